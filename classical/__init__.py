@@ -1,0 +1,1 @@
+"""Closed forms, learners, dynamics and control. Nothing here imports Qiskit."""

@@ -1,0 +1,115 @@
+"""Saved records: `KIND.json` beside `KIND.npz`, versioned, written atomically, never overwritten."""
+
+import json
+import math
+import os
+import secrets
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+
+class Record(NamedTuple):
+    version: int
+    fields: dict[str, Any]
+    arrays: dict[str, NDArray[Any]]
+
+
+def plain_data(value: Any) -> Any:
+    """`value` in the types of strict JSON. NaN and infinities become null."""
+    if isinstance(value, np.ndarray | np.generic):
+        is_clean = value.dtype.kind in "biu" or (value.dtype.kind == "f" and np.isfinite(value).all())
+        return value.tolist() if is_clean else plain_data(value.tolist())
+    if isinstance(value, Mapping):
+        return {str(key): plain_data(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | range):
+        return [plain_data(item) for item in value]
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, complex):
+        return [value.real, value.imag]
+    return value if value is None or isinstance(value, str | int) else str(value)
+
+
+@contextmanager
+def atomic_file(path: PathLike) -> Iterator[IO[bytes]]:
+    """A binary file that appears under `path` only once it is whole."""
+    target = Path(path)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    partial = target.with_name(f".{target.name}.{secrets.token_hex(4)}.partial")
+    try:
+        with partial.open("xb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_text(path: PathLike, text: str) -> None:
+    with atomic_file(path) as file:
+        file.write(text.encode("utf-8", "backslashreplace"))
+
+
+def holds_record(folder: PathLike, kind: str) -> bool:
+    return Path(folder, f"{kind}.json").exists()
+
+
+def refuse_occupied(folder: PathLike, kind: str) -> None:
+    if holds_record(folder, kind):
+        raise InputError(f"{folder} already holds a saved {kind}. Choose a new folder.")
+
+
+def save_record(
+    folder: PathLike, kind: str, version: int, fields: Mapping[str, Any], arrays: Mapping[str, Any]
+) -> None:
+    """Write the arrays, then the JSON file, whose presence says that the record is whole."""
+    refuse_occupied(folder, kind)
+    with atomic_file(Path(folder, f"{kind}.npz")) as file:
+        np.savez_compressed(file, allow_pickle=False, **arrays)
+    document = {"format": f"qagents-{kind}", "format_version": version, **plain_data(fields)}
+    write_text(Path(folder, f"{kind}.json"), json.dumps(document, indent=1, ensure_ascii=False) + "\n")
+
+
+def load_record(folder: PathLike, kind: str, newest_version: int) -> Record:
+    """Read what `save_record` wrote, in any format version up to `newest_version`."""
+    if not holds_record(folder, kind):
+        raise InputError(f"{folder} holds no saved {kind}: it has no {kind}.json. Check the folder's name.")
+    with reading_record(folder, kind):
+        fields = json.loads(Path(folder, f"{kind}.json").read_bytes())
+        if fields.pop("format") != f"qagents-{kind}":
+            raise ValueError("another program's format")
+        version = fields.pop("format_version")
+        if version > newest_version:
+            raise InputError(
+                f"The {kind} in {folder} has format version {version}, and this release reads up to "
+                f"{newest_version}. Upgrade qagents."
+            )
+        with Path(folder, f"{kind}.npz").open("rb") as file, np.load(file, allow_pickle=False) as arrays:
+            return Record(version, fields, dict(arrays))
+
+
+@contextmanager
+def reading_record(folder: PathLike, kind: str) -> Iterator[None]:
+    """Report a missing field or a broken file met inside the block as a damaged record."""
+    broken = (OSError, ValueError, LookupError, TypeError, AttributeError, EOFError)
+    try:
+        yield
+    except InputError:
+        raise
+    except (*broken, zipfile.BadZipFile, zlib.error) as error:
+        raise InputError(
+            f"The saved {kind} in {folder} is damaged ({type(error).__name__}: {error}). "
+            "Restore it from a copy, or run it again."
+        ) from error

@@ -1,0 +1,1 @@
+"""One module for each suite of `qagents bench`. Names that start with _ are their helpers."""

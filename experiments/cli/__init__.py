@@ -1,0 +1,81 @@
+"""The command line. Each command's module imports heavy packages only when it runs."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from classical.errors import InputError, RunError
+
+from . import bench
+from .command import with_common_options
+
+app = typer.Typer(
+    add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
+)
+for function in (
+    bench.bench,
+):  # fmt: skip
+    app.command()(with_common_options(function))
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib import metadata
+
+        print(f"qagents {metadata.version('qagents')}")
+        raise typer.Exit
+
+
+@app.callback(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Agents that learn, play and coordinate with real Qiskit circuits. Start with: qagents demo"""
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit status: 2 for bad input, 1 for a run that failed."""
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    try:
+        app(_with_draw_target(words), prog_name="qagents")
+    except SystemExit as ending:
+        return int(ending.code or 0)
+    except InputError as error:
+        return _fail(str(error), 2)
+    except RunError as error:
+        return _fail(str(error), 1)
+    except OSError as error:
+        return _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error}.", 1)
+    except MemoryError:
+        return _fail("The run needs more memory than is free. Make it smaller.", 1)
+    return 0
+
+
+def run() -> None:
+    """The `qagents` program."""
+    os.environ["MPLBACKEND"] = "agg"
+    for stream in (sys.stdout, sys.stderr):
+        # Windows pipes default to a code page without Greek letters.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    sys.exit(main())
+
+
+def _fail(message: str, status: int) -> int:
+    print(f"Error: {message}", file=sys.stderr)
+    return status
+
+
+def _with_draw_target(words: list[str]) -> list[str]:
+    """Typer has no options whose value is optional, so a bare `--draw` becomes `--draw=-`."""
+    following = [*words[1:], "--"]
+    return [
+        "--draw=-" if word == "--draw" and after.startswith("--") else word
+        for word, after in zip(words, following, strict=False)
+    ]

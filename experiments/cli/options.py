@@ -1,0 +1,27 @@
+"""Options that several commands share."""
+
+from typing import Annotated
+
+import typer
+
+from classical.errors import InputError
+
+BackendOption = Annotated[
+    str,
+    typer.Option(
+        metavar="NAME", help="aer, exact (the closed form), or a device model such as fake_kingston."
+    ),
+]
+SeedOption = Annotated[
+    int | None,
+    typer.Option(metavar="N", help="Same seed, same result. Without it, one is drawn and recorded."),
+]
+ShotsOption = Annotated[int, typer.Option(metavar="N", help="Samples of the circuit, for each estimate.")]
+
+
+def index_list(option: str, text: str) -> list[int]:
+    """The numbers of an option such as `--marked 0,3`."""
+    try:
+        return [int(word) for word in text.replace(",", " ").split()]
+    except ValueError:
+        raise InputError(f"{option} must list whole numbers, such as 0,3, not {text!r}.") from None

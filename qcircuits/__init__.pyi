@@ -1,0 +1,2 @@
+from .running import Request as Request
+from .running import Runner as Runner

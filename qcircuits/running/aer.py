@@ -1,0 +1,137 @@
+"""Sampling on Aer, around its traps."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from qiskit import QuantumCircuit
+from qiskit_aer import AerSimulator
+
+from classical.checks import Ints
+from classical.errors import RunError
+
+from .requests import Task
+from .shots import fresh_seed, shuffled_outcomes
+from .transpiling import CircuitCache, for_device, for_simulator
+
+# Aer seeds the experiments of a job this far apart, and where it simulates shot by shot, each shot with
+# the next seed. Beyond this many shots, bindings would share their samples.
+SEED_SPACING = 2113
+PACKED_QUBITS = 12
+
+
+def is_dynamic(circuit: QuantumCircuit) -> bool:
+    """Whether Aer has to simulate each shot on its own."""
+    measured: set[Any] = set()
+    for gate in circuit.data:
+        if gate.name == "measure":
+            measured.update(gate.qubits)
+        elif gate.name != "barrier" and (
+            gate.name == "reset" or gate.is_control_flow() or not measured.isdisjoint(gate.qubits)
+        ):
+            return True
+    return False
+
+
+def side_by_side(circuit: QuantumCircuit, copies: int) -> QuantumCircuit:
+    qubits, clbits = circuit.num_qubits, circuit.num_clbits
+    packed = QuantumCircuit(copies * qubits, copies * clbits)
+    for copy in range(copies):
+        packed.compose(
+            circuit,
+            range(copy * qubits, (copy + 1) * qubits),
+            range(copy * clbits, (copy + 1) * clbits),
+            inplace=True,
+        )
+    return packed
+
+
+def sample(simulator: AerSimulator, task: Task, rng: np.random.Generator, **options: Any) -> tuple[Ints, int]:
+    """The task's outcomes, and the number of Aer jobs that gave them."""
+    circuit = task.circuit
+    shot_by_shot = options.get("noise_model", simulator.options.noise_model) is not None or is_dynamic(
+        circuit
+    )
+    # Aer runs a circuit once if the transpiler has removed its parameters.
+    alone = (shot_by_shot and task.shots > SEED_SPACING) or not circuit.num_parameters
+    batch = 1 if alone else task.bindings
+    rows = []
+    for first in range(0, task.bindings, batch):
+        binds = {
+            parameter: task.columns[parameter.name][first : first + batch].tolist()
+            for parameter in circuit.parameters
+        }
+        result = simulator.run(
+            circuit,
+            parameter_binds=[binds] if binds else None,
+            shots=task.shots,
+            seed_simulator=fresh_seed(rng),
+            **options,
+        ).result()
+        if not result.success:
+            raise RunError(f"Aer could not run the circuit: {result.status}")
+        for experiment in result.results:
+            counts = {int(code, 16): count for code, count in experiment.data.counts.items()}
+            rows.append(shuffled_outcomes(counts, rng))
+    return np.stack(rows), task.bindings // batch
+
+
+class AerExecutor:
+    """Aer without noise, or a user's own `AerSimulator`."""
+
+    queued = False
+
+    def __init__(self, simulator: AerSimulator | None = None) -> None:
+        self._is_ours = simulator is None
+        self._simulator = AerSimulator() if simulator is None else simulator
+        self.name = "aer" if simulator is None else str(simulator.name)
+        self.noisy = self._simulator.options.noise_model is not None
+        self.jobs = 0
+        self._transpiled = CircuitCache(self._transpile)
+        self._packed: dict[tuple[int, int], QuantumCircuit] = {}
+
+    def transpile(self, circuit: QuantumCircuit) -> QuantumCircuit:
+        return self._transpiled(circuit)
+
+    def _transpile(self, circuit: QuantumCircuit) -> QuantumCircuit:
+        if self._is_ours:
+            return for_simulator(circuit)
+        # The user's gate set decides where their noise applies. Starting from `u` and `cx` keeps
+        # controlled rotations out of it.
+        return for_users_simulator(for_simulator(circuit), self._simulator)
+
+    def execute(self, tasks: Sequence[Task], rng: np.random.Generator) -> list[Ints]:
+        return [self._sample_packed(task, rng) for task in tasks]
+
+    def _sample_packed(self, task: Task, rng: np.random.Generator) -> Ints:
+        """Aer's cost goes by the shot, so small circuits run as copies side by side."""
+        circuit, copies = task.circuit, self._copies(task)
+        if copies > 1:
+            # The transpile cache keeps `circuit` alive, so its id stays its own.
+            if (id(circuit), copies) not in self._packed:
+                self._packed[id(circuit), copies] = side_by_side(circuit, copies)
+            wide = task._replace(circuit=self._packed[id(circuit), copies], shots=-(-task.shots // copies))
+        else:
+            wide = task
+        options = {"method": task.method} if self._is_ours else {}
+        codes, jobs = sample(self._simulator, wide, rng, **options)
+        self.jobs += jobs
+        if copies == 1:
+            return codes
+        shifts = circuit.num_clbits * np.arange(copies)
+        unpacked: Ints = (codes[:, :, None] >> shifts) & ((1 << circuit.num_clbits) - 1)
+        return unpacked.reshape(task.bindings, -1)[:, : task.shots]
+
+    def _copies(self, task: Task) -> int:
+        if not self._is_ours or task.method != "automatic" or is_dynamic(task.circuit):
+            return 1
+        # Keep the state smaller than the sample, or simulating it costs more than the shots saved.
+        room = min(PACKED_QUBITS, task.shots.bit_length() - 3 - len(task.circuit).bit_length() // 4)
+        return max(1, room // int(max(task.circuit.num_qubits, task.circuit.num_clbits)))
+
+
+def for_users_simulator(circuit: QuantumCircuit, simulator: AerSimulator) -> QuantumCircuit:
+    target = simulator.target
+    if target.build_coupling_map() is None and {"u", "cx"} <= set(target.operation_names):
+        return circuit
+    return for_device(circuit, target, simulator.name)

@@ -1,0 +1,86 @@
+"""What a caller asks of a backend, and what a backend must offer to answer it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike
+from qiskit import QuantumCircuit
+
+from classical.checks import Floats, Ints, finite_array, whole_number
+from classical.errors import InputError
+
+MAX_SHOTS = 100_000_000
+MAX_CLBITS = 63
+
+
+@dataclass(frozen=True)
+class Request:
+    """`shots` samples of a measured circuit, for each binding of its parameters.
+
+    `values` goes by name, because Qiskit sorts parameters as a1, a10, a2. A parameter takes a number or
+    one per binding. A `ParameterVector` takes a row, or one row per binding. `method` is Aer's, for
+    circuits without noise.
+    """
+
+    circuit: QuantumCircuit
+    shots: int
+    values: Mapping[str, ArrayLike] = field(default_factory=dict)
+    method: str = "automatic"
+
+    def columns(self) -> dict[str, Floats]:
+        """One array for each parameter of the circuit, all as long as there are bindings."""
+        arrays = {name: finite_array(name, value) for name, value in self.values.items()}
+        columns = {}
+        for parameter in self.circuit.parameters:
+            name = parameter.vector.name if hasattr(parameter, "vector") else parameter.name
+            if name not in arrays:
+                raise InputError(f"The circuit's parameter {name!r} has no value. Add it to `values`.")
+            if hasattr(parameter, "vector") and arrays[name].shape[-1:] != (len(parameter.vector),):
+                raise InputError(f"{name!r} needs rows of {len(parameter.vector)}, not {arrays[name].shape}.")
+            column = arrays[name][..., parameter.index] if hasattr(parameter, "vector") else arrays[name]
+            columns[parameter.name] = np.ravel(column)
+        lengths = {len(column) for column in columns.values()}
+        if len(lengths - {1}) > 1 or 0 in lengths:
+            raise InputError(f"The parameters have {sorted(lengths)} values. Give each as many, or one.")
+        return {name: np.broadcast_to(column, max(lengths)) for name, column in columns.items()}
+
+
+class Task(NamedTuple):
+    """A checked request, with its circuit transpiled for the backend."""
+
+    circuit: QuantumCircuit
+    shots: int
+    bindings: int
+    columns: Mapping[str, Floats]
+    method: str
+
+
+class Executor(Protocol):
+    """One kind of backend."""
+
+    name: str
+    noisy: bool
+    queued: bool
+    """Whether each job waits in a queue, so that few large jobs beat many small ones."""
+    jobs: int
+
+    def transpile(self, circuit: QuantumCircuit) -> QuantumCircuit: ...
+
+    def execute(self, tasks: Sequence[Task], rng: np.random.Generator) -> list[Ints]:
+        """For each task, outcomes of shape (bindings, shots) whose bit k is classical bit k."""
+
+
+def checked_task(request: Request, executor: Executor) -> Task:
+    if not 1 <= request.circuit.num_clbits <= MAX_CLBITS:
+        raise InputError(
+            f"A circuit must measure into 1 to {MAX_CLBITS} classical bits, but {request.circuit.name!r} "
+            f"has {request.circuit.num_clbits}."
+        )
+    shots = whole_number("shots", request.shots, 1, MAX_SHOTS)
+    columns = request.columns()
+    bindings = max(map(len, columns.values()), default=1)
+    if bindings * shots > MAX_SHOTS:
+        raise InputError(f"{bindings:,} bindings × {shots:,} shots is over the limit of {MAX_SHOTS:,} shots.")
+    return Task(executor.transpile(request.circuit), shots, bindings, columns, request.method)

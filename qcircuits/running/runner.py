@@ -1,0 +1,108 @@
+"""From a backend's name or object to measured shots."""
+
+import sys
+from collections.abc import Mapping, Sequence
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+from qiskit import QuantumCircuit
+from qiskit.providers import BackendV2
+
+from classical.checks import Ints, one_of, resolve_seed
+from classical.errors import InputError
+
+from .requests import Executor, Request, checked_task
+from .transpiling import Cost, cost_of, for_simulator
+
+Backend: TypeAlias = str | BackendV2
+EXACT = "exact"
+
+
+class Runner:
+    """Runs circuits on one backend. The same seed and requests give the same shots on local backends.
+
+    An outcome is an integer whose bit k is classical bit k.
+
+    >>> circuit = QuantumCircuit(2)
+    >>> _ = circuit.x(0)
+    >>> circuit.measure_all()
+    >>> Runner("aer", seed=1).sample(circuit, 3).tolist()
+    [[1, 1, 1]]
+    """
+
+    def __init__(self, backend: Backend = "aer", *, seed: int | None = None) -> None:
+        self.executor = executor_for(backend)
+        self.seed = resolve_seed(seed)
+        self.shots = 0
+        # A stream of its own, so that callers may use the same seed for their own generators.
+        self._rng = np.random.default_rng([self.seed, *b"shots"])
+
+    @property
+    def name(self) -> str:
+        return self.executor.name
+
+    @property
+    def noisy(self) -> bool:
+        return self.executor.noisy
+
+    @property
+    def queued(self) -> bool:
+        return self.executor.queued
+
+    @property
+    def jobs(self) -> int:
+        return self.executor.jobs
+
+    def run(self, requests: Sequence[Request]) -> list[Ints]:
+        """For each request, outcomes of shape (bindings, shots), from as few jobs as the backend allows."""
+        tasks = [checked_task(request, self.executor) for request in requests]
+        outcomes = self.executor.execute(tasks, self._rng)
+        self.shots += sum(codes.size for codes in outcomes)
+        return outcomes
+
+    def sample(
+        self, circuit: QuantumCircuit, shots: int, values: Mapping[str, ArrayLike] | None = None
+    ) -> Ints:
+        """`run`, for one circuit."""
+        return self.run([Request(circuit, shots, values or {})])[0]
+
+
+def open_runner(backend: Backend, seed: int) -> Runner | None:
+    """A runner, or None for `exact`, where the caller uses the closed form and says so."""
+    return None if isinstance(backend, str) and backend == EXACT else Runner(backend, seed=seed)
+
+
+def backend_name(runner: Runner | None) -> str:
+    return EXACT if runner is None else runner.name
+
+
+def circuit_cost(circuit: QuantumCircuit, runner: Runner | None) -> Cost:
+    """The size of the circuit as it runs: routed on a device, or else in `u` and `cx` gates."""
+    return cost_of(for_simulator(circuit) if runner is None else runner.executor.transpile(circuit))
+
+
+def executor_for(backend: Backend) -> Executor:
+    from qiskit_aer import AerSimulator
+
+    from .aer import AerExecutor
+    from .any_backend import BackendExecutor
+    from .device_model import DeviceModelExecutor, device_model, device_models
+
+    if isinstance(backend, str):
+        if backend == "aer":
+            return AerExecutor()
+        if backend == EXACT:
+            raise InputError("The backend exact is the closed form, which runs no circuit. Use aer here.")
+        if backend not in device_models():
+            one_of("backend", backend, ["aer", EXACT, *device_models()])
+        return DeviceModelExecutor(device_model(backend))
+    if isinstance(backend, AerSimulator):
+        return AerExecutor(backend)
+    if not isinstance(backend, BackendV2):
+        raise InputError(f"backend must be a name such as 'aer', or a Qiskit backend, not {backend!r}.")
+    # Whoever holds one of IBM's device models has imported their slow package already.
+    models = sys.modules.get("qiskit_ibm_runtime.fake_provider.fake_backend")
+    if models and isinstance(backend, models.FakeBackendV2):
+        return DeviceModelExecutor(backend)
+    return BackendExecutor(backend)
