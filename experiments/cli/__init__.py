@@ -10,13 +10,14 @@ import typer
 
 from classical.errors import InputError, RunError
 
-from . import bench
+from . import amplify, bench
 from .command import with_common_options
 
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
 )
 for function in (
+    amplify.amplify,
     bench.bench,
 ):  # fmt: skip
     app.command()(with_common_options(function))

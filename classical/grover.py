@@ -1,0 +1,126 @@
+"""Amplitude amplification in closed form (Rajagopal, Eq. 37–46)."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from .checks import Floats, real_number, whole_number
+from .errors import InputError
+
+MAX_ACTIONS = 4096
+MAX_ITERATIONS = 10_000
+
+
+class Schedule(NamedTuple):
+    """How often the oracle (phase φ1) and the diffusion (phase φ2) are applied."""
+
+    iterations: int
+    phi1: float
+    phi2: float
+
+
+@dataclass(frozen=True)
+class Choice:
+    """Which of the actions are valid, and which of those are marked. Both are in increasing order."""
+
+    actions: int
+    marked: tuple[int, ...]
+    valid: tuple[int, ...]
+
+    @classmethod
+    def of(cls, actions: int, marked: int | Iterable[int], valid: Iterable[int] | None = None) -> "Choice":
+        count = whole_number("actions", actions, 1, MAX_ACTIONS)
+        choice = cls(
+            count,
+            _action_set("marked", marked, count),
+            _action_set("valid", range(count) if valid is None else valid, count),
+        )
+        if masked := sorted(set(choice.marked) - set(choice.valid)):
+            raise InputError(f"Action {masked[0]} is marked but not valid. Add it to valid, or unmark it.")
+        return choice
+
+    @property
+    def unmarked(self) -> tuple[int, ...]:
+        return tuple(sorted(set(self.valid) - set(self.marked)))
+
+    @property
+    def share(self) -> float:
+        """The probability of the marked actions before any amplification."""
+        return len(self.marked) / len(self.valid)
+
+    def probabilities(self, schedule: Schedule) -> Floats:
+        """The probability of each action after the schedule."""
+        total = marked_probability(self.share, schedule)
+        result = np.zeros(self.actions)
+        result[list(self.marked)] = total / len(self.marked)
+        if self.unmarked:
+            result[list(self.unmarked)] = (1 - total) / len(self.unmarked)
+        return result
+
+
+def _action_set(name: str, chosen: int | Iterable[int], actions: int) -> tuple[int, ...]:
+    listed = chosen if isinstance(chosen, Iterable) else [chosen]
+    indices = [whole_number(f"Each {name} action", index, 0, actions - 1) for index in listed]
+    if not indices:
+        raise InputError(f"{name} lists no action. Give at least one, counting from 0.")
+    if len(set(indices)) < len(indices):
+        repeated = max(indices, key=indices.count)
+        raise InputError(f"{name} lists action {repeated} more than once. List each action's index once.")
+    return tuple(sorted(indices))
+
+
+def marked_probability(share: float, schedule: Schedule) -> float:
+    """The total probability of the marked actions, which start with `share` of it.
+
+    The state never leaves the plane of the marked and the unmarked superposition, so Eq. 44 is 2×2.
+    """
+    start = np.sqrt([share, 1 - share])
+    oracle = np.diag([np.exp(1j * schedule.phi1), 1])
+    diffusion = (1 - np.exp(1j * schedule.phi2)) * np.outer(start, start) - np.eye(2)
+    weights = np.abs(np.linalg.matrix_power(diffusion @ oracle, schedule.iterations) @ start) ** 2
+    return float(weights[0] / weights.sum())
+
+
+def paper_phases(goodness: float) -> tuple[float, float]:
+    """Eq. 46. Its range of 0.3 to 1 runs from uniform to nearly certain for one action in four only."""
+    phi1 = math.pi * (goodness + 3.7)
+    return phi1, 0.15 * phi1
+
+
+def paper_schedule(goodness: float) -> Schedule:
+    return Schedule(1, *paper_phases(goodness))
+
+
+def exact_schedule(share: float, probability: float) -> Schedule:
+    """The schedule that takes the marked actions from `share` to exactly `probability`, in the fewest steps.
+
+    >>> round(exact_schedule(1 / 5, 1.0).phi1, 9)
+    1.525696067
+    """
+    probability = real_number("probability", probability, 0, 1)
+    if probability == share:
+        return Schedule(0, 0.0, 0.0)
+    if not 0 < share < 1:
+        raise InputError(
+            f"{'Every' if share else 'No'} valid action is marked, so the marked probability is {share:g} "
+            f"and cannot be {probability:g}. Mark some of the actions, not all."
+        )
+    if probability < share:
+        # A phase on the unmarked actions is the opposite phase on the marked ones.
+        iterations, phi, _ = exact_schedule(1 - share, 1 - probability)
+        return Schedule(iterations, -phi, phi)
+    theta = math.asin(math.sqrt(share))
+    iterations = max(1, math.ceil(math.asin(math.sqrt(probability)) / (2 * theta) - 0.5 - 1e-12))
+    shrinkage = math.sqrt((1 - probability) / (1 - share))
+    low, high = 0.0, min(theta, math.pi / (4 * iterations + 2))
+    for _ in range(60):  # Bisection: importing SciPy's root finders takes longer than most runs.
+        beta = (low + high) / 2
+        if math.cos((2 * iterations + 1) * beta) > shrinkage * math.cos(beta):
+            low = beta
+        else:
+            high = beta
+    phi = 2 * math.asin(min(1.0, math.sin(high) / math.sqrt(share)))
+    return Schedule(iterations, phi, phi)
