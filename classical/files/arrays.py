@@ -1,0 +1,101 @@
+"""Tables of numbers: matrices and lists of points."""
+
+import re
+
+from ..checks import Floats
+from ..errors import InputError
+from ..storage import PathLike
+from .cells import is_integer, is_word, name_key
+from .heading import LABEL_NAMES, counts_up
+from .table import TextTable, read_table
+
+AXES = ("x", "y", "z")
+_AXIS_FORMS = ("{}", "{}pos", "pos{}", "{}position", "position{}", "{}coord", "{}coordinate", "{}0", "{}m")
+_SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.I)
+
+
+def read_matrix(path: PathLike) -> Floats:
+    """A matrix with one row for each line. A header, and labels on the left, are left out."""
+    table = read_table(path, names=LABEL_NAMES)
+    if table.doubtful_header:
+        table = _settled_matrix(table)
+    columns = _unlabelled_columns(table)
+    values = table.numbers(columns)
+    # Beside probabilities, a column of 0, 1, 2… can only be the rows' numbers.
+    if (
+        len(values) > 2
+        and len(columns) > 1
+        and counts_up(table.cells(columns[0]))
+        and values[:, 1:].max() <= 1
+    ):
+        return values[:, 1:]
+    return values
+
+
+def read_points(path: PathLike) -> Floats:
+    """One point for each row: the columns named x, y and z, or else every column that is not a label."""
+    names = {axis: [form.format(axis) for form in _AXIS_FORMS] for axis in AXES}
+    table = read_table(path, names=[*LABEL_NAMES, *(name for forms in names.values() for name in forms)])
+    if table.doubtful_header:
+        raise table.doubt(",".join(AXES[: table.width]))
+    named = {axis: column for axis in AXES if (column := table.column(*names[axis])) is not None}
+    unlabelled = _unlabelled_columns(table)
+    if not named:
+        _refuse_unnamed_index(table, unlabelled)
+        return table.numbers(unlabelled)
+    if tuple(named) != AXES[: len(named)] or (len(named) == 1 and len(unlabelled) > 1):
+        missing = next(axis for axis in AXES if axis not in named)
+        raise InputError(
+            f"{path} has the columns {', '.join(table.header or ())}, and none is named {missing}. "
+            "Name the coordinates x, y and z."
+        )
+    return table.numbers(named.values())
+
+
+def _settled_matrix(table: TextTable) -> TextTable:
+    """A first row of 0, 1, 2… is a header above probabilities, and data if it makes the matrix square."""
+    is_probabilities = table.numbers()[1:].max() <= 1
+    if is_probabilities and (table.width > 2 or len(table.rows) == table.width + 1):
+        return table.first_row_as_header()
+    if len(table.rows) == table.width:
+        return table
+    raise table.doubt("a,b,c")
+
+
+def _unlabelled_columns(table: TextTable) -> list[int]:
+    """Every column but those named like `id`, and those of words only."""
+    columns = []
+    for column in range(table.width):
+        name = table.header[column] if table.header else ""
+        cells = table.cells(column)
+        if _SUMMARY.fullmatch(name):
+            continue
+        if name_key(name) in LABEL_NAMES or all(is_word(cell) or not cell for cell in cells):
+            _refuse_summary_row(table, column)
+            if name and not any(cells) and name_key(name) not in LABEL_NAMES:
+                table.texts(column)
+        else:
+            columns.append(column)
+    if len(table.rows) == 1 and table.header is None and columns != list(range(table.width)[-len(columns) :]):
+        # In a single row, a mistyped number looks like a label.
+        return list(range(table.width))
+    return columns or list(range(table.width))
+
+
+def _refuse_summary_row(table: TextTable, column: int) -> None:
+    last = table.rows[-1]
+    if _SUMMARY.fullmatch(last.cells[column]):
+        raise InputError(
+            f"{table.source}, line {last.line} is a summary ({last.cells[column]}), not data. Delete it."
+        )
+
+
+def _refuse_unnamed_index(table: TextTable, columns: list[int]) -> None:
+    """Row numbers beside fractions would silently become one more coordinate."""
+    if len(columns) < 3 or len(table.rows) < 2 or not counts_up(table.cells(columns[0])):
+        return
+    if not any(is_integer(row.cells[column]) for row in table.rows for column in columns[1:]):
+        raise InputError(
+            f"{table.source}: column {columns[0] + 1} counts up, so it may be an index or a coordinate. "
+            "Name the columns in a header, such as id,x,y or x,y,z."
+        )

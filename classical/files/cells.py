@@ -1,0 +1,51 @@
+"""What one cell of a table holds: a number in either convention, a missing value or a word."""
+
+import math
+import re
+
+POINT, COMMA = ".", ","
+_PLAIN_SIGNS = str.maketrans("\u2212\u2013\u2010\u2011", "----")
+_MISSING = re.compile(r"|[-+]?(nan|inf|infinity)|n/?a|<na>|null|none|[-?\u2013\u2014]+|#n/a|#\S+[!?]", re.I)
+_DAMAGED = re.compile(r"\W*\d(?!\d*(st|nd|rd|th)\b)")
+_GAPS = " \u00a0\u202f'\u2019"
+
+
+def _grammar(decimal: str, grouping: str) -> re.Pattern[str]:
+    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:[{grouping}{_GAPS}]\d{{3}})+)"
+    return re.compile(rf"([-+]?(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][-+]?\d+)?)\s?(%?)")
+
+
+_CONVENTIONS = {
+    decimal: (_grammar(decimal, grouping), str.maketrans(decimal, POINT, grouping + _GAPS))
+    for decimal, grouping in ((POINT, COMMA), (COMMA, POINT))
+}
+
+
+def readings(cell: str) -> dict[str, float]:
+    """The cell's finite value under each decimal mark that fits it. 1,234 has two, and a word has none."""
+    text = cell.translate(_PLAIN_SIGNS)
+    values = {}
+    for decimal, (grammar, plain) in _CONVENTIONS.items():
+        if match := grammar.fullmatch(text):
+            value = float(match[1].translate(plain)) / (100 if match[2] else 1)
+            if math.isfinite(value):
+                values[decimal] = value
+    return values
+
+
+def is_number(cell: str) -> bool:
+    return bool(readings(cell))
+
+
+def is_word(cell: str) -> bool:
+    """Whether the cell could be a name: neither a number, a mistyped number nor a missing value."""
+    return not (_MISSING.fullmatch(cell) or _DAMAGED.match(cell))
+
+
+def is_integer(cell: str) -> bool:
+    return cell.lstrip("-\u2212").isdecimal()
+
+
+def name_key(cell: str) -> str:
+    """A column's name without its case, spacing or unit: 'X (m)' and 'x' are the same."""
+    return re.sub(r"\s*[(\[].*[)\]]$|[\s_\-\u200b\ufeff]+", "", cell).casefold()
