@@ -1,0 +1,48 @@
+"""The parts of a report, apart from how a page or a terminal shows them."""
+
+import numbers
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+
+if TYPE_CHECKING:
+    from matplotlib.animation import Animation
+    from matplotlib.figure import Figure
+    from qiskit import QuantumCircuit
+
+
+class Table(NamedTuple):
+    """Rows of cells. Without a header, each row is a label and its value."""
+
+    rows: Sequence[Sequence[object]]
+    header: Sequence[str] = ()
+    caption: str = ""
+
+    def text_rows(self) -> list[list[str]]:
+        return [[cell_text(cell) for cell in row] for row in self.rows]
+
+
+class Code(NamedTuple):
+    """Text whose spacing matters."""
+
+    text: str
+
+
+Item: TypeAlias = "str | Table | Code | Figure | Animation | QuantumCircuit"
+
+
+class Section(NamedTuple):
+    title: str
+    items: Sequence[Item]
+
+
+def cell_text(cell: object) -> str:
+    if cell is None:
+        return "–"
+    if isinstance(cell, bool):
+        return "yes" if cell else "no"
+    if isinstance(cell, numbers.Integral):
+        return f"{int(cell):,}"
+    if isinstance(cell, numbers.Real):
+        number = float(cell)
+        return f"{number:,.0f}" if 1e4 <= abs(number) < 1e12 else f"{number + 0.0:.5g}"
+    return str(cell)

@@ -1,0 +1,111 @@
+"""The base of every result, and its saved form."""
+
+import platform
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from importlib import metadata
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from classical.storage import PathLike, Record, load_record, plain_data, refuse_occupied, save_record, write_text
+
+from .content import Section, Table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+    from qiskit import QuantumCircuit
+
+RUN = "run"
+FORMAT_VERSION = 1
+RECORDED_PACKAGES = ("qagents", "qiskit", "qiskit-aer", "qiskit-ibm-runtime", "numpy", "scipy", "numba", "gymnasium")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Result(ABC):
+    """What a command or its Python call returns. Subclasses use the same `dataclass` options."""
+
+    settings: Mapping[str, Any]
+    """Every input that decides the result, among them `seed` and `backend` where they apply."""
+
+    @property
+    @abstractmethod
+    def title(self) -> str: ...
+
+    @property
+    @abstractmethod
+    def origin(self) -> str:
+        """A sentence or two on what came from a circuit, and what is classical."""
+
+    @abstractmethod
+    def data(self) -> dict[str, Any]:
+        """The keys of `--json`, apart from the settings."""
+
+    @abstractmethod
+    def tables(self) -> list[Table]:
+        """The short account, for the terminal and the top of the report."""
+
+    @abstractmethod
+    def plot(self) -> "Figure": ...
+
+    def sections(self) -> list[Section]:
+        """The report below the tables."""
+        return [Section("Results", [self.plot()])]
+
+    def arrays(self) -> dict[str, Any]:
+        """Bulk data for `run.npz`."""
+        return {}
+
+    def logical_circuit(self) -> "QuantumCircuit | None":
+        """What `--qasm` and `--draw` show: bound, or parameterised where the run binds it many times."""
+        return None
+
+    def save_extras(self, folder: Path) -> None:  # noqa: B027
+        """Save what a later command loads, such as a trained agent."""
+
+    def to_json(self) -> dict[str, Any]:
+        common = {key: self.settings[key] for key in ("backend", "seed") if key in self.settings}
+        document: dict[str, Any] = plain_data({**common, **self.data(), "settings": self.settings})
+        return document
+
+    def report(self) -> str:
+        """A self-contained HTML page."""
+        from .report import render
+
+        return render(self, versions())
+
+    def save(self, folder: PathLike) -> Path:
+        """Write `run.json`, `run.npz` and `report.html`, and return the report's path."""
+        refuse_occupied(folder, RUN)
+        self.save_extras(Path(folder))
+        # The data goes first, so that no fault in a drawing can lose it.
+        fields = {"title": self.title, "versions": versions(), **self.to_json()}
+        save_record(folder, RUN, FORMAT_VERSION, fields, self.arrays())
+        report = Path(folder, "report.html")
+        write_text(report, self.report())
+        return report
+
+    def __repr__(self) -> str:
+        from .terminal import as_text
+
+        return as_text(self)
+
+
+def load_run(folder: PathLike) -> Record:
+    """A saved run: `fields` holds its settings, versions and the keys of `--json`; `arrays` its bulk data."""
+    return load_record(folder, RUN, FORMAT_VERSION)
+
+
+def versions() -> dict[str, str]:
+    return {"python": platform.python_version(), **{name: metadata.version(name) for name in RECORDED_PACKAGES}}
+
+
+def provenance(backend: str) -> str:
+    """Where draws came from, to end a sentence such as 'Each decision came from …'."""
+    if backend == "exact":
+        return "the closed form, with no circuit run"
+    if backend.startswith("aer"):
+        return "shots measured on Aer, a classical simulator"
+    if backend.startswith("fake_"):
+        return f"shots measured on {backend}, a classical simulation of that device's noise"
+    return f"shots measured on {backend}"
