@@ -1,8 +1,11 @@
 """How kernels are compiled, and how their compilation is kept out of reported times."""
 
+import functools
+import hashlib
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -12,12 +15,20 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def kernel(function: Function) -> Function:
-    """Compile with numba, cached on disk.
+    """Compile with numba, cached on disk."""
+    compiled: Any = numba.njit(cache=True, error_model="numpy")(function)
+    if not numba.config.DISABLE_JIT:
+        # numba watches only the kernel's own file, and would keep old copies of the kernels that it calls.
+        folders = {Path(__file__).parent, Path(function.__code__.co_filename).parent}
+        index = compiled._cache._cache_file
+        index._source_stamp = (index._source_stamp, *sorted(map(_digest_of_kernels, folders)))
+    return cast(Function, compiled)
 
-    The cache notices edits to the kernel's own file only. After editing a kernel that another file's
-    kernels call, delete the callers' `__pycache__`.
-    """
-    return cast(Function, numba.njit(cache=True, error_model="numpy")(function))
+
+@functools.cache
+def _digest_of_kernels(folder: Path) -> str:
+    sources = (path.read_bytes() for path in sorted(folder.glob("*.py")))
+    return hashlib.sha256(b"".join(source for source in sources if b"kernel" in source)).hexdigest()
 
 
 @contextmanager
