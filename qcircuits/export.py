@@ -19,7 +19,7 @@ def save_qasm(circuit: QuantumCircuit, path: PathLike) -> None:
 
 
 def text_drawing(circuit: QuantumCircuit, width: int = 110) -> str:
-    return str(circuit.draw("text", fold=width, encoding="utf-8").single_string())
+    return str(circuit.draw("text", fold=width).single_string())
 
 
 def picture(circuit: QuantumCircuit) -> "Figure":

@@ -93,8 +93,8 @@ def _register_form(choice: Choice, iterations: int) -> QuantumCircuit:
     count = len(choice.valid)
     if iterations * count > MAX_REGISTER_WORK:
         raise InputError(
-            f"The register circuit takes at most {MAX_REGISTER_WORK // count:,} iterations on {count:,} valid "
-            f"actions, not {iterations:,}. Use the flag circuit."
+            f"The register circuit takes at most {MAX_REGISTER_WORK // count:,} iterations on {count:,} "
+            f"valid actions, not {iterations:,}. Use the flag circuit."
         )
     width = max(1, _width(count))
     prepare = _uniform(count, width)

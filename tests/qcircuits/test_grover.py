@@ -80,5 +80,5 @@ def test_decoded_outcomes_follow_the_closed_form(form, choice, schedule):
 
 def test_the_comparison_notices_a_wrong_sign():
     choice = Choice.of(4, [1])
-    state = circuit_state(choice, Schedule(1, 1.0, 2.0), "register")
-    assert distance_up_to_phase(state, dense_state(choice, Schedule(1, -1.0, -2.0))) > 0.1
+    state = circuit_state(choice, Schedule(1, 1.0, 0.7), "register")
+    assert distance_up_to_phase(state, dense_state(choice, Schedule(1, -1.0, -0.7))) > 0.1
