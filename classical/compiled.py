@@ -16,7 +16,16 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 def kernel(function: Function) -> Function:
     """Compile with numba, cached on disk."""
-    compiled: Any = numba.njit(cache=True, error_model="numpy")(function)
+    return _compile(function, fastmath=False)
+
+
+def summing_kernel(function: Function) -> Function:
+    """A kernel whose sums may be reordered, so that they can use vector instructions."""
+    return _compile(function, fastmath={"reassoc", "contract"})
+
+
+def _compile(function: Function, **options: Any) -> Function:
+    compiled: Any = numba.njit(cache=True, error_model="numpy", **options)(function)
     if not numba.config.DISABLE_JIT:
         # numba watches only the kernel's own file, and would keep old copies of the kernels that it calls.
         folders = {Path(__file__).parent, Path(function.__code__.co_filename).parent}
