@@ -12,6 +12,7 @@ import numba
 from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+STEP_OPTIONS = {"_nrt": False, "forceinline": True}
 
 
 def kernel(function: Function) -> Function:
@@ -22,6 +23,14 @@ def kernel(function: Function) -> Function:
 def summing_kernel(function: Function) -> Function:
     """A kernel whose sums may be reordered, so that they can use vector instructions."""
     return _compile(function, fastmath={"reassoc", "contract"})
+
+
+def step_kernel(function: Function) -> Function:
+    """A kernel for inner loops, which neither makes nor returns arrays.
+
+    It is inlined and counts no references, which for tuples of arrays costs more than a step's own work.
+    """
+    return _compile(function, **STEP_OPTIONS)
 
 
 def _compile(function: Function, **options: Any) -> Function:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .checks import Ints
-from .compiled import kernel
+from .compiled import step_kernel
 from .errors import RunError
 
 Outcomes = NDArray[np.int16]
@@ -36,12 +36,12 @@ class Draws(NamedTuple):
     end: Ints
 
 
-@kernel
+@step_kernel
 def available(draws: Draws, key: int) -> int:
     return int(draws.end[key] - draws.cursor[key])
 
 
-@kernel
+@step_kernel
 def take(draws: Draws, key: int) -> int:
     """Use up the key's next outcome, or return `EMPTY`."""
     position = draws.cursor[key]
@@ -51,7 +51,7 @@ def take(draws: Draws, key: int) -> int:
     return int(draws.outcomes[position])
 
 
-@kernel
+@step_kernel
 def round_at_random(level: float, uniform: float) -> int:
     """One of the two whole numbers around `level`, with `level` as the mean."""
     return int(np.floor(level + uniform))
