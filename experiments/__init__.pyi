@@ -1,5 +1,10 @@
 from .amplification import AmplifyResult as AmplifyResult
 from .amplification import amplify as amplify
+from .assignment.choosing import ChooseResult as ChooseResult
+from .assignment.choosing import choose as choose
+from .assignment.coordinator import Coordinator as Coordinator
+from .assignment.result import AssignResult as AssignResult
+from .assignment.study import assign as assign
 from .errors import InputError as InputError
 from .errors import RunError as RunError
 from .runs import Result as Result

@@ -10,7 +10,7 @@ import typer
 
 from classical.errors import InputError, RunError
 
-from . import amplify, bench
+from . import amplify, assign, bench, choose
 from .command import with_common_options
 
 app = typer.Typer(
@@ -18,6 +18,8 @@ app = typer.Typer(
 )
 for function in (
     amplify.amplify,
+    choose.choose,
+    assign.assign,
     bench.bench,
 ):  # fmt: skip
     app.command()(with_common_options(function))

@@ -1,0 +1,74 @@
+"""The choice rule of Eq. 196–198 and Table 4.2, for any number of agents.
+
+Agents go in order. Agent a scans the free targets by index and accepts target j with probability
+`acceptance[a, j]`. The last free target is forced, so the matrix's last row and column have no effect.
+"""
+
+import functools
+import itertools
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..checks import Bools, Floats, Ints, finite_array
+from ..errors import InputError
+
+MAX_CHOOSERS = 200
+
+
+def checked_acceptance(probabilities: ArrayLike, name: str = "probabilities") -> Floats:
+    matrix = finite_array(name, probabilities, ndim=2)
+    rows, columns = matrix.shape
+    if rows != columns or not 2 <= rows <= MAX_CHOOSERS:
+        raise InputError(
+            f"{name} must be square, with a row for each of 2 to {MAX_CHOOSERS} agents and a column for each "
+            f"target, but it is {rows} × {columns}."
+        )
+    for agent, target in np.argwhere((matrix < 0) | (matrix > 1))[:1]:
+        raise InputError(
+            f"{name} has {matrix[agent, target]:g} for agent {agent} and target {target}. "
+            "Each entry must be a probability from 0 to 1."
+        )
+    return matrix
+
+
+@functools.cache
+def permutations(agents: int) -> Ints:
+    """Every assignment, in dictionary order."""
+    table = np.array(list(itertools.permutations(range(agents))), np.int64)
+    table.flags.writeable = False
+    return table
+
+
+def assignment_probabilities(acceptance: Floats, assignments: Ints) -> Floats:
+    """The closed form, for each row of `assignments`."""
+    probabilities = np.ones(len(assignments))
+    for agent, row in enumerate(acceptance):
+        chosen, left = assignments[:, agent], assignments[:, agent + 1 :]
+        passed = left < chosen[:, None]
+        probabilities *= np.where(passed, 1 - row[left], 1).prod(axis=1)
+        probabilities *= np.where(passed.all(axis=1), 1, row[chosen])
+    return probabilities
+
+
+def follow_coins(agents: int, shots: int, coins: Callable[[int], Bools]) -> Ints:
+    """The assignments made by `coins(agent)`, of shape (agents − 1, shots): does it accept each target?"""
+    assignments = np.empty((shots, agents), np.int64)
+    free = np.ones((shots, agents), bool)
+    every_shot = np.arange(shots)
+    for agent in range(agents - 1):
+        accepted = free.copy()
+        accepted[:, :-1] &= coins(agent).T
+        accepted[every_shot, agents - 1 - free[:, ::-1].argmax(axis=1)] = True
+        assignments[:, agent] = accepted.argmax(axis=1)
+        free[every_shot, assignments[:, agent]] = False
+    assignments[:, -1] = free.argmax(axis=1)
+    return assignments
+
+
+def draw_assignments(acceptance: Floats, shots: int, rng: np.random.Generator) -> Ints:
+    agents = len(acceptance)
+    return follow_coins(
+        agents, shots, lambda agent: rng.random((agents - 1, shots)) < acceptance[agent, :-1, None]
+    )

@@ -1,0 +1,25 @@
+"""The baseline: SciPy's assignment solver on the squared distances."""
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
+
+from ..checks import Floats
+from .swarm import Swarm
+
+
+class Hungarian:
+    """Solves afresh at every step, or at every `period`th."""
+
+    def __init__(self, swarm: Swarm, period: int = 1) -> None:
+        self._slots = swarm.slots
+        self._period = period
+        self._calls = 0
+        self._aims = np.empty(0)
+
+    def aims(self, positions: Floats, remaining: float, dt: float) -> Floats:
+        if self._calls % self._period == 0:
+            choices = [linear_sum_assignment(cdist(run, self._slots, "sqeuclidean"))[1] for run in positions]
+            self._aims = self._slots[np.array(choices)]
+        self._calls += 1
+        return self._aims

@@ -1,0 +1,96 @@
+"""Euler steps of Eq. 163 under a coordinator, with the same noise for every coordinator."""
+
+import math
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from ..checks import Bools, Floats, Ints
+from ..progress import progress
+from .matching import best_matching
+from .swarm import TERMINAL_WEIGHT, Steering, Swarm
+
+BATCH_CELLS = 1_000_000
+BATCH_RUNS = 1_000
+NOISE_CELLS = 500_000
+PATH_POINTS = 500_000
+
+
+class Runs(NamedTuple):
+    """What a coordinator did in each run."""
+
+    costs: Floats
+    """Control cost plus the terminal cost of the best matching of final positions to targets."""
+    steadied_costs: Floats
+    """The costs less a term of zero mean that holds most of their noise, for tight comparisons."""
+    distinct: Bools
+    """Whether every agent ended nearest to a target of its own."""
+    assignments: Ints
+    """The target on which each agent ended, of shape (runs, agents)."""
+    times: Floats
+    paths: Floats
+    """The first run's positions at `times`, of shape (times, agents, dimensions)."""
+
+
+def simulate(swarm: Swarm, steering: Callable[[int], Steering], runs: int, seed: int) -> Runs:
+    """Run the swarm under `steering(batch size)`. The noise depends only on the seed and the run's number."""
+    size = min(max(1, BATCH_CELLS // (len(swarm.agents) * len(swarm.slots))), BATCH_RUNS)
+    batches = [range(first, min(first + size, runs)) for first in range(0, runs, size)]
+    with progress("Steering", runs * swarm.steps) as advance:
+        first = _simulate_batch(swarm, steering(len(batches[0])), batches[0], seed, advance)
+        others = [
+            _simulate_batch(swarm, steering(len(each)), each, seed, advance)[:4] for each in batches[1:]
+        ]
+    costs, steadied, distinct, assignments = map(np.concatenate, zip(first[:4], *others, strict=True))
+    return Runs(costs, steadied, distinct, assignments, first.times, first.paths)
+
+
+def _simulate_batch(
+    swarm: Swarm, steering: Steering, runs: range, seed: int, advance: Callable[[float], None]
+) -> Runs:
+    dt, spread = swarm.dt, math.sqrt(swarm.variance * swarm.dt)
+    stride = min(math.ceil(swarm.steps * len(swarm.agents) / PATH_POINTS), math.ceil(swarm.steps / 20))
+    positions = np.repeat(swarm.agents[None], len(runs), axis=0)
+    effort, luck = np.zeros((2, len(runs)))
+    frames = {}
+    for step, noise in enumerate(_noise(swarm, runs, seed)):
+        if step % stride == 0:
+            frames[step * dt] = positions[0].copy()
+        remaining = swarm.remaining(step * dt)
+        controls = (steering.aims(positions, remaining, dt) - positions) / remaining
+        effort += dt / 2 * _dot(controls, controls)
+        luck += spread * _dot(controls, noise)
+        luck -= spread**2 * (_dot(noise, noise) - swarm.agents.size) / (2 * swarm.remaining((step + 1) * dt))
+        positions += dt * controls + spread * noise
+        advance(len(runs))
+    frames[swarm.horizon] = positions[0]
+    misses, distinct, assignments = _judge(swarm, positions)
+    costs = effort + TERMINAL_WEIGHT / 2 * misses
+    return Runs(costs, costs + luck, distinct, assignments, np.array([*frames]), np.array([*frames.values()]))
+
+
+def _dot(first: Floats, second: Floats) -> Floats:
+    products: Floats = np.einsum("rad,rad->r", first, second)
+    return products
+
+
+def _noise(swarm: Swarm, runs: range, seed: int) -> Iterator[Floats]:
+    """Standard normal noise for each step, of shape (runs, agents, dimensions)."""
+    streams = [np.random.default_rng([seed, run, *b"noise"]) for run in runs]
+    block = max(1, NOISE_CELLS // (len(runs) * swarm.agents.size))
+    for first in range(0, swarm.steps, block):
+        shape = (min(block, swarm.steps - first), *swarm.agents.shape)
+        yield from np.stack([stream.standard_normal(shape) for stream in streams], axis=1)
+
+
+def _judge(swarm: Swarm, positions: Floats) -> tuple[Floats, Bools, Ints]:
+    """Each run's summed squared miss, whether its agents ended apart, and their targets."""
+    slots = swarm.slots
+    gaps, nearest = KDTree(slots).query(positions)
+    choices = np.array(
+        [best_matching(ends, slots, near)[0] for ends, near in zip(positions, nearest, strict=True)]
+    )
+    misses = ((positions - slots[choices]) ** 2).sum(axis=2)
+    return misses.sum(axis=1), (misses <= gaps**2 * (1 + 1e-9)).all(axis=1), choices // swarm.beta

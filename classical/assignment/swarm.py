@@ -1,0 +1,121 @@
+"""The problem of Eq. 163–167, and what a coordinator must offer to solve it."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..checks import Floats, finite_array, one_of, positive_number, real_number, whole_number
+from ..errors import InputError
+
+TERMINAL_WEIGHT = 100.0
+"""α of Eq. 165. The control weight R is 1."""
+VARIANCE, HORIZON, DT = 0.1, 10.0, 0.01
+CASES = {"I": 5, "II": 5, "III": 10, "IV": 20}
+MAX_AGENTS = 100_000
+MAX_TARGETS = 200_000
+MAX_STEPS = 1_000_000
+LARGEST_NUMBER = 1e100
+COLDEST = 1e-300
+
+
+@dataclass(frozen=True, eq=False)
+class Swarm:
+    """Agents that move as dz = u dt + σ dξ and must end with `beta` of them on each target."""
+
+    agents: Floats
+    targets: Floats
+    variance: float
+    horizon: float
+    steps: int
+    beta: int
+
+    @property
+    def dt(self) -> float:
+        return self.horizon / self.steps
+
+    @cached_property
+    def slots(self) -> Floats:
+        """The targets, each `beta` times over, so that one agent goes to each row."""
+        return np.repeat(self.targets, self.beta, axis=0)
+
+    def remaining(self, time: float) -> float:
+        """τ = T − t + R/α, the denominator of Eq. 166."""
+        return self.horizon - time + 1 / TERMINAL_WEIGHT
+
+    def temperature(self, remaining: float) -> float:
+        """2σ²τ, the denominator of Eq. 171, kept above zero."""
+        return max(2 * self.variance * remaining, COLDEST)
+
+
+class Steering(Protocol):
+    """A coordinator for a batch of independent runs."""
+
+    def aims(self, positions: Floats, remaining: float, dt: float) -> Floats:
+        """Each agent's weighted mean of targets, for positions of shape (runs, agents, dimensions).
+
+        The control of Eq. 170 is (aim − position) / `remaining`. Rules that learn advance by `dt`.
+        """
+
+
+def checked_points(name: str, points: ArrayLike, limit: int) -> Floats:
+    array = np.ascontiguousarray(finite_array(name, points, ndim=2))
+    if not 1 <= len(array) <= limit:
+        raise InputError(f"{name} must hold 1 to {limit:,} points, not {len(array):,}.")
+    if array.shape[1] not in (2, 3):
+        raise InputError(f"{name} must have one point a row, with 2 or 3 coordinates, not {array.shape[1]}.")
+    if np.abs(array).max() > LARGEST_NUMBER:
+        raise InputError(
+            f"{name} has the coordinate {np.abs(array).max():g}, and the limit is {LARGEST_NUMBER:g}. "
+            "Use larger units."
+        )
+    return array
+
+
+def checked_swarm(
+    agents: ArrayLike,
+    targets: ArrayLike,
+    *,
+    variance: float = VARIANCE,
+    horizon: float = HORIZON,
+    dt: float = DT,
+    beta: int = 1,
+) -> Swarm:
+    """A swarm from users' values. A `dt` that does not divide the horizon shrinks until it does."""
+    starts = checked_points("agents", agents, MAX_AGENTS)
+    ends = checked_points("targets", targets, MAX_TARGETS)
+    if starts.shape[1] != ends.shape[1]:
+        raise InputError(
+            f"The agents have {starts.shape[1]} coordinates and the targets {ends.shape[1]}. Give both the same."
+        )
+    beta = whole_number("beta", beta, 1, MAX_AGENTS)
+    if beta > 1 and len(starts) != beta * len(ends):
+        raise InputError(
+            f"beta = {beta} on {len(ends):,} targets needs {beta * len(ends):,} agents, not {len(starts):,}."
+        )
+    if len(starts) > beta * len(ends):
+        raise InputError(
+            f"Too few targets: {len(ends):,} for {len(starts):,} agents. Add targets, or set beta to send "
+            "several agents to each."
+        )
+    variance = real_number("variance", variance, 0, LARGEST_NUMBER)
+    horizon = real_number("horizon", positive_number("horizon", horizon), high=LARGEST_NUMBER)
+    if not horizon / MAX_STEPS <= positive_number("dt", dt) <= horizon:
+        raise InputError(
+            f"dt must be at most the horizon, {horizon:g}, and cut it into at most {MAX_STEPS:,} steps, "
+            f"but it is {dt:g}."
+        )
+    return Swarm(starts, ends, variance, horizon, math.ceil(horizon / dt - 1e-9), beta)
+
+
+def paper_case(case: str) -> tuple[Floats, Floats]:
+    """The starts and targets of §4.6. The targets span the upper semicircle of radius 6, ends included."""
+    count = CASES[one_of("case", case, CASES)]
+    starts = np.zeros((count, 2))
+    if case == "II":
+        starts[2:, 1] = 12
+    angles = np.linspace(0, np.pi, count)
+    return starts, 6 * np.column_stack([np.cos(angles), np.sin(angles)])

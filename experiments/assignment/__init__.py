@@ -1,0 +1,1 @@
+"""`choose`, `assign`, and the step-by-step `Coordinator`."""

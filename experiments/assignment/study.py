@@ -1,0 +1,115 @@
+"""`assign`: many runs of one or more coordinators, under the same noise."""
+
+import functools
+from collections.abc import Iterable
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+from classical.assignment.optimum import optimum
+from classical.assignment.simulation import simulate
+from classical.assignment.swarm import (
+    DT,
+    HORIZON,
+    MAX_AGENTS,
+    MAX_TARGETS,
+    VARIANCE,
+    Swarm,
+    checked_swarm,
+    paper_case,
+)
+from classical.checks import Floats, resolve_seed, whole_number
+from classical.compiled import stopwatch
+from classical.errors import InputError
+
+from .inputs import ArrayOrFile, load_points
+from .methods import Tuning, drive, named_methods, refusal, runner_for, suitable_methods
+from .result import AssignResult, MethodRuns
+
+if TYPE_CHECKING:
+    from qcircuits.running import Backend, Runner
+
+MAX_RUNS = 100_000
+MAX_AGENT_RUNS = 20_000_000
+
+
+def assign(
+    agents: ArrayOrFile | None = None,
+    targets: ArrayOrFile | None = None,
+    *,
+    case: str | None = None,
+    method: str | Iterable[str] | None = None,
+    runs: int | None = None,
+    variance: float = VARIANCE,
+    horizon: float = HORIZON,
+    dt: float = DT,
+    beta: int = 1,
+    gain: float | None = None,
+    gain_offset: float | None = None,
+    shots: int = 10,
+    backend: "Backend" = "aer",
+    seed: int | None = None,
+) -> AssignResult:
+    """Steer noisy agents to different targets: given points or point files, or the paper's `case` I to IV.
+
+    `method` names one coordinator or several, and by default all that suit the size. `runs` defaults to 20,
+    or to 1 beyond 50 agents. `beta` agents go to each target. `gain` is Approach 1's K, which `gain_offset`
+    c turns into K / (T − t + c). `shots` is the number averaged by approach1 and posterior.
+
+    >>> result = assign(case="I", method="approach2", runs=3, seed=0)
+    >>> result.costs.shape, result.distinct, round(result.optimum, 4)
+    ((3,), 1.0, 11.9666)
+    """
+    case = case.upper() if isinstance(case, str) else case
+    starts, ends = _layout(agents, targets, case)
+    swarm = checked_swarm(starts, ends, variance=variance, horizon=horizon, dt=dt, beta=beta)
+    if runs is None:
+        runs = 20 if len(starts) <= 50 else 1
+    runs = whole_number("runs", runs, 1, min(MAX_RUNS, MAX_AGENT_RUNS // len(starts)))
+    tuning, seed = Tuning.of(swarm, shots, gain, gain_offset), resolve_seed(seed)
+    names = None if method is None else named_methods(method)
+    runner = runner_for(names, backend, seed)
+    names = names or suitable_methods(swarm, runner)
+    for name in names:
+        if reason := refusal(name, swarm, runner):
+            raise InputError(reason)
+    studies = {name: _study(name, swarm, tuning, runner, runs, seed) for name in names}
+    return AssignResult(
+        settings={
+            "case": case,
+            "agents": len(starts),
+            "targets": len(ends),
+            "method": names,
+            "runs": runs,
+            "variance": swarm.variance,
+            "horizon": swarm.horizon,
+            "dt": swarm.dt,
+            "beta": swarm.beta,
+            **asdict(tuning),
+            "backend": backend if runner is None else runner.name,
+            "seed": seed,
+        },
+        swarm=swarm,
+        methods=studies,
+        best_possible=optimum(swarm),
+        jobs=0 if runner is None else runner.jobs,
+    )
+
+
+def _layout(
+    agents: ArrayOrFile | None, targets: ArrayOrFile | None, case: str | None
+) -> tuple[Floats, Floats]:
+    if case is not None and agents is None and targets is None:
+        return paper_case(case)
+    if case is None and agents is not None and targets is not None:
+        return load_points("agents", agents, MAX_AGENTS), load_points("targets", targets, MAX_TARGETS)
+    raise InputError("Give either --case I, II, III or IV, or both --agents and --targets.")
+
+
+def _study(
+    name: str, swarm: Swarm, tuning: Tuning, runner: "Runner | None", runs: int, seed: int
+) -> MethodRuns:
+    with stopwatch() as elapsed:
+        work = functools.partial(simulate, swarm, runs=runs, seed=seed)
+        done, spent = drive(name, swarm, tuning, runner, seed, work)
+        seconds = elapsed()
+    return MethodRuns(**done._asdict(), shots_used=spent().used, invalid=spent().invalid, seconds=seconds)

@@ -1,0 +1,101 @@
+"""The agents' joint choice of targets (Eq. 189–198), in three forms."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import ArrayLike
+from qiskit import QuantumCircuit
+
+from classical.assignment.choice import (
+    MAX_CHOOSERS,
+    assignment_probabilities,
+    checked_acceptance,
+    follow_coins,
+    permutations,
+)
+from classical.assignment.posterior import INVALID
+from classical.checks import Floats, Ints, one_of, whole_number
+from classical.errors import InputError
+
+from ..running import Request, Runner
+from .multiplexer import ANGLES
+from .pairs import GAMMA, chained_angles, chained_circuit, pair_circuit, pair_outcomes
+from .rank import rank_angles, rank_circuit, rank_indices
+from .swap import swap_angles, swap_assignments, swap_circuit
+
+BUILDERS = {"swap": swap_circuit, "rank": rank_circuit, "chained": chained_circuit}
+MOST_BUILT = {"swap": 32, "rank": 8, "chained": MAX_CHOOSERS}
+MOST_RUN = {"swap": 8, "rank": 7, "chained": MAX_CHOOSERS}
+MOST_IN_A_STATEVECTOR = 4
+BATCH_SHOTS = 8_000_000
+
+
+def target_choice_circuit(agents: int, form: str = "swap", *, measure: bool = True) -> QuantumCircuit:
+    """The circuit whose measurement gives each agent a different target, with the parameters `theta`.
+
+    `swap` and `rank` are one entangled state. `chained` is separate pair states, decoded classically.
+
+    >>> circuit = target_choice_circuit(2)
+    >>> bound = circuit.assign_parameters(target_choice_angles([[0.3, 0.7], [0.7, 0.3]]))
+    >>> bound.num_qubits, bound.num_parameters
+    (3, 0)
+    """
+    _check_size(agents, form, MOST_BUILT)
+    return BUILDERS[form](agents, measure)
+
+
+def target_choice_angles(probabilities: ArrayLike, form: str = "swap") -> Floats:
+    """The values of `theta` at which agent a accepts a free target j with `probabilities[a][j]`."""
+    acceptance = checked_acceptance(probabilities)
+    agents = len(acceptance)
+    _check_size(agents, form, MOST_BUILT)
+    if form == "rank":
+        return rank_angles(assignment_probabilities(acceptance, permutations(agents)), agents)
+    return swap_angles(acceptance) if form == "swap" else chained_angles(acceptance)
+
+
+def choose_form(agents: int, form: str | None, *, noisy: bool) -> str:
+    """The form asked for if it can run, or else one entangled state as far as the backend can hold one."""
+    if form is not None:
+        _check_size(agents, form, MOST_RUN)
+        return form
+    if noisy:
+        return "rank" if agents <= 4 else "chained"
+    return "swap" if agents <= 6 else "chained"
+
+
+def measure_assignments(acceptance: Floats, form: str, shots: int, runner: Runner) -> Iterator[Ints]:
+    """Batches of measured assignments, one a row. Invalid shots are left out."""
+    agents, angles = len(acceptance), target_choice_angles(acceptance, form)
+    if form == "chained":
+        circuit, values, bindings = pair_circuit(), {GAMMA: angles}, len(angles)
+    else:
+        circuit, values, bindings = target_choice_circuit(agents, form), {ANGLES: angles}, 1
+    method = "matrix_product_state" if form == "swap" and agents > MOST_IN_A_STATEVECTOR else "automatic"
+    batch = shots if runner.queued else max(1, BATCH_SHOTS // max(bindings, agents))
+    for first in range(0, shots, batch):
+        (codes,) = runner.run([Request(circuit, min(batch, shots - first), values, method)])
+        yield _decode(codes, agents, form)
+
+
+def _decode(codes: Ints, agents: int, form: str) -> Ints:
+    if form == "swap":
+        return swap_assignments(codes[0], agents)
+    if form == "rank":
+        indices = rank_indices(codes[0], agents)
+        return permutations(agents)[indices[indices != INVALID]]
+    # Pairs are independent, so each drops its own invalid shots. Dropping only the chains that meet one
+    # would favour the assignments that consult few pairs.
+    tosses = [pair_outcomes(row) for row in codes]
+    usable = min(map(len, tosses))
+    coins = np.array([row[:usable] for row in tosses], bool).reshape(agents - 1, agents - 1, usable)
+    return follow_coins(agents, usable, coins.__getitem__)
+
+
+def _check_size(agents: int, form: str, most: dict[str, int]) -> None:
+    one_of("circuit", form, BUILDERS)
+    if whole_number("agents", agents, 2, MAX_CHOOSERS) > most[form]:
+        raise InputError(
+            f"The circuit {form} is one entangled state, and is limited to {most[form]} agents, not {agents}. "
+            "Use chained."
+        )
