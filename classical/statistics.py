@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .checks import Floats
+
 
 class Estimate(NamedTuple):
     """A mean and the half-width of its 95% confidence interval."""
@@ -30,6 +32,26 @@ def estimate(samples: ArrayLike) -> Estimate:
         return Estimate(float(values.mean()), math.inf)
     error = values.std(ddof=1) / math.sqrt(values.size)
     return Estimate(float(values.mean()), float(stdtrit(values.size - 1, 0.975) * error))
+
+
+def counted_estimates(counts: ArrayLike, values: ArrayLike) -> tuple[Floats, Floats]:
+    """`estimate` for each row of counts, where outcome k is worth `values[k]`: the means, then the margins.
+
+    The rows must have equal totals. `values` may have a column for each of several quantities.
+    """
+    from scipy.special import stdtrit
+
+    tallies, worth = np.asarray(counts, dtype=float), np.asarray(values, dtype=float)
+    samples = tallies[0].sum()
+    means = tallies @ worth / samples
+    if samples < 2:
+        return means, np.full_like(means, math.inf)
+    # Centred values keep their variance when all of them are large.
+    centred = worth - worth.min(axis=0)
+    squares = tallies @ centred**2 / samples
+    variances = squares - (tallies @ centred / samples) ** 2
+    variances[variances < 1e-14 * squares] = 0
+    return means, stdtrit(samples - 1, 0.975) * np.sqrt(variances / (samples - 1))
 
 
 def hellinger_fidelity(exact: ArrayLike, counts: ArrayLike, *, invalid: float = 0) -> float:

@@ -7,5 +7,6 @@ from .assignment.result import AssignResult as AssignResult
 from .assignment.study import assign as assign
 from .errors import InputError as InputError
 from .errors import RunError as RunError
+from .games import game as game
 from .runs import Result as Result
 from .runs import load_run as load_run

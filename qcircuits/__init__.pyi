@@ -2,6 +2,10 @@ from .assignment.choice import target_choice_angles as target_choice_angles
 from .assignment.choice import target_choice_circuit as target_choice_circuit
 from .assignment.pairs import pair_angle as pair_angle
 from .assignment.pairs import pair_circuit as pair_circuit
+from .games import bell_game_circuit as bell_game_circuit
+from .games import decision_circuit as decision_circuit
+from .games import ewl_circuit as ewl_circuit
+from .games import ewl_values as ewl_values
 from .grover import decode_actions as decode_actions
 from .grover import grover_circuit as grover_circuit
 from .running import Request as Request

@@ -10,7 +10,7 @@ import typer
 
 from classical.errors import InputError, RunError
 
-from . import amplify, assign, bench, choose
+from . import amplify, assign, bench, choose, game
 from .command import with_common_options
 
 app = typer.Typer(
@@ -18,6 +18,7 @@ app = typer.Typer(
 )
 for function in (
     amplify.amplify,
+    game.game,
     choose.choose,
     assign.assign,
     bench.bench,

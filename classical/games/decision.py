@@ -1,0 +1,18 @@
+"""The quantum decision model (Eq. 158–162), in which γ is a player's belief and not a shared resource."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .strategies import Complexes
+
+
+def decision_state(gamma: ArrayLike, theta: float) -> Complexes:
+    """J·(D ⊗ U(θ, 0))·|CC⟩, as amplitudes of CC, CD, DC and DD along the last axis.
+
+    Player 0 means to defect, yet chooses C with probability sin²(γ/2), whatever θ is. The printed Eq. 160 has
+    the signs of CD and DC reversed.
+    """
+    half = np.asarray(gamma, dtype=float) / 2
+    swayed, firm = 1j * np.sin(half), np.cos(half)
+    stay, flip = np.cos(theta / 2), np.sin(theta / 2)
+    return np.stack([swayed * flip, swayed * stay, -firm * stay, firm * flip], axis=-1)

@@ -1,0 +1,115 @@
+"""The protocol of Eisert, Wilkens and Lewenstein (Eq. 148–157), for N players.
+
+The final state is J†·(U_0 ⊗ U_1 ⊗ …)·J·|C…C⟩. J = cos(γ/2) + i·sin(γ/2)·G, where G = D⊗…⊗D for even N, and
+−i times that for odd N, for which Eq. 152 is not unitary. J and J† have two terms each, so the state is a sum
+of four product states, and a probability is a sum of 16 products over the players. Each factor is linear in
+one player's moments. Mixtures therefore cost no more than pure strategies, and no 2^N × 2^N matrix is built.
+"""
+
+from collections.abc import Callable, Iterable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..checks import Floats
+from .payoffs import Game
+from .strategies import BASIS, Complexes, Profile, profile_moments
+
+TERMS = 16
+# About as many complex numbers as a processor's cache holds.
+_CHUNK_ENTRIES = 2**16
+_IDENTITY, _, _DEFECT, _ = BASIS
+# [coordinate, product state, action]
+_AMPLITUDES = np.stack(
+    [(after @ BASIS @ before)[:, :, 0] for after in (_IDENTITY, _DEFECT) for before in (_IDENTITY, _DEFECT)],
+    axis=1,
+)
+# [action and term, entry of the moments]
+_FACTORS = np.einsum("aso,bto->ostab", _AMPLITUDES, _AMPLITUDES.conj()).reshape(2 * TERMS, 16)
+
+
+def entangler_weights(gamma: ArrayLike, players: int) -> Complexes:
+    """The weights of I and of D⊗…⊗D in J, along a new first axis."""
+    half = np.asarray(gamma, dtype=float) / 2
+    return np.stack([np.cos(half), (1 if players % 2 else 1j) * np.sin(half)]).astype(complex)
+
+
+def final_state(gamma: float, coordinates: Floats) -> Complexes:
+    """The amplitude of each outcome, from one row of coordinates for each player."""
+    factors = np.einsum("ka,aso->kos", coordinates, _AMPLITUDES)
+    state: Complexes = _product(factors, _state_weights(gamma, len(coordinates))).sum(axis=1)
+    return state
+
+
+def outcome_probabilities(gamma: ArrayLike, profile: Profile) -> Floats:
+    """The probability of each outcome, at one γ or at each of several."""
+    return probabilities(gamma, profile_moments(profile))
+
+
+def probabilities(gamma: ArrayLike, moments: Floats) -> Floats:
+    """Shape (…, outcomes), from moments of shape (…, players, 4, 4). γ broadcasts over the first axes."""
+    half = moments.shape[-3] // 2
+
+    def of_chunk(weights: Complexes, factors: Complexes) -> Floats:
+        left = _product(factors[:half], weights).reshape(2**half, TERMS, -1)
+        right = _product(factors[half + 1 :], factors[half]).reshape(-1, TERMS, left.shape[-1])
+        summed = np.ascontiguousarray(left.transpose(2, 0, 1)) @ np.ascontiguousarray(right.T)
+        return summed.real.reshape(len(summed), -1)
+
+    shares = _in_chunks(of_chunk, gamma, moments)
+    # Terms cancel only to rounding, and an impossible outcome must not be negative.
+    shares[shares < 1e-15] = 0
+    shares /= shares.sum(axis=-1, keepdims=True)
+    return shares
+
+
+def payoff_forms(game: Game, gamma: ArrayLike, moments: Floats) -> Floats:
+    """For each player, the 4×4 matrix M for which a switch to coordinates q would earn qᵀMq."""
+    players = game.players
+    half = players // 2
+    by_action = game.payoffs.T.reshape(players, *(2,) * players)
+    tables = [np.moveaxis(by_action[k], k, -1).reshape(2**half, -1).T for k in range(players)]
+
+    def of_chunk(weights: Complexes, factors: Complexes) -> Floats:
+        forms = []
+        for player, table in enumerate(tables):
+            others = [factors[k] for k in range(players) if k != player]
+            left = _product(others[:half], weights)
+            # The payoffs are real, so a product of real matrices does it in half the work.
+            summed = (table @ left.view(float)).view(complex)
+            for factor in others[half:]:
+                lower, upper = summed.reshape(2, -1, summed.shape[-1])
+                summed = lower * factor[0] + upper * factor[1]
+            forms.append((summed.reshape(2 * TERMS, -1).T @ _FACTORS).real)
+        return np.stack(forms, axis=1).reshape(-1, players, 4, 4)
+
+    return _in_chunks(of_chunk, gamma, moments)
+
+
+def _state_weights(gamma: ArrayLike, players: int) -> Complexes:
+    before = entangler_weights(gamma, players)
+    after = entangler_weights(-np.asarray(gamma), players)
+    return (after[:, None] * before).reshape(4, *before.shape[1:])
+
+
+def _product(factors: Iterable[Complexes], start: Complexes) -> Complexes:
+    """The Kronecker product along the first axis, taken separately for each entry of the last."""
+    product = np.atleast_2d(start)
+    for factor in factors:
+        product = (product[:, None] * factor).reshape(-1, product.shape[-1])
+    return product
+
+
+def _in_chunks(work: Callable[[Complexes, Complexes], Floats], gamma: ArrayLike, moments: Floats) -> Floats:
+    """Call `work` with each term's weight and each player's factors. Terms and cases share the last axis."""
+    players = moments.shape[-3]
+    shape = np.broadcast_shapes(np.shape(gamma), moments.shape[:-3])
+    gammas = np.broadcast_to(gamma, shape).ravel()
+    cases = np.broadcast_to(moments, (*shape, players, 4, 4)).reshape(-1, players, 16)
+    size = max(1, _CHUNK_ENTRIES // (TERMS << (players // 2 + 1)))
+    results = []
+    for first in range(0, len(cases), size):
+        weights = _state_weights(gammas[first : first + size], players)
+        factors = _FACTORS @ np.ascontiguousarray(cases[first : first + size].transpose(1, 2, 0), complex)
+        results.append(work((weights[:, None] * weights.conj()).ravel(), factors.reshape(players, 2, -1)))
+    return np.concatenate(results).reshape(*shape, *results[0].shape[1:])

@@ -1,0 +1,98 @@
+"""Solves the conditions of a pure equilibrium, from many starts at once.
+
+A player's coordinates q are a best response when λq − Mq = 0, where λ is the best payoff within reach. On the
+edges of Eq. 148's family the condition is min(q, λq − Mq) = 0. Damped Newton steps (Levenberg–Marquardt) on
+these also reach the unstable equilibria, which taking turns at best responses never does.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..checks import Floats
+from .ewl import payoff_forms
+from .payoffs import Game
+from .responses import DIMENSIONS, EWL, best_coordinates, form_value
+from .strategies import pure_moments
+
+MAX_STEPS = 60
+SOLVED = 1e-13
+_DIFFERENCE = 1e-7
+_PATIENCE = 8
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """Profiles are arrays of shape (profiles, players, 4). The game's payoffs must be normalised."""
+
+    game: Game
+    gamma: float
+    strategies: str
+
+    def legal(self, profiles: Floats) -> Floats:
+        """The nearest profiles within the set of strategies."""
+        if self.strategies == EWL:
+            # The floor keeps a player whose step left the octant altogether.
+            profiles = np.maximum(profiles, 1e-100) * [1, 1, 1, 0]
+        return _unit(profiles)
+
+    def take_turns(self, profiles: Floats, rounds: int) -> Floats:
+        """Let each player in turn switch to a best response."""
+        profiles = profiles.copy()
+        for player in list(range(self.game.players)) * rounds:
+            profiles[:, player] = best_coordinates(self._forms(profiles)[:, player], self.strategies)[0]
+        return profiles
+
+    def solve(self, starts: Floats) -> tuple[Floats, Floats]:
+        """Where each start ends, and how far the conditions are from holding there."""
+        profiles = self.legal(starts)
+        residuals, best = self._evaluate(profiles)
+        errors = np.linalg.norm(residuals, axis=-1)
+        damping, earlier = np.ones(len(profiles)), errors.copy()
+        active = np.flatnonzero(errors > SOLVED)
+        for step in range(1, MAX_STEPS + 1):
+            if not active.size:
+                break
+            trial = self._step(profiles[active], residuals[active], best[active], (damping * errors)[active])
+            trial_residuals, trial_best = self._evaluate(trial)
+            trial_errors = np.linalg.norm(trial_residuals, axis=-1)
+            improved = trial_errors < errors[active]
+            moved = active[improved]
+            profiles[moved], residuals[moved] = trial[improved], trial_residuals[improved]
+            best[moved], errors[moved] = trial_best[improved], trial_errors[improved]
+            damping[active] *= np.where(improved, 0.2, 8)
+            active = active[errors[active] > SOLVED]
+            if step % _PATIENCE == 0:
+                active, earlier = active[errors[active] < 0.7 * earlier[active]], errors.copy()
+        return profiles, errors
+
+    def _forms(self, profiles: Floats) -> Floats:
+        return payoff_forms(self.game, self.gamma, pure_moments(profiles))
+
+    def _evaluate(self, profiles: Floats) -> tuple[Floats, Floats]:
+        forms = self._forms(profiles)
+        best, _ = best_coordinates(forms, self.strategies)
+        return self._residuals(profiles, forms, best), best
+
+    def _residuals(self, profiles: Floats, forms: Floats, best: Floats) -> Floats:
+        slack = form_value(forms, best)[..., None] * profiles - np.einsum("...ij,...j", forms, profiles)
+        if self.strategies == EWL:
+            slack = np.minimum(profiles, slack)[..., :3]
+        return slack.reshape(*slack.shape[:-2], -1)
+
+    def _step(self, profiles: Floats, residuals: Floats, best: Floats, damping: Floats) -> Floats:
+        players = self.game.players
+        directions = np.eye(4 * players).reshape(players, 4, -1)[:, : DIMENSIONS[self.strategies]]
+        directions = directions.reshape(-1, 4 * players)
+        nudged = _unit(profiles[:, None] + _DIFFERENCE * directions.reshape(-1, players, 4))
+        # To first order the best response need not move, which spares an eigenproblem for each direction.
+        changed = self._residuals(nudged, self._forms(nudged), best[:, None])
+        slopes = (changed - residuals[:, None]) / _DIFFERENCE
+        ridge = np.maximum(damping, 1e-14)[:, None, None] * np.eye(len(directions))
+        steps = np.linalg.solve(slopes @ slopes.swapaxes(1, 2) + ridge, slopes @ residuals[..., None])
+        return self.legal(profiles - (steps[..., 0] @ directions).reshape(profiles.shape))
+
+
+def _unit(profiles: Floats) -> Floats:
+    unit: Floats = profiles / np.linalg.norm(profiles, axis=-1, keepdims=True)
+    return unit

@@ -1,0 +1,140 @@
+"""Strategies: elements of SU(2), and mixtures of them.
+
+U(θ, φ, ψ) = [[e^{iφ}·cos(θ/2), e^{iψ}·sin(θ/2)], [−e^{−iψ}·sin(θ/2), e^{−iφ}·cos(θ/2)]], and ψ = 0 gives
+Eq. 148. A strategy's *coordinates* are its four real components along C = I, Q = iZ, D = iY and X = iX.
+"""
+
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ..checks import Floats
+from ..errors import InputError
+
+Complexes = NDArray[np.complex128]
+
+BASIS_NAMES = "CQDX"
+BASIS: Complexes = np.array([[[1, 0], [0, 1]], [[1j, 0], [0, -1j]], [[0, 1], [-1, 0]], [[0, 1j], [1j, 0]]])
+UNITARY_TOLERANCE = 1e-3
+_NEGLIGIBLE = 1e-12
+
+
+def coordinates_of(angles: ArrayLike) -> Floats:
+    """From (θ, φ, ψ) along the last axis."""
+    theta, phi, psi = np.moveaxis(np.asarray(angles, dtype=float), -1, 0)
+    stay, flip = np.cos(theta / 2), np.sin(theta / 2)
+    return np.stack([stay * np.cos(phi), stay * np.sin(phi), flip * np.cos(psi), flip * np.sin(psi)], axis=-1)
+
+
+def pure_moments(coordinates: Floats) -> Floats:
+    """The outer product of coordinates with themselves. Outcomes are linear in it, so mixtures average it."""
+    return coordinates[..., :, None] * coordinates[..., None, :]
+
+
+class Strategy(NamedTuple):
+    theta: float
+    phi: float = 0.0
+    psi: float = 0.0
+
+    @classmethod
+    def from_coordinates(cls, coordinates: Floats) -> "Strategy":
+        clean = np.where(np.abs(coordinates) < _NEGLIGIBLE, 0.0, coordinates)
+        # U and −U are the same strategy.
+        c, q, d, x = clean * np.sign(clean[np.flatnonzero(clean)[0]]) + 0.0
+        return cls(2 * math.atan2(math.hypot(d, x), math.hypot(c, q)), math.atan2(q, c), math.atan2(x, d))
+
+    @classmethod
+    def from_matrix(cls, matrix: Complexes) -> "Strategy":
+        """Any 2×2 unitary, to the digits that people type. Its global phase has no effect."""
+        with np.errstate(all="ignore"):
+            error = np.abs(matrix @ matrix.conj().T - np.eye(2)).max()
+        if not error <= UNITARY_TOLERANCE:
+            raise InputError(
+                f"The strategy {np.real_if_close(matrix).tolist()} is not unitary: U·U† is off the "
+                f"identity by {error:.3g}. Its rows must be orthogonal and of length 1."
+            )
+        special = matrix / np.sqrt(np.linalg.det(matrix))
+        return cls.from_coordinates(np.einsum("aij,ij->a", BASIS.conj(), special).real / 2)
+
+    @property
+    def coordinates(self) -> Floats:
+        return coordinates_of(self)
+
+    @property
+    def matrix(self) -> Complexes:
+        return np.tensordot(self.coordinates, BASIS, 1)
+
+    @property
+    def name(self) -> str | None:
+        along = np.abs(self.coordinates)
+        return BASIS_NAMES[along.argmax()] if np.sort(along)[-2] < _NEGLIGIBLE else None
+
+    @property
+    def text(self) -> str:
+        """The strategy in full precision, as `--play` takes it."""
+        return self.name or ",".join(map(repr, self._needed_angles()))
+
+    def __str__(self) -> str:
+        return self.name or f"U({', '.join(map(angle_text, self._needed_angles()))})"
+
+    def _needed_angles(self) -> list[float]:
+        return [float(angle) for angle in (self if self.psi else self[:2])]
+
+
+NAMED = {name: Strategy.from_coordinates(row) for name, row in zip(BASIS_NAMES, np.eye(4), strict=True)}
+
+
+class Mixture(NamedTuple):
+    """A player's private random choice among strategies. A pure strategy is a mixture of one."""
+
+    strategies: tuple[Strategy, ...]
+    weights: tuple[float, ...] = (1.0,)
+
+    @property
+    def is_pure(self) -> bool:
+        return len(self.strategies) == 1
+
+    @property
+    def text(self) -> str:
+        if self.is_pure:
+            return self.strategies[0].text
+        return "+".join(f"{part.text}:{weight!r}" for part, weight in zip(*self, strict=True))
+
+    def __str__(self) -> str:
+        if self.is_pure:
+            return str(self.strategies[0])
+        return " + ".join(f"{weight:.3g} {part}" for part, weight in zip(*self, strict=True))
+
+
+Profile: TypeAlias = Sequence[Mixture]
+"""One mixture for each player."""
+
+
+def mixed_moments(angles: ArrayLike, weights: ArrayLike) -> Floats:
+    """From angles of shape (…, strategies, 3) and one weight for each strategy."""
+    coordinates = coordinates_of(angles)
+    moments: Floats = (coordinates.swapaxes(-1, -2) * np.asarray(weights)) @ coordinates
+    return moments
+
+
+def profile_moments(profile: Profile) -> Floats:
+    return np.stack([mixed_moments(*mixture) for mixture in profile])
+
+
+def profile_text(profile: Sequence[Mixture | Strategy]) -> str:
+    return f"({', '.join(map(str, profile))})"
+
+
+def angle_text(angle: float) -> str:
+    """A simple fraction of π where the angle is one, or else four decimals."""
+    share = Fraction(angle / math.pi).limit_denominator(24)
+    if abs(share * math.pi - angle) > 1e-8:
+        return f"{angle:.4f}".rstrip("0").rstrip(".")
+    if share == 0:
+        return "0"
+    factor = {1: "", -1: "-"}.get(share.numerator, str(share.numerator))
+    return f"{factor}π" + (f"/{share.denominator}" if share.denominator > 1 else "")

@@ -1,0 +1,151 @@
+"""Games without communication: a measured Bell pair against the best classical plan."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from qiskit import QuantumCircuit
+
+from classical import plotting
+from classical.checks import Floats, Ints, one_of
+from classical.games.coordination import COORDINATION_GAMES, ClassicalPlan, CoordinationGame
+from classical.statistics import Estimate, counted_estimates
+from qcircuits.games import bell_game_circuit
+from qcircuits.running import Backend
+
+from ..runs import Result, Section, Table, provenance
+from .sampling import Sampler
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+ANSWERS = ("00", "01", "10", "11")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class CoordinationResult(Result):
+    """`exact` and `counts` have a row for each pair of inputs, and a column for each pair of answers."""
+
+    game: CoordinationGame
+    plan: ClassicalPlan
+    exact: Floats
+    counts: Ints
+
+    @property
+    def classical(self) -> float:
+        """The best share of wins without entanglement."""
+        return float(self.plan.value)
+
+    @property
+    def quantum(self) -> float:
+        """The exact share of wins with the Bell pair."""
+        return float(self._per_input(self.exact).mean())
+
+    @property
+    def sampled(self) -> Estimate:
+        """The measured share of wins. Each pair of inputs has as many shots, drawn independently."""
+        means, margins = self._sampled_per_input()
+        return Estimate(float(means.mean()), float(np.linalg.norm(margins) / len(margins)))
+
+    @property
+    def beats_classical(self) -> bool:
+        """Whether the wins are beyond a classical plan's luck, at the 95% level by Hoeffding's bound."""
+        return bool(self.sampled.mean - self.classical > np.sqrt(np.log(20) / (2 * self.counts.sum())))
+
+    def _per_input(self, amounts: Floats | Ints) -> Floats:
+        return np.sum(amounts * self.game.winning, axis=1, dtype=float)
+
+    def _sampled_per_input(self) -> tuple[Floats, Floats]:
+        wins = self._per_input(self.counts)
+        return counted_estimates(np.stack([wins, self.settings["shots"] - wins], axis=1), [1, 0])
+
+    @property
+    def title(self) -> str:
+        return f"{self.game.name}, without communication"
+
+    @property
+    def origin(self) -> str:
+        return (
+            f"The sampled share came from {provenance(self.settings['backend'])}; ± is a 95% interval. "
+            "One computer chooses both players' inputs, so this shows the effect but is no Bell test."
+        )
+
+    def data(self) -> dict[str, Any]:
+        def by_input(rows: Floats | Ints) -> dict[str, Any]:
+            pairs = zip(self.game.inputs, rows, strict=True)
+            return {f"{x},{y}": dict(zip(ANSWERS, row, strict=True)) for (x, y), row in pairs}
+
+        return {
+            "classical": self.classical,
+            "classical_plan": self.plan.actions,
+            "quantum": self.quantum,
+            "sampled": self.sampled.mean,
+            "margin": self.sampled.margin,
+            "beats_classical": self.beats_classical,
+            "exact": by_input(self.exact),
+            "counts": by_input(self.counts),
+        }
+
+    def tables(self) -> list[Table]:
+        rows = [
+            ("Rule", self.game.rule),
+            ("Best classical plan wins", f"{self.plan.value} = {self.classical:.5g}"),
+            ("Bell pair wins, exact", self.quantum),
+            ("Bell pair wins, sampled", self.sampled),
+            ("Beyond classical luck", self.beats_classical),
+            ("Shots", f"{self.settings['shots']:,} for each of {len(self.counts)} pairs of inputs"),
+            ("Seed", str(self.settings["seed"])),
+        ]
+        return [Table(rows)]
+
+    def plot(self) -> "Figure":
+        names = [f"{x},{y}" for x, y in self.game.inputs]
+        with plotting.figure(1, 2) as (canvas, (overall, inputs)):
+            overall.axhline(self.classical, color=plotting.GREY, ls="--", label="best classical plan")
+            overall.axhline(self.quantum, color=plotting.ORANGE, label="Bell pair, exact")
+            mean, margin = np.nan_to_num(self.sampled, posinf=0)
+            overall.errorbar(
+                [0], mean, margin, fmt="o", capsize=5, color=plotting.BLUE, label="Bell pair, sampled"
+            )
+            overall.set(ylabel="share of rounds won", xticks=[], title="All rounds")
+            overall.margins(y=0.3)
+            inputs.bar(names, self._sampled_per_input()[0], color=plotting.BLUE, width=0.6)
+            inputs.plot(names, self._per_input(self.exact), "o", color=plotting.ORANGE)
+            inputs.plot(
+                names,
+                self.game.plan_wins(*self.plan.actions),
+                "_",
+                color=plotting.GREY,
+                ms=22,
+                mew=3,
+                clip_on=False,
+            )
+            inputs.set(xlabel="private inputs", title="Each pair of inputs", ylim=(0, 1.05))
+            canvas.legend(loc="outside lower center", ncols=3)
+        return canvas
+
+    def sections(self) -> list[Section]:
+        return [*super().sections(), Section("Circuit", [self.logical_circuit()])]
+
+    def logical_circuit(self) -> QuantumCircuit:
+        return bell_game_circuit()
+
+
+def play_coordination(
+    game: str, *, shots: int = 16_384, backend: Backend = "aer", seed: int | None = None
+) -> CoordinationResult:
+    """Play `different-targets` or `rendezvous`, with `shots` rounds for each pair of inputs.
+
+    >>> play_coordination("different-targets").beats_classical
+    True
+    """
+    rules = COORDINATION_GAMES[one_of("game", game, COORDINATION_GAMES)]
+    sampler = Sampler(shots, backend, seed)
+    exact = rules.probabilities()
+    return CoordinationResult(
+        settings={"game": game, **sampler.settings},
+        game=rules,
+        plan=rules.best_classical(),
+        exact=exact,
+        counts=sampler.count(bell_game_circuit(), {"angle": rules.input_angles}, exact),
+    )

@@ -1,0 +1,138 @@
+"""The quantum decision model, measured beside its closed form."""
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from qiskit import QuantumCircuit
+
+from classical import plotting
+from classical.checks import Floats, Ints, whole_number
+from classical.errors import InputError
+from classical.games import as_angle, decision_state
+from classical.games.payoffs import outcome_names
+from classical.games.strategies import angle_text
+from classical.games.thresholds import MAX_GAMMA
+from classical.statistics import Estimate, counted_estimates
+from qcircuits.games import decision_circuit
+from qcircuits.running import Backend
+
+from ..runs import Result, Section, Table, provenance
+from .base import label_angles
+from .sampling import Sampler
+from .sweep import MAX_POINTS
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+OUTCOMES = outcome_names(2)
+CHOOSES_C = np.array([1.0, 1.0, 0.0, 0.0])
+LISTED_POINTS = 9
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class DecisionResult(Result):
+    """`exact` and `counts` have a row for each γ in `gammas`, and the columns CC, CD, DC and DD."""
+
+    gammas: Floats
+    exact: Floats
+    counts: Ints
+
+    @property
+    def probability(self) -> Floats:
+        """That player 0, who meant to defect, chooses C: sin²(γ/2)."""
+        return self.exact @ CHOOSES_C
+
+    @property
+    def sampled(self) -> list[Estimate]:
+        means, margins = counted_estimates(self.counts, CHOOSES_C)
+        return list(map(Estimate, means.tolist(), margins.tolist()))
+
+    @property
+    def title(self) -> str:
+        return (
+            f"Quantum decision model, imagining the other player at θ = {angle_text(self.settings['theta'])}"
+        )
+
+    @property
+    def origin(self) -> str:
+        return (
+            f"The counts came from {provenance(self.settings['backend'])}; ± is a 95% interval. "
+            "The circuit models one player's belief. A biased coin would give the same choices."
+        )
+
+    def data(self) -> dict[str, Any]:
+        """A sweep gives lists where one γ gives numbers."""
+        rows = slice(None) if self.settings["sweep"] else 0
+        means, margins = np.array(self.sampled)[rows].T
+        return {
+            "gamma": self.gammas[rows],
+            "exact": dict(zip(OUTCOMES, self.exact[rows].T, strict=True)),
+            "counts": dict(zip(OUTCOMES, self.counts[rows].T, strict=True)),
+            "probability": self.probability[rows],
+            "sampled_probability": means,
+            "margin": margins,
+        }
+
+    def tables(self) -> list[Table]:
+        shown = np.unique(np.linspace(0, len(self.gammas) - 1, LISTED_POINTS).round().astype(int))
+        sampled = self.sampled
+        rows = [(angle_text(self.gammas[i]), self.probability[i], sampled[i], *self.counts[i]) for i in shown]
+        return [
+            Table(rows, ("γ", "Exact Pr(C)", "Sampled", *(f"Count of {name}" for name in OUTCOMES))),
+            Table([("Seed", str(self.settings["seed"]))]),
+        ]
+
+    def plot(self) -> "Figure":
+        curve = np.linspace(min(0, *self.gammas), max(MAX_GAMMA, *self.gammas), 200)
+        exact = np.abs(decision_state(curve, self.settings["theta"])) ** 2 @ CHOOSES_C
+        means, margins = np.nan_to_num(self.sampled, posinf=0).T
+        with plotting.figure() as (canvas, axes):
+            axes.plot(curve, exact, color=plotting.ORANGE, label="exact: sin²(γ/2)")
+            axes.errorbar(
+                self.gammas, means, margins, fmt="o", ms=4, lw=1, color=plotting.BLUE, label="sampled"
+            )
+            axes.set(xlabel="belief γ", ylabel="probability that player 0 chooses C")
+            if np.ptp(curve) == MAX_GAMMA:
+                label_angles(axes.xaxis)
+            axes.legend()
+        return canvas
+
+    def sections(self) -> list[Section]:
+        return [*super().sections(), Section("Circuit", [self.logical_circuit()])]
+
+    def logical_circuit(self) -> QuantumCircuit:
+        names = ["theta"] if self.settings["sweep"] else ["theta", "gamma"]
+        return decision_circuit().assign_parameters({name: self.settings[name] for name in names})
+
+
+def decide(
+    *,
+    gamma: float | str | None = None,
+    sweep: bool = False,
+    theta: float | str = math.pi,
+    points: int = 41,
+    shots: int = 4096,
+    backend: Backend = "aer",
+    seed: int | None = None,
+) -> DecisionResult:
+    """A player who means to defect, with the belief γ, imagines the other playing U(θ, 0). θ = π is D.
+
+    >>> decide(gamma="pi/2").probability.round(12).tolist()
+    [0.5]
+    """
+    if sweep == (gamma is not None):
+        raise InputError("The decision model needs either --gamma G, or --sweep for every γ from 0 to π/2.")
+    belief, other = None if gamma is None else as_angle("gamma", gamma), as_angle("theta", theta)
+    points = whole_number("points", points, 2, MAX_POINTS) if sweep else 1
+    gammas = np.linspace(0, MAX_GAMMA, points) if belief is None else np.array([belief])
+    exact = (np.abs(decision_state(gammas, other)) ** 2).round(15)
+    sampler = Sampler(shots, backend, seed)
+    settings = {"game": "decision", "gamma": belief, "sweep": sweep, "theta": other, "points": points}
+    return DecisionResult(
+        settings={**settings, **sampler.settings},
+        gammas=gammas,
+        exact=exact,
+        counts=sampler.count(decision_circuit(), {"gamma": gammas, "theta": other}, exact),
+    )

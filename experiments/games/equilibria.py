@@ -1,0 +1,144 @@
+"""The pure equilibria of a game, each played on the circuit."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from classical import plotting
+from classical.checks import Floats
+from classical.games import Equilibrium, GameLike, as_angle, as_game, find_equilibria
+from classical.games.strategies import angle_text, profile_text
+from qcircuits.running import Backend
+
+from ..runs import Table
+from .base import LISTED_ROWS, SET_NAMES, GameResult, estimates_text, game_settings, numbers_text
+from .sampling import Sampler, pure_players
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+LABELLED_POINTS = 6
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class EquilibriaResult(GameResult):
+    equilibria: Sequence[Equilibrium]
+    closest: Equilibrium | None
+    """If there is no equilibrium, the profile of least regret that the search met."""
+    sampled: Floats
+    """The measured payoffs of each equilibrium, or else of `closest`."""
+    margins: Floats
+
+    @property
+    def title(self) -> str:
+        count = len(self.equilibria)
+        found = f"{count:,} pure equilibria" if count > 1 else f"{count or 'no'} pure equilibrium"
+        return (
+            f"{self.game.name} at γ = {angle_text(self.settings['gamma'])}: "
+            f"{found} found in {SET_NAMES[self.settings['strategies']]}"
+        )
+
+    @property
+    def _profiles(self) -> Sequence[Equilibrium]:
+        return self.equilibria if self.closest is None else [self.closest]
+
+    def data(self) -> dict[str, Any]:
+        entries = [
+            {
+                **entry._asdict(),
+                "strategies": [strategy.text for strategy in entry.strategies],
+                "sampled_payoffs": sampled,
+                "margins": margins,
+            }
+            for entry, sampled, margins in zip(self._profiles, self.sampled, self.margins, strict=True)
+        ]
+        return {"equilibria": entries if self.equilibria else [], "closest": self.closest and entries[0]}
+
+    def tables(self) -> list[Table]:
+        rows = [
+            (
+                profile_text(entry.strategies) + " *" * entry.continuum,
+                numbers_text(entry.payoffs),
+                estimates_text(sampled, margins),
+                entry.regret,
+            )
+            for entry, sampled, margins in zip(
+                self._profiles[:LISTED_ROWS], self.sampled, self.margins, strict=False
+            )
+        ]
+        caption = ""
+        if self.closest:
+            caption = (
+                "The closest profile, which is no equilibrium. A mixture may be one: check it with --play"
+            )
+        elif len(self.equilibria) > LISTED_ROWS:
+            caption = f"The {LISTED_ROWS} of highest total payoff. --json lists all"
+        facts = [
+            (
+                "Searched",
+                f"profiles of named strategies, and {self.settings['starts']} starts of Newton's method",
+            ),
+            ("Seed", str(self.settings["seed"])),
+        ]
+        if any(entry.continuum for entry in self._profiles[:LISTED_ROWS]):
+            facts.insert(0, ("*", "one point of a continuum of equilibria"))
+        return [Table(rows, ("Strategies", "Exact payoffs", "Sampled", "Regret"), caption), Table(facts)]
+
+    def plot(self) -> "Figure":
+        """Player 0's payoff against the mean of the others'."""
+
+        def place(payoffs: Floats) -> tuple[Floats, Floats]:
+            return payoffs[..., 0], payoffs[..., 1:].mean(axis=-1)
+
+        exact = np.array([entry.payoffs for entry in self._profiles])
+        labels: dict[tuple[float, ...], str] = {}
+        for entry in self._profiles:
+            labels.setdefault(tuple(np.round(place(entry.payoffs), 6)), profile_text(entry.strategies))
+        with plotting.figure() as (canvas, axes):
+            axes.plot(*place(self.game.payoffs), "s", color="0.75", ms=12, label="outcomes")
+            kind = "equilibria" if self.equilibria else "closest profile"
+            axes.plot(*place(exact), "o", color=plotting.ORANGE, ms=9, label=kind)
+            axes.plot(*place(self.sampled), "+", color=plotting.BLUE, ms=9, label="sampled")
+            if len(labels) <= LABELLED_POINTS and self.game.players <= 4:
+                for point, text in labels.items():
+                    axes.annotate(text, point, (0, 10), textcoords="offset points", ha="center", fontsize=9)
+            others = "player 1's payoff" if self.game.players == 2 else "the others' mean payoff"
+            axes.set(xlabel="player 0's payoff", ylabel=others)
+            axes.margins(0.15)
+            canvas.legend(loc="outside upper center", ncols=3)
+        return canvas
+
+
+def search_equilibria(
+    game: GameLike,
+    *,
+    gamma: float | str,
+    strategies: str = "ewl",
+    players: int | None = None,
+    starts: int | None = None,
+    shots: int = 4096,
+    backend: Backend = "aer",
+    seed: int | None = None,
+) -> EquilibriaResult:
+    """Search `ewl` or `su2` for pure equilibria, and measure the payoffs of all in one job.
+
+    >>> [equilibrium] = search_equilibria("prisoners-dilemma", gamma="pi/2").equilibria
+    >>> [strategy.name for strategy in equilibrium.strategies]
+    ['Q', 'Q']
+    """
+    table, angle = as_game(game, players), as_angle("gamma", gamma)
+    sampler = Sampler(shots, backend, seed)
+    search = find_equilibria(table, angle, strategies, starts=starts)
+    profiles = search.equilibria if search.closest is None else [search.closest]
+    rounds = sampler.play(table, angle, pure_players([entry.strategies for entry in profiles]))
+    settings = {"gamma": angle, "strategies": strategies, "starts": search.starts}
+    return EquilibriaResult(
+        settings={**game_settings(table), **settings, **sampler.settings},
+        game=table,
+        equilibria=search.equilibria,
+        closest=search.closest,
+        sampled=rounds.sampled,
+        margins=rounds.margins,
+    )

@@ -1,0 +1,164 @@
+"""One profile of a game, measured beside its closed form."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from qiskit import QuantumCircuit
+
+from classical import plotting
+from classical.checks import Floats
+from classical.games import (
+    STRATEGY_SETS,
+    GameLike,
+    Profile,
+    Response,
+    StrategyLike,
+    as_angle,
+    as_game,
+    as_profile,
+    best_responses,
+)
+from classical.games.strategies import angle_text
+from classical.statistics import Estimate
+from qcircuits.games import bound_ewl
+from qcircuits.running import Backend
+
+from ..runs import Table
+from .base import LISTED_ROWS, GameResult, game_settings
+from .sampling import Sampler, fixed_players
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class PlayResult(GameResult):
+    """`exact` and `counts` are keyed like "CD". `payoffs` is exact, and `sampled` comes from the counts."""
+
+    profile: Profile
+    exact: Mapping[str, float]
+    counts: Mapping[str, int]
+    payoffs: Floats
+    sampled: Sequence[Estimate]
+    best_responses: Mapping[str, Sequence[Response]]
+    """Each player's, within `ewl` and within `su2`."""
+
+    @property
+    def regret(self) -> dict[str, float]:
+        """The most that one player could gain by a switch within each set. 0 means an equilibrium."""
+        return {name: max(reply.regret for reply in replies) for name, replies in self.best_responses.items()}
+
+    @property
+    def title(self) -> str:
+        return f"{self.game.name} at γ = {angle_text(self.settings['gamma'])}"
+
+    def data(self) -> dict[str, Any]:
+        return {
+            "exact": self.exact,
+            "counts": self.counts,
+            "payoffs": self.payoffs,
+            "sampled_payoffs": [estimate.mean for estimate in self.sampled],
+            "margins": [estimate.margin for estimate in self.sampled],
+            "regret": self.regret,
+            "best_responses": {
+                name: [{**reply._asdict(), "strategy": reply.strategy.text} for reply in replies]
+                for name, replies in self.best_responses.items()
+            },
+        }
+
+    def tables(self) -> list[Table]:
+        shots, shown = self.settings["shots"], self._likeliest()
+        outcomes = [(name, self.exact[name], self.counts[name] / shots, self.counts[name]) for name in shown]
+        replies = zip(*self.best_responses.values(), strict=True)
+        players = [
+            (
+                player,
+                self.profile[player],
+                self.payoffs[player],
+                self.sampled[player],
+                *map(_switch_text, row),
+            )
+            for player, row in enumerate(replies)
+        ]
+        switches = [f"Best switch in {name}" for name in self.best_responses]
+        caption = f"The {len(shown)} likeliest of {len(self.exact):,} outcomes" * (
+            len(shown) < len(self.exact)
+        )
+        verdicts = [
+            (f"Regret in {name}", regret or "0: an equilibrium") for name, regret in self.regret.items()
+        ]
+        return [
+            Table(outcomes, ("Outcome", "Exact", "Sampled", "Count"), caption),
+            Table(players, ("Player", "Strategy", "Exact payoff", "Sampled", *switches)),
+            Table([*verdicts, ("Seed", str(self.settings["seed"]))]),
+        ]
+
+    def _likeliest(self) -> list[str]:
+        return sorted(
+            sorted(self.exact, key=lambda name: (-self.exact[name], -self.counts[name]))[:LISTED_ROWS]
+        )
+
+    def plot(self) -> "Figure":
+        names, players = self._likeliest(), np.arange(self.game.players)
+        exact_style: dict[str, Any] = {
+            "color": plotting.ORANGE,
+            "label": "exact",
+            "clip_on": False,
+            "zorder": 3,
+        }
+        with plotting.figure(1, 2) as (canvas, (outcomes, payoffs)):
+            outcomes.bar(
+                names, [self.counts[name] / self.settings["shots"] for name in names], label="sampled"
+            )
+            outcomes.plot(names, [self.exact[name] for name in names], "o", **exact_style)
+            outcomes.set(xlabel="outcome", ylabel="probability")
+            outcomes.tick_params(axis="x", rotation=90 * (len(names) > 8))
+            outcomes.legend()
+            means, margins = np.array(self.sampled).T
+            payoffs.bar(players, means, yerr=np.nan_to_num(margins, posinf=0), width=0.6, capsize=8)
+            payoffs.plot(players, self.payoffs, "o", **exact_style)
+            payoffs.set(xlabel="player", ylabel="payoff", xticks=players)
+        return canvas
+
+    def logical_circuit(self) -> QuantumCircuit:
+        if not all(mixture.is_pure for mixture in self.profile):
+            return super().logical_circuit()
+        return bound_ewl(self.settings["gamma"], [mixture.strategies[0] for mixture in self.profile])
+
+
+def _switch_text(reply: Response) -> str:
+    return f"{reply.strategy} gains {reply.regret:.5g}" if reply.regret else "none gains"
+
+
+def play_game(
+    game: GameLike,
+    *,
+    gamma: float | str,
+    play: Sequence[StrategyLike],
+    players: int | None = None,
+    shots: int = 4096,
+    backend: Backend = "aer",
+    seed: int | None = None,
+) -> PlayResult:
+    """Play one strategy or mixture for each player, at the entanglement γ.
+
+    >>> play_game("prisoners-dilemma", gamma="pi/2", play=["Q", "D"], shots=100).counts
+    {'CC': 0, 'CD': 0, 'DC': 100, 'DD': 0}
+    """
+    table, angle = as_game(game, players), as_angle("gamma", gamma)
+    profile = as_profile(play, table)
+    sampler = Sampler(shots, backend, seed)
+    rounds = sampler.play(table, angle, fixed_players(profile))
+    played = [mixture.text for mixture in profile]
+    return PlayResult(
+        settings={**game_settings(table), "gamma": angle, "play": played, **sampler.settings},
+        game=table,
+        profile=profile,
+        exact=dict(zip(table.outcomes, rounds.exact[0].tolist(), strict=True)),
+        counts=dict(zip(table.outcomes, rounds.counts[0].tolist(), strict=True)),
+        payoffs=rounds.payoffs[0],
+        sampled=list(map(Estimate, rounds.sampled[0].tolist(), rounds.margins[0].tolist())),
+        best_responses={name: best_responses(table, angle, profile, name) for name in STRATEGY_SETS},
+    )

@@ -1,0 +1,128 @@
+"""Measures many rounds of a game in one job."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from qiskit import QuantumCircuit
+
+from classical.checks import Floats, Ints, resolve_seed, whole_number
+from classical.errors import InputError
+from classical.games import Game, Profile
+from classical.games.ewl import probabilities
+from classical.games.strategies import mixed_moments
+from classical.statistics import counted_estimates
+from qcircuits.games import count_outcomes, ewl_circuit, ewl_values
+from qcircuits.running import MAX_SHOTS, Backend, Request, backend_name, open_runner
+
+MAX_BINDINGS = 100_000
+MAX_PROBABILITIES = 20_000_000
+MAX_AMPLITUDES = 300_000_000
+# About what one more binding costs, counted in shots.
+_BINDING_COST = 100
+
+
+class Player(NamedTuple):
+    """What one player does at each point."""
+
+    angles: Floats
+    """Shape (points, strategies, 3), or (1, strategies, 3) for the same at all points."""
+    weights: Sequence[float] = (1.0,)
+
+
+def fixed_players(profile: Profile) -> list[Player]:
+    return [Player(np.array([mixture.strategies]), mixture.weights) for mixture in profile]
+
+
+def pure_players(angles: ArrayLike) -> list[Player]:
+    """From one pure profile for each point, of shape (points, players, 3)."""
+    return [Player(column[:, None]) for column in np.asarray(angles, dtype=float).swapaxes(0, 1)]
+
+
+class Rounds(NamedTuple):
+    """One row for each point: its outcomes, and each player's payoff with its 95% margin."""
+
+    exact: Floats
+    counts: Ints
+    payoffs: Floats
+    sampled: Floats
+    margins: Floats
+
+
+class Sampler:
+    """The options `shots`, `backend` and `seed`. On the backend `exact`, it draws from the closed form."""
+
+    def __init__(self, shots: int, backend: Backend, seed: int | None) -> None:
+        self.shots = whole_number("shots", shots, 1, MAX_SHOTS)
+        self.seed = resolve_seed(seed)
+        self.runner = open_runner(backend, self.seed)
+        self._rng = np.random.default_rng(self.seed)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {"shots": self.shots, "backend": backend_name(self.runner), "seed": self.seed}
+
+    def count(self, circuit: QuantumCircuit, values: Mapping[str, ArrayLike], exact: Floats) -> Ints:
+        """Counts of outcomes, with one row for each binding, as `exact` has."""
+        if self.runner is None:
+            return self._rng.multinomial(self.shots, exact)
+        [codes] = self.runner.run([Request(circuit, self.shots, values)])
+        return count_outcomes(codes, circuit.num_clbits)
+
+    def play(self, game: Game, gamma: ArrayLike, players: Sequence[Player]) -> Rounds:
+        """The EWL circuit, `shots` times at each point."""
+        points = max(np.size(gamma), *(len(player.angles) for player in players))
+        self._check_size(points, players)
+        gammas = np.broadcast_to(np.asarray(gamma, dtype=float), points)
+        moments = np.broadcast_arrays(*(mixed_moments(*player) for player in players))
+        exact = probabilities(gammas, np.stack(moments, axis=1))
+        if self.runner is None:
+            counts = self._rng.multinomial(self.shots, exact)
+        else:
+            point, angles, shots = self._draw_profiles(points, players)
+            # A job has one shot count, so a profile takes whole bindings, and leaves its spare shots unread.
+            size = _binding_size(shots)
+            bindings = -(-shots // size)
+            values = ewl_values(gammas[point].repeat(bindings), angles.repeat(bindings, axis=0))
+            [codes] = self.runner.run([Request(ewl_circuit(game.players), size, values)])
+            wanted = np.full(len(codes), size)
+            wanted[bindings.cumsum() - 1] -= bindings * size - shots
+            read = codes[np.arange(size) < wanted[:, None]]
+            counts = count_outcomes(read.reshape(points, self.shots), game.players)
+        return Rounds(exact, counts, exact @ game.payoffs, *counted_estimates(counts, game.payoffs))
+
+    def _draw_profiles(self, points: int, players: Sequence[Player]) -> tuple[Ints, Floats, Ints]:
+        """Every shot draws from each mixture afresh. Gives each drawn profile's point, angles and shots."""
+        point, angles, shots = np.arange(points), np.empty((points, 0, 3)), np.full(points, self.shots)
+        for player in players:
+            split = self._rng.multinomial(shots, player.weights)
+            rows, choices = np.nonzero(split)
+            point, shots = point[rows], split[rows, choices]
+            chosen = player.angles[point % len(player.angles), choices]
+            angles = np.concatenate([angles[rows], chosen[:, None]], axis=1)
+        return point, angles, shots
+
+    def _check_size(self, points: int, players: Sequence[Player]) -> None:
+        outcomes = 2 ** len(players)
+        profiles = points * min(self.shots, math.prod(len(player.weights) for player in players))
+        sizes = [("probabilities", points * outcomes, MAX_PROBABILITIES)]
+        if self.runner is not None:
+            sizes += [
+                ("shots", points * self.shots, MAX_SHOTS),
+                ("bindings of the circuit", profiles, MAX_BINDINGS),
+                ("amplitudes", profiles * outcomes, MAX_AMPLITUDES),
+            ]
+        for name, size, limit in sizes:
+            if size > limit:
+                raise InputError(
+                    f"This needs {size:,} {name}, over the limit of {limit:,}. "
+                    "Use fewer points, shots, players or mixed strategies."
+                )
+
+
+def _binding_size(shots: Ints) -> int:
+    """The shots of each binding that serve these demands at the least cost."""
+    sizes = -(-shots.max() // np.arange(1, 33))
+    return int(min(sizes, key=lambda size: (-(-shots // size)).sum() * (size + _BINDING_COST)))

@@ -1,0 +1,183 @@
+"""Payoffs and equilibria as γ goes from 0 to π/2, measured in one job."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from classical import plotting
+from classical.checks import Floats, whole_number
+from classical.games import (
+    Game,
+    GameLike,
+    Profile,
+    Regime,
+    StrategyLike,
+    as_game,
+    as_profile,
+    equilibrium_intervals,
+    named_regimes,
+)
+from classical.games.strategies import profile_text
+from classical.games.thresholds import MAX_GAMMA, Interval
+from qcircuits.running import Backend
+
+from ..runs import Table
+from .base import LISTED_ROWS, SET_NAMES, GameResult, game_settings, label_angles, numbers_text, shown_players
+from .sampling import Sampler, fixed_players, pure_players
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+MAX_POINTS = 10_001
+
+
+class Curve(NamedTuple):
+    """One profile. `payoffs` (exact), `sampled` and `margins` have a row for each γ in `gammas`."""
+
+    profile: Profile
+    intervals: list[Interval]
+    """Where the profile is an equilibrium."""
+    gammas: Floats
+    payoffs: Floats
+    sampled: Floats
+    margins: Floats
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class GammaSweepResult(GameResult):
+    curves: Sequence[Curve]
+
+    @property
+    def thresholds(self) -> list[float]:
+        """Each γ inside the range at which a profile becomes an equilibrium, or stops being one."""
+        ends = sorted(end for curve in self.curves for interval in curve.intervals for end in interval)
+        gaps = np.diff([0, *ends])
+        return [end for end, gap in zip(ends, gaps, strict=True) if gap > 1e-9 and end < MAX_GAMMA]
+
+    @property
+    def title(self) -> str:
+        return f"{self.game.name} as γ grows: equilibria in {SET_NAMES[self.settings['strategies']]}"
+
+    def data(self) -> dict[str, Any]:
+        curves = [
+            {
+                "strategies": [mixture.text for mixture in curve.profile],
+                "intervals": curve.intervals,
+                "gammas": curve.gammas,
+                "payoffs": curve.payoffs,
+                "sampled_payoffs": curve.sampled,
+                "margins": curve.margins,
+            }
+            for curve in self.curves
+        ]
+        return {"thresholds": self.thresholds, "curves": curves}
+
+    def tables(self) -> list[Table]:
+        rows = [
+            (
+                profile_text(curve.profile),
+                _intervals_text(curve.intervals),
+                _intervals_text((np.sin(curve.intervals) ** 2).tolist()),
+                f"{numbers_text(curve.payoffs[0])} → {numbers_text(curve.payoffs[-1])}",
+            )
+            for curve in self.curves[:LISTED_ROWS]
+        ]
+        if not rows:
+            return [Table([("Equilibria", "none among the named profiles. Try --equilibria at one γ")])]
+        errors = np.concatenate([curve.sampled - curve.payoffs for curve in self.curves])
+        facts = [
+            ("Measured", f"{len(errors):,} points, with {self.settings['shots']:,} shots at each"),
+            ("Sampled minus exact, root mean square", math.sqrt(np.mean(errors**2))),
+            ("Seed", str(self.settings["seed"])),
+        ]
+        caption = f"{len(rows)} of {len(self.curves)}. --json lists all" * (len(rows) < len(self.curves))
+        header = ("Strategies", "An equilibrium for γ", "sin²γ", "Exact payoffs, first γ → last")
+        return [Table(rows, header, caption), Table(facts)]
+
+    def plot(self) -> "Figure":
+        """A played profile's payoffs, shaded where it is an equilibrium, or player 0's in each equilibrium."""
+        if self.settings["play"]:
+            lines = [(f"player {player}", self.curves[0], player) for player in shown_players(self.game)]
+        else:
+            lines = [(profile_text(curve.profile), curve, 0) for curve in self.curves[:LISTED_ROWS]]
+        with plotting.figure() as (canvas, axes):
+            for index, (label, curve, player) in enumerate(lines):
+                colour = plotting.COLOURS[index % len(plotting.COLOURS)]
+                exact, margins = curve.payoffs[:, player], np.nan_to_num(curve.margins[:, player], posinf=0)
+                axes.plot(curve.gammas, exact, color=colour, lw=1.2, label=label)
+                axes.errorbar(
+                    curve.gammas, curve.sampled[:, player], margins, fmt="o", ms=3, lw=1, color=colour
+                )
+            for threshold in self.thresholds:
+                axes.axvline(threshold, color=plotting.GREY, ls=":", lw=1)
+            if self.settings["play"]:
+                for index, interval in enumerate(self.curves[0].intervals):
+                    axes.axvspan(*interval, color="0.92", zorder=0, label=None if index else "an equilibrium")
+            label_angles(axes.xaxis)
+            ylabel = "payoff" if self.settings["play"] else "player 0's payoff in equilibrium"
+            axes.set(
+                xlabel="entanglement γ",
+                ylabel=ylabel,
+                title="lines: exact · points: sampled, with 95% intervals",
+            )
+            if lines:
+                canvas.legend(loc="outside right center", fontsize=9)
+        return canvas
+
+
+def _intervals_text(intervals: Sequence[Sequence[float]]) -> str:
+    parts = [f"{low:.10g}" if low == high else f"{low:.10g} to {high:.10g}" for low, high in intervals]
+    return "; ".join(parts) or "never"
+
+
+def sweep_gamma(
+    game: GameLike,
+    *,
+    play: Sequence[StrategyLike] | None = None,
+    strategies: str = "ewl",
+    points: int = 41,
+    players: int | None = None,
+    shots: int = 1024,
+    backend: Backend = "aer",
+    seed: int | None = None,
+) -> GammaSweepResult:
+    """Follow the profile in `play` over all γ, or else each named profile while it is an equilibrium.
+
+    >>> [round(math.sin(gamma) ** 2, 9) for gamma in sweep_gamma("prisoners-dilemma").thresholds]
+    [0.2, 0.4]
+    """
+    table = as_game(game, players)
+    grid = np.linspace(0, MAX_GAMMA, whole_number("points", points, 2, MAX_POINTS))
+    profile = None if play is None else as_profile(play, table)
+    sampler = Sampler(shots, backend, seed)
+    if profile is None:
+        curves = _regime_curves(table, named_regimes(table, strategies), grid, sampler)
+    else:
+        intervals = equilibrium_intervals(table, profile, strategies)
+        rounds = sampler.play(table, grid, fixed_players(profile))
+        curves = [Curve(profile, intervals, grid, rounds.payoffs, rounds.sampled, rounds.margins)]
+    played = profile and [mixture.text for mixture in profile]
+    settings = {"play": played, "strategies": strategies, "points": len(grid)}
+    return GammaSweepResult(
+        settings={**game_settings(table), **settings, **sampler.settings}, game=table, curves=curves
+    )
+
+
+def _regime_curves(game: Game, regimes: list[Regime], grid: Floats, sampler: Sampler) -> list[Curve]:
+    """Each profile at the ends of its intervals, and at the grid's points between them."""
+    if not regimes:
+        return []
+    gammas = [
+        np.unique(np.concatenate([grid.clip(*interval) for interval in regime.intervals]))
+        for regime in regimes
+    ]
+    lengths = list(map(len, gammas))
+    angles = np.array([[mixture.strategies[0] for mixture in regime.profile] for regime in regimes])
+    rounds = sampler.play(game, np.concatenate(gammas), pure_players(angles.repeat(lengths, axis=0)))
+    parts = (
+        np.split(rows, np.cumsum(lengths)[:-1]) for rows in (rounds.payoffs, rounds.sampled, rounds.margins)
+    )
+    return [Curve(*regime, *arrays) for regime, *arrays in zip(regimes, gammas, *parts, strict=True)]
