@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from classical.errors import InputError
+from classical.errors import InputError, RunError
 
 if TYPE_CHECKING:
     from ..runs import Result
@@ -56,6 +56,8 @@ class Outputs:
             self._export_circuit(result, remarks)
         if report is not None:
             print(f"\nReport: {report}", file=remarks)
+        if result.failure is not None:
+            raise RunError(result.failure)
 
     def _export_circuit(self, result: "Result", terminal: Any) -> None:
         from qcircuits import export

@@ -48,6 +48,11 @@ class Result(ABC):
     @abstractmethod
     def plot(self) -> "Figure": ...
 
+    @property
+    def failure(self) -> str | None:
+        """Why the run failed, if it did. A command still prints and saves it, and then exits 1."""
+        return None
+
     def sections(self) -> list[Section]:
         """The report below the tables."""
         return [Section("Results", [self.plot()])]
