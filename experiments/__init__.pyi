@@ -10,3 +10,5 @@ from .errors import RunError as RunError
 from .games import game as game
 from .runs import Result as Result
 from .runs import load_run as load_run
+from .synchronisation import SyncResult as SyncResult
+from .synchronisation import sync as sync

@@ -10,7 +10,7 @@ import typer
 
 from classical.errors import InputError, RunError
 
-from . import amplify, assign, bench, choose, game
+from . import amplify, assign, bench, choose, game, sync
 from .command import with_common_options
 
 app = typer.Typer(
@@ -21,6 +21,7 @@ for function in (
     game.game,
     choose.choose,
     assign.assign,
+    sync.sync,
     bench.bench,
 ):  # fmt: skip
     app.command()(with_common_options(function))

@@ -1,0 +1,186 @@
+"""Algorithm 2, repaired: an online actor and critic that learn at every step and invert nothing."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..checks import Floats
+from ..compiled import kernel
+from ..progress import progress
+from .simulator import EPISODE_STEPS, Simulator
+from .views import Training, Views, Weights, observe, value_slope
+
+ITERATIONS = 100
+EPISODES_PER_ITERATION = 40
+CRITIC_RATE = ACTOR_RATE = 0.1
+AVERAGING_RATE = 0.01
+DIVERGED = 1e50
+
+
+class Averages(NamedTuple):
+    """Each agent's running means. They make the steps independent of the errors' units."""
+
+    baseline: Floats
+    """Of the temporal difference. It absorbs the cost that agents out of view cause."""
+    feature_power: Floats
+    error_power: Floats
+
+
+def train(
+    views: Views, simulator: Simulator, generator: np.random.Generator, iterations: int | None = None
+) -> Training:
+    """An iteration is a fixed number of episodes. The actor is averaged over the second half of them."""
+    iterations = iterations or ITERATIONS
+    weights, averages = Weights.zeros(views), Averages(*np.zeros((3, views.agents)))
+    history = [weights.watched(views)]
+    summed, count, steps = np.zeros_like(weights.actor), 0, 0
+    with progress("Actor and critic", iterations) as advance, np.errstate(all="ignore"):
+        for iteration in range(iterations):
+            updated = Weights(weights.critic.copy(), weights.actor.copy())
+            for _ in range(EPISODES_PER_ITERATION):
+                errors = simulator.reset(generator.standard_normal((views.agents * views.states, 1)))
+                for _ in range(EPISODE_STEPS):
+                    inputs = act(views, updated.actor, errors)
+                    following = simulator.step(inputs)
+                    steps += 1
+                    rate = max(1 / steps, AVERAGING_RATE)
+                    update_agents(views, updated, averages, rate, errors, inputs, following)
+                    errors = following
+                if iteration >= iterations // 2:
+                    summed += updated.actor
+                    count += 1
+            if not np.abs(updated.actor).max() + np.abs(updated.critic).max() < DIVERGED:
+                return Training(weights, np.array(history), steps)
+            weights = updated
+            history.append(weights.watched(views))
+            advance(1)
+    return Training(Weights(weights.critic, summed / count), np.array(history), steps)
+
+
+@kernel
+def act(views: Views, actor: Floats, errors: Floats) -> Floats:
+    inputs = np.zeros((views.first_input[-1], 1))
+    for agent in range(len(views.Q)):
+        view = observe(views, agent, errors)
+        first_row, first_input = views.first_channel[agent] * views.Q.shape[1], views.first_input[agent]
+        for control in range(views.first_input[agent + 1] - first_input):
+            for row in range(len(view)):
+                inputs[first_input + control, 0] += actor[first_row + row, control] * view[row, 0]
+    return inputs
+
+
+@kernel
+def update_agents(
+    views: Views,
+    weights: Weights,
+    averages: Averages,
+    rate: float,
+    errors: Floats,
+    inputs: Floats,
+    following: Floats,
+) -> None:
+    states = views.Q.shape[1]
+    for agent in range(len(views.Q)):
+        first, last = views.first_channel[agent], views.first_channel[agent + 1]
+        critic = weights.critic[first * states : last * states]
+        view, next_view = observe(views, agent, errors), observe(views, agent, following)
+        slope = value_slope(critic, next_view)
+        change_of_value = (_inner(next_view, slope) - _inner(view, value_slope(critic, view))) / 2
+        surprise = _stage_cost(views, agent, view, inputs) + change_of_value - averages.baseline[agent]
+        averages.baseline[agent] += AVERAGING_RATE * surprise
+        feature_power = _feature_power(view, states)
+        averages.feature_power[agent] += rate * (feature_power - averages.feature_power[agent])
+        error_power = _inner(view, view)
+        averages.error_power[agent] += rate * (error_power - averages.error_power[agent])
+        if error_power > 0:
+            _step_critic(
+                critic, view, CRITIC_RATE * surprise / (averages.feature_power[agent] + feature_power)
+            )
+            _step_actor(
+                weights.actor[first * states : last * states],
+                critic,
+                views.influence[first * states : last * states],
+                views.R[views.first_member[first]],
+                inputs[views.first_input[agent] : views.first_input[agent + 1]],
+                view,
+                slope,
+                ACTOR_RATE / (averages.error_power[agent] + error_power),
+            )
+
+
+@kernel
+def _stage_cost(views: Views, agent: int, view: Floats, inputs: Floats) -> float:
+    """Eq. 6."""
+    cost = _quadratic(views.Q[agent], view[: views.Q.shape[1]])
+    first, last = views.first_channel[agent], views.first_channel[agent + 1]
+    for member in range(views.first_member[first], views.first_member[last]):
+        speaker = views.members[member]
+        cost += _quadratic(
+            views.R[member], inputs[views.first_input[speaker] : views.first_input[speaker + 1]]
+        )
+    return cost / 2
+
+
+@kernel
+def _feature(view: Floats, row: int, state: int, states: int) -> float:
+    """The derivative of the value by one weight of the critic."""
+    return float(view[row, 0] * view[state, 0] * (0.5 if row < states else 1.0))
+
+
+@kernel
+def _feature_power(view: Floats, states: int) -> float:
+    power = 0.0
+    for row in range(len(view)):
+        for state in range(states):
+            power += _feature(view, row, state, states) ** 2
+    return power
+
+
+@kernel
+def _step_critic(critic: Floats, view: Floats, step: float) -> None:
+    rows, states = critic.shape
+    for row in range(rows):
+        for state in range(states):
+            critic[row, state] += step * _feature(view, row, state, states)
+
+
+@kernel
+def _step_actor(
+    actor: Floats,
+    critic: Floats,
+    influence: Floats,
+    R: Floats,
+    own: Floats,
+    view: Floats,
+    slope: Floats,
+    step: float,
+) -> None:
+    """Descend R u + GᵀP ē(k+1), scaled by a bound on its curvature."""
+    curvature = math.sqrt(_inner(R, R)) + _inner(influence, influence) * math.sqrt(_inner(critic, critic))
+    for control in range(len(own)):
+        gradient = 0.0
+        for other in range(len(own)):
+            gradient += R[control, other] * own[other, 0]
+        for row in range(len(view)):
+            gradient += influence[row, control] * slope[row, 0]
+        for row in range(len(view)):
+            actor[row, control] -= step / curvature * gradient * view[row, 0]
+
+
+@kernel
+def _inner(left: Floats, right: Floats) -> float:
+    total = 0.0
+    for row in range(len(left)):
+        for column in range(left.shape[1]):
+            total += left[row, column] * right[row, column]
+    return total
+
+
+@kernel
+def _quadratic(weight: Floats, vector: Floats) -> float:
+    total = 0.0
+    for left in range(len(vector)):
+        for right in range(len(vector)):
+            total += vector[left, 0] * weight[left, right] * vector[right, 0]
+    return total

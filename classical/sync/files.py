@@ -1,0 +1,190 @@
+"""Networks from TOML files, and graphs from edge lists and GraphML."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+from xml.etree.ElementTree import ParseError
+
+import networkx
+import pydantic
+
+from ..errors import InputError
+from ..files import TextTable, TomlModel, read_table, read_text, read_toml
+from ..files.cells import is_number, name_key, readings
+from ..storage import PathLike
+from .network import Network
+
+SOURCE = ("source", "from", "src", "sender", "speaker", "neighbour", "neighbor")
+TARGET = ("target", "to", "dst", "destination", "receiver", "listener", "agent")
+WEIGHT = ("weight", "weights", "w", "value", "strength")
+DIRECTION = "Each edge runs from a source to the target that listens to it"
+
+
+class Edge(NamedTuple):
+    source: str
+    target: str
+    weight: float
+    place: str
+    two_way: bool
+
+
+class NetworkFile(TomlModel):
+    """`Network` checks the matrices, for files and for Python alike."""
+
+    A: Any
+    B: Any
+    pinning: Any
+    Q: Any = 1.0
+    R: Any = 1.0
+    R_neighbours: Any = pydantic.Field(
+        None, validation_alias=pydantic.AliasChoices("R_neighbours", "R_neighbors")
+    )
+    graph: str | list[list[float]] | None = None
+    edges: str | list[tuple[str | int, str | int, float] | tuple[str | int, str | int]] | None = None
+    undirected: bool = False
+    names: list[str | int] | None = None
+
+
+def read_network(path: PathLike) -> Network:
+    """A network from a TOML file whose keys are the arguments of `Network`."""
+    file = read_toml(path, NetworkFile)
+    try:
+        graph = _graph_of(file, Path(path).parent)
+        matrices = {key: _by_name(getattr(file, key)) for key in ("B", "pinning", "Q", "R", "R_neighbours")}
+        names = None if file.names is None else [_name(name) for name in file.names]
+        if names is None and not isinstance(graph, list) and graph.graph.get("order_is_arbitrary"):
+            _refuse_lists(matrices, graph, file.A)
+        return Network(A=file.A, graph=graph, names=names, **matrices)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def read_graph(path: PathLike, *, undirected: bool = False) -> Any:
+    """A NetworkX graph from GraphML, or from an edge list with the columns source, target and weight.
+
+    The target listens to the source. Names that are whole numbers become integers.
+    """
+    if Path(path).suffix.lower() in (".graphml", ".xml"):
+        return _read_graphml(path, undirected)
+    table = read_table(path, names=(*SOURCE, *TARGET, *WEIGHT))
+    source, target, weight = _edge_columns(table, undirected)
+    weights = [1.0] * len(table.rows) if weight is None else table.numbers([weight])[:, 0].tolist()
+    kind = table.column("type")
+    edges = zip(table.texts(source), table.texts(target), weights, table.rows, strict=True)
+    return _assemble(
+        Edge(
+            *edge,
+            f"{path}, line {row.line}",
+            undirected or (kind is not None and row.cells[kind].lower() == "undirected"),
+        )
+        for *edge, row in edges
+    )
+
+
+def _graph_of(file: NetworkFile, folder: Path) -> Any:
+    if (file.graph is None) == (file.edges is None):
+        raise InputError(
+            "give either graph, as a matrix or a file's name, or edges, as [source, target, weight]."
+        )
+    given = file.edges if file.graph is None else file.graph
+    if isinstance(given, str):
+        return read_graph(folder / given, undirected=file.undirected)
+    if isinstance(file.edges, list):
+        return _assemble(
+            Edge(
+                str(edge[0]),
+                str(edge[1]),
+                edge[2] if len(edge) == 3 else 1.0,
+                f"edges[{index}]",
+                file.undirected,
+            )
+            for index, edge in enumerate(file.edges)
+        )
+    if file.undirected:
+        raise InputError("undirected is for edge lists. Remove it, and make the matrix graph symmetric.")
+    return given
+
+
+def _edge_columns(table: TextTable, undirected: bool) -> tuple[int, int, int | None]:
+    if table.header is None:
+        diagonal = [row.cells[index] for index, row in enumerate(table.rows[: table.width])]
+        if table.width not in (2, 3) or (len(table.rows) == table.width and set(map(_name, diagonal)) == {0}):
+            raise InputError(
+                f"{table.source} has {table.width} columns and no header, so it may not be an edge list. Put the "
+                "header source,target,weight above an edge list, and write a matrix in the TOML file itself."
+            )
+        return 0, 1, 2 if table.width == 3 else None
+    source, target, weight = table.column(*SOURCE), table.column(*TARGET), table.column(*WEIGHT)
+    if source is None or target is None:
+        if not (undirected and table.width == 2 + (weight == 2)):
+            raise InputError(
+                f"{table.source} has the columns {', '.join(table.header)}. Name two of them source and target. "
+                f"{DIRECTION}."
+            )
+        source, target = 0, 1
+    for column, name in enumerate(table.header):
+        is_other = column not in (source, target) and name_key(name) not in ("id", "index", "key", "label")
+        if weight is None and is_other and is_number(table.rows[0].cells[column]):
+            raise InputError(
+                f"{table.source}: the column {name} may hold weights. Name it weight, or delete it."
+            )
+    return source, target, weight
+
+
+def _assemble(edges: Iterable[Edge]) -> Any:
+    seen: dict[tuple[Hashable, Hashable], Edge] = {}
+    for edge in edges:
+        if edge.weight < 0:
+            raise InputError(f"{edge.place}: the weight is {edge.weight:g}. It must not be negative.")
+        pair = (_name(edge.source), _name(edge.target))
+        for ends in (pair, pair[::-1])[: 1 + edge.two_way]:
+            earlier = seen.setdefault(ends, edge)
+            if earlier is not edge and not (edge.two_way and earlier.weight == edge.weight):
+                raise InputError(
+                    f"{edge.place} repeats the edge from {edge.source} to {edge.target} ({earlier.place}). Keep one."
+                )
+    graph = networkx.DiGraph()
+    graph.add_weighted_edges_from((*ends, edge.weight) for ends, edge in seen.items())
+    graph.graph["order_is_arbitrary"] = any(isinstance(node, str) for node in graph)
+    return graph
+
+
+def _read_graphml(path: PathLike, undirected: bool) -> Any:
+    text = read_text(path)
+    try:
+        graph = networkx.parse_graphml(text.lstrip(), node_type=_name)
+    except (ParseError, networkx.NetworkXError, ValueError, KeyError) as error:
+        raise InputError(f"{path} is not valid GraphML: {error}. Export it again.") from None
+    for *_, attributes in graph.edges(data=True):
+        given = {key.lower(): value for key, value in {**graph.graph["edge_default"], **attributes}.items()}
+        weight = given.get("weight", 1.0)
+        attributes["weight"] = readings(weight).get(".", weight) if isinstance(weight, str) else weight
+    return graph.to_undirected() if undirected else graph
+
+
+def _name(given: str | int) -> Hashable:
+    """One agent may be written 3, "3" or, by `numpy.savetxt`, 3.000e+00."""
+    text = str(given).strip()
+    if text.isdecimal():
+        return int(text)
+    whole = [value for value in readings(text).values() if value.is_integer()]
+    return int(min(whole, key=abs)) if whole else text
+
+
+def _by_name(value: Any) -> Any:
+    return {_name(key): entry for key, entry in value.items()} if isinstance(value, dict) else value
+
+
+def _refuse_lists(matrices: dict[str, Any], graph: Any, A: Sequence[Any]) -> None:
+    """Sorting an edge list must not hand one agent another's matrix."""
+    for key, value in matrices.items():
+        if not isinstance(value, list) or len(value) != len(graph):
+            continue
+        is_matrix = all(
+            isinstance(row, list) and not any(isinstance(cell, list) for cell in row) for row in value
+        )
+        if not (is_matrix and (key != "B" or (isinstance(A, list) and len(value) == len(A)))):
+            raise InputError(
+                f"{key} is a list, but the edges give the agents no order. Add names = [...] in that order, or "
+                f"write {key} as a table by name, such as {key} = {{ {next(iter(graph))} = ... }}."
+            )

@@ -1,0 +1,53 @@
+"""The built-in simulator, and the way back from a simulator to a model."""
+
+import numpy as np
+
+from ..checks import Floats, real_number
+from ..errors import InputError
+from .model import Model
+from .network import Network
+from .simulator import Simulator
+
+IDENTIFYING_SAMPLES = 50_000
+
+
+class LinearSimulator:
+    """Eq. 1–3, with Gaussian noise of standard deviation `noise` on each measured error."""
+
+    def __init__(self, network: Network, *, noise: float = 0.0, seed: int | np.random.Generator = 0) -> None:
+        self._model = Model(network)
+        self._noise = real_number("noise", noise, 0)
+        self._generator = np.random.default_rng(seed)
+        self._offsets = np.zeros((network.size, 1))
+
+    def reset(self, offsets: Floats) -> Floats:
+        self._offsets = offsets
+        return self._measure()
+
+    def step(self, inputs: Floats) -> Floats:
+        self._offsets = self._model.step(self._offsets, inputs)
+        return self._measure()
+
+    def _measure(self) -> Floats:
+        errors: Floats = self._model.C @ self._offsets
+        if self._noise:
+            errors += self._generator.normal(0, self._noise, errors.shape)
+        return errors
+
+
+def identify(network: Network, simulator: Simulator, generator: np.random.Generator) -> Model:
+    """Estimate A from single steps without input, in which every agent sees ε(1) = A ε(0).
+
+    The errors that the resets should give serve as instruments, so sensor noise leaves no bias.
+    """
+    episodes = max(-(-IDENTIFYING_SAMPLES // network.agents), 2)
+    offsets = generator.standard_normal((network.size, episodes))
+    by_agent = (network.agents, network.states, episodes)
+    instruments = (network.error_matrix @ offsets).reshape(by_agent)
+    before = simulator.reset(offsets).reshape(by_agent)
+    after = simulator.step(np.zeros((network.first_input[-1], episodes))).reshape(by_agent)
+    instruments /= network.laplacian.diagonal()[:, None, None] ** 2
+    was, became = (np.tensordot(instruments, errors, axes=([0, 2], [0, 2])) for errors in (before, after))
+    if not np.isfinite(became).all() or np.linalg.matrix_rank(was) < network.states:
+        raise InputError("The simulator's errors must be finite and must follow the offsets given to reset.")
+    return Model(network, np.linalg.solve(was, became).T)

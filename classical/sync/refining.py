@@ -1,0 +1,111 @@
+"""Central refinement of neighbour-only gains on a model, by descent on the team's cost.
+
+An unstable policy has no finite cost to descend. So the horizon starts short and doubles until it is stable.
+"""
+
+import functools
+import math
+from collections import deque
+from collections.abc import Callable
+
+import numpy as np
+from scipy import sparse
+
+from ..checks import Floats
+from ..progress import progress
+from .certificate import certify
+from .costs import FOREVER, entry_rows, exact_cost, sampled_cost
+from .graphs import Sparse
+from .model import Model
+
+Cost = Callable[[Sparse], tuple[float, Floats]]
+
+MOST_DENSE_STATES = 160
+ACCEPTABLE_PEAK = 1e3
+FIRST_HORIZON, LAST_HORIZON = 16, 2**14
+STAGE_ITERATIONS, FINAL_ITERATIONS = 60, 300
+SAMPLED_STARTS = 8
+# Edges × steps × starts in one rollout. It bounds both the time and the memory.
+SAMPLED_WORK = 1e8
+REMEMBERED_STEPS = 20
+
+
+def refine(model: Model, gain: Sparse, generator: np.random.Generator) -> Sparse:
+    """A gain with the same stored entries, stable if one was found, and at a local minimum if small."""
+    is_small = model.network.size <= MOST_DENSE_STATES
+    starts = generator.standard_normal((model.network.size, SAMPLED_STARTS))
+    cost = (
+        functools.partial(exact_cost, model)
+        if is_small
+        else functools.partial(sampled_cost, model, starts=starts)
+    )
+    longest = LAST_HORIZON if is_small else min(SAMPLED_WORK / (model.C.nnz * SAMPLED_STARTS), LAST_HORIZON)
+    scales, horizon = _entry_scales(model, gain), FIRST_HORIZON
+    with progress("Refining on the model", None) as advance, np.errstate(all="ignore"):
+        while horizon <= longest and not _is_acceptable(model, gain, generator):
+            stage = functools.partial(cost, horizon=horizon)
+            if horizon == FIRST_HORIZON:
+                gain = min(_with_entries(gain, 0 * scales), gain, key=lambda start: stage(start)[0])
+            gain = _descend(stage, gain, scales, STAGE_ITERATIONS)
+            horizon *= 2
+            advance(1)
+        if is_small:
+            gain = _descend(functools.partial(cost, horizon=FOREVER), gain, scales, FINAL_ITERATIONS)
+    return gain
+
+
+def _is_acceptable(model: Model, gain: Sparse, generator: np.random.Generator) -> bool:
+    certificate = certify(model, gain, generator)
+    return certificate.stable and certificate.peak_amplification <= ACCEPTABLE_PEAK
+
+
+def _entry_scales(model: Model, gain: Sparse) -> Floats:
+    """The size at which each entry matters: a hub's error is large, and a weak input needs a large gain."""
+    strength = sparse.linalg.norm(model.B, axis=0)
+    strength[strength == 0] = 1
+    spread = np.repeat(model.network.laplacian.diagonal(), model.network.states)
+    return np.asarray(1 / (strength[entry_rows(gain)] * spread[gain.indices]))
+
+
+def _with_entries(gain: Sparse, entries: Floats) -> Sparse:
+    return sparse.csr_array((entries, gain.indices, gain.indptr), gain.shape)
+
+
+def _descend(cost: Cost, gain: Sparse, scales: Floats, iterations: int) -> Sparse:
+    """L-BFGS on the cost's logarithm. It backtracks, because SciPy's line search stops at an infinite cost."""
+
+    def evaluate(point: Floats) -> tuple[float, Floats]:
+        value, gradient = cost(_with_entries(gain, point * scales))
+        is_usable = 0 < value < math.inf and np.isfinite(gradient).all()
+        return (math.log(value), gradient * scales / value) if is_usable else (math.inf, np.zeros_like(point))
+
+    point = gain.data / scales
+    value, gradient = evaluate(point)
+    memory: deque[tuple[Floats, Floats]] = deque(maxlen=REMEMBERED_STEPS)
+    for _ in range(iterations):
+        if np.linalg.norm(gradient) < 1e-6:
+            break
+        step = -_newton_direction(gradient, memory)
+        while (trial := evaluate(point + step))[0] > value + 1e-4 * (gradient @ step):
+            step /= 4
+            if not np.abs(step).max() > 1e-12:
+                return _with_entries(gain, point * scales)
+        turn = trial[1] - gradient
+        if step @ turn > 0:
+            memory.append((step, turn))
+        point, (value, gradient) = point + step, trial
+    return _with_entries(gain, point * scales)
+
+
+def _newton_direction(gradient: Floats, memory: deque[tuple[Floats, Floats]]) -> Floats:
+    if not memory:
+        return np.asarray(0.05 * gradient / np.abs(gradient).max())
+    direction, shares = gradient.copy(), []
+    for step, turn in reversed(memory):
+        shares.append(step @ direction / (step @ turn))
+        direction -= shares[-1] * turn
+    step, turn = memory[-1]
+    direction *= step @ turn / (turn @ turn)
+    for (step, turn), share in zip(memory, reversed(shares), strict=True):
+        direction += (share - turn @ direction / (step @ turn)) * step
+    return direction

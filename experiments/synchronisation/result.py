@@ -1,0 +1,186 @@
+"""What `qagents sync` returns, prints and saves."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from scipy import sparse
+
+from classical.storage import atomic_file
+from classical.sync import Evaluation, Network, Policy, References, Trajectory
+from classical.sync.graphs import Sparse
+from classical.sync.refining import ACCEPTABLE_PEAK
+
+from ..runs import Result, Section, Table
+from . import figures
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+STAGES = {
+    "least-squares": "Algorithm 1 (least squares), from local measurements",
+    "actor-critic": "Algorithm 2 (actor and critic), from local measurements",
+    "refined": "Algorithm 1, then refined centrally on a model identified from the data",
+    "printed-least-squares": "Algorithm 1 as the paper prints it",
+    "printed-actor-critic": "Algorithm 2 as the paper prints it",
+}
+POLICIES = {
+    "learned": "This policy",
+    "nothing": "Doing nothing",
+    "team": "Team optimum",
+    "nash": "Feedback Nash",
+}
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class SyncResult(Result):
+    network: Network
+    policy: Policy
+    trajectory: Trajectory
+    """A run of the policy from random states, as the plots show it."""
+    evaluation: Evaluation | None
+    """The policy's exact costs. This and `references` are None for large networks."""
+    references: References | None
+
+    @property
+    def gain(self) -> Sparse:
+        return self.policy.gain
+
+    @property
+    def certified(self) -> bool:
+        return self.policy.certified
+
+    @property
+    def cost(self) -> float | None:
+        return None if self.evaluation is None else self.evaluation.cost
+
+    @property
+    def failure(self) -> str | None:
+        hint = "" if self.settings["method"] == "auto" else " Try the method auto."
+        return None if self.policy.failure is None else self.policy.failure + hint
+
+    @property
+    def title(self) -> str:
+        return f"Synchronisation of {self.settings['network']}: {'certified' if self.certified else 'NOT certified'}"
+
+    @property
+    def origin(self) -> str:
+        return "All of this is classical: no circuit was run."
+
+    def data(self) -> dict[str, Any]:
+        policy = self.policy
+        costs = {
+            key: None if entry is None else {
+                "cost": entry.cost, "agent_costs": entry.agent_costs, "spectral_radius": entry.spectral_radius,
+                "best_response_savings": entry.savings,
+            }
+            for key, entry in self._evaluations().items()
+        }  # fmt: skip
+        return {
+            "certified": self.certified,
+            "stage": policy.stage,
+            "certificate": {"method": policy.certificate.method, "evidence": policy.certificate.evidence},
+            "spectral_radius": policy.certificate.spectral_radius,
+            "peak_amplification": policy.peak_amplification,
+            "agents": self.network.agents,
+            "edges": self.network.edges,
+            "iterations": policy.iterations,
+            "simulator_steps": policy.training.steps,
+            "cost": self.cost,
+            "names": list(self.network.names) if costs else None,
+            "gain": self.gain.toarray() if costs else None,
+            "comparison": costs or None,
+            "seconds": policy.seconds,
+        }
+
+    def tables(self) -> list[Table]:
+        network, policy = self.network, self.policy
+        pinned = np.count_nonzero(network.pinning)
+        caution = " (stable, but errors grow greatly first)" * (
+            self.certified and policy.peak_amplification > ACCEPTABLE_PEAK
+        )
+        summary: list[tuple[str, object]] = [
+            (
+                "Network",
+                f"{network.agents:,} agents, {network.edges:,} edges, {pinned:,} pinned to the leader",
+            ),
+            ("Gains from", STAGES[policy.stage]),
+            ("Certified", f"{'yes' if self.certified else 'NO'}: {policy.certificate.evidence}"),
+            ("Peak amplification", _finite(policy.peak_amplification, "{:.3g}", "unbounded") + caution),
+            ("Learning", f"{policy.iterations:,} iterations, {policy.training.steps:,} simulated steps"),
+            ("Seconds", f"{policy.seconds:.2f}"),
+            ("Seed", str(policy.seed)),
+        ]
+        return [Table(summary), *([self._comparison()] if self.references else [])]
+
+    def plot(self) -> "Figure":
+        """The graph, and the paper's Figures 1–3."""
+        return figures.overview(self.network, self.policy, self.trajectory)
+
+    def sections(self) -> list[Section]:
+        guide = (
+            "An arrow points to the agent that listens. The critic's weights are those of the learner, before "
+            "any refinement. The errors and states come from one run of the final policy from random states."
+        )
+        sections = [Section("The graph, learning and one run", [self.plot(), guide])]
+        if self.evaluation is not None:
+            sections.append(Section("Each agent", [self._agents(self.evaluation)]))
+        return sections
+
+    def arrays(self) -> dict[str, Any]:
+        return {
+            "names": np.array([str(name) for name in self.network.names]),
+            "critic_history": self.policy.critic_history(),
+            **self.trajectory._asdict(),
+        }
+
+    def save_extras(self, folder: Path) -> None:
+        with atomic_file(folder / ("gain.npz" if self.certified else "uncertified-gain.npz")) as file:
+            sparse.save_npz(file, self.gain)
+
+    def _evaluations(self) -> dict[str, Evaluation | None]:
+        return {} if self.references is None else {"learned": self.evaluation, **self.references._asdict()}
+
+    def _comparison(self) -> Table:
+        entries = self._evaluations()
+        optimum = math.nan if entries["team"] is None else entries["team"].cost
+        rows: list[list[object]] = []
+        for key, entry in entries.items():
+            if entry is None:
+                rows.append([POLICIES[key], "none found", None, None, None])
+            else:
+                cost = entry.cost if math.isfinite(entry.cost) else "unbounded"
+                ratio = _finite(entry.cost / optimum if optimum else math.nan, "{:.4f}")
+                rows.append(
+                    [
+                        POLICIES[key],
+                        cost,
+                        ratio,
+                        entry.spectral_radius,
+                        _finite(entry.savings.max(), "{:.1%}"),
+                    ]
+                )
+        header = ("Policy", "Team's cost", "Over optimum", "Spectral radius", "Best lone saving")
+        return Table(rows, header, "The references know the model, and their gains see every agent")
+
+    def _agents(self, evaluation: Evaluation) -> Table:
+        network = self.network
+        heard = np.split(network.weights.indices, network.weights.indptr[1:-1])
+        rows = [
+            (
+                str(name),
+                ", ".join(["leader"] * bool(pin) + [str(network.names[other]) for other in neighbours]),
+                _finite(cost, "{:.5g}", "unbounded"),
+                _finite(saving, "{:.2%}"),
+            )
+            for name, pin, neighbours, cost, saving in zip(
+                network.names, network.pinning, heard, evaluation.agent_costs, evaluation.savings, strict=True
+            )
+        ]
+        return Table(rows, ("Agent", "Listens to", "Cost", "Saving from its best response"))
+
+
+def _finite(number: float, form: str, otherwise: str = "–") -> str:
+    return form.format(number) if math.isfinite(number) else otherwise
