@@ -89,7 +89,8 @@ def checked_swarm(
     ends = checked_points("targets", targets, MAX_TARGETS)
     if starts.shape[1] != ends.shape[1]:
         raise InputError(
-            f"The agents have {starts.shape[1]} coordinates and the targets {ends.shape[1]}. Give both the same."
+            f"The agents have {starts.shape[1]} coordinates and the targets {ends.shape[1]}. "
+            "Give both the same."
         )
     beta = whole_number("beta", beta, 1, MAX_AGENTS)
     if beta > 1 and len(starts) != beta * len(ends):

@@ -70,7 +70,10 @@ def refusal(name: str, swarm: Swarm, runner: "Runner | None") -> str | None:
         )
     if agents * targets > method.most_pairs:
         most = round(method.most_pairs**0.5)
-        return f"{name} is limited to {most:,} agents × {most:,} targets, not {agents:,} × {targets:,}. Use auto."
+        return (
+            f"{name} is limited to {most:,} agents × {most:,} targets, not {agents:,} × {targets:,}. "
+            "Use auto."
+        )
     if name == "posterior" and runner is not None and runner.queued:
         return (
             f"posterior needs a new job for each redraw, about 100 a run, and every job on {runner.name} "

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 MEASURED = {
     "approach1": "approach1's uncertain weights came from {source}, of separate pair states",
-    "approach2": "approach2's uncertain draws came from {source}, of chained pairs and not one entangled state",
+    "approach2": "approach2's uncertain draws came from {source}, of chained pairs, not one entangled state",
     "posterior": "posterior's uncertain draws came from {source}, of one entangled state",
 }
 

@@ -21,7 +21,7 @@ def assign(
         list[str] | None,
         typer.Option(
             metavar="NAME",
-            help="auto, hungarian, fictitious, approach1, approach2 or posterior. Separate several by commas. "
+            help="auto, hungarian, fictitious, approach1, approach2 or posterior. Commas join several. "
             "Default: compare those that suit the size.",
         ),
     ] = None,

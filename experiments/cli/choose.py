@@ -21,7 +21,7 @@ def choose(
         str | None,
         typer.Option(
             metavar="FORM",
-            help="swap or rank (one entangled state), or chained (separate pairs). Default: by size and noise.",
+            help="swap or rank (one entangled state), or chained (pairs). Default: by size and noise.",
         ),
     ] = None,
     shots: ShotsOption = 4096,

@@ -25,7 +25,7 @@ from .swap import swap_angles, swap_assignments, swap_circuit
 
 BUILDERS = {"swap": swap_circuit, "rank": rank_circuit, "chained": chained_circuit}
 MOST_BUILT = {"swap": 32, "rank": 8, "chained": MAX_CHOOSERS}
-MOST_RUN = {"swap": 8, "rank": 7, "chained": MAX_CHOOSERS}
+MOST_RUN = {"swap": 7, "rank": 7, "chained": MAX_CHOOSERS}
 MOST_IN_A_STATEVECTOR = 4
 BATCH_SHOTS = 8_000_000
 
@@ -59,9 +59,9 @@ def choose_form(agents: int, form: str | None, *, noisy: bool) -> str:
     if form is not None:
         _check_size(agents, form, MOST_RUN)
         return form
-    if noisy:
-        return "rank" if agents <= 4 else "chained"
-    return "swap" if agents <= 6 else "chained"
+    if agents <= MOST_IN_A_STATEVECTOR:
+        return "rank" if noisy else "swap"
+    return "chained" if noisy or agents > MOST_RUN["rank"] else "rank"
 
 
 def measure_assignments(acceptance: Floats, form: str, shots: int, runner: Runner) -> Iterator[Ints]:
@@ -71,7 +71,11 @@ def measure_assignments(acceptance: Floats, form: str, shots: int, runner: Runne
         circuit, values, bindings = pair_circuit(), {GAMMA: angles}, len(angles)
     else:
         circuit, values, bindings = target_choice_circuit(agents, form), {ANGLES: angles}, 1
-    method = "matrix_product_state" if form == "swap" and agents > MOST_IN_A_STATEVECTOR else "automatic"
+    method = "automatic"
+    if form == "swap" and agents > MOST_IN_A_STATEVECTOR and not runner.noisy:
+        # Aer moves qubits down the chain to join them. In reverse order, that is ten times faster.
+        mirror = QuantumCircuit(circuit.num_qubits, circuit.num_clbits)
+        circuit, method = mirror.compose(circuit, mirror.qubits[::-1]), "matrix_product_state"
     batch = shots if runner.queued else max(1, BATCH_SHOTS // max(bindings, agents))
     for first in range(0, shots, batch):
         (codes,) = runner.run([Request(circuit, min(batch, shots - first), values, method)])
@@ -96,6 +100,6 @@ def _check_size(agents: int, form: str, most: dict[str, int]) -> None:
     one_of("circuit", form, BUILDERS)
     if whole_number("agents", agents, 2, MAX_CHOOSERS) > most[form]:
         raise InputError(
-            f"The circuit {form} is one entangled state, and is limited to {most[form]} agents, not {agents}. "
-            "Use chained."
+            f"The circuit {form} is one entangled state, and is limited to {most[form]} agents, "
+            f"not {agents}. Use chained."
         )
