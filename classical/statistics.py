@@ -35,9 +35,10 @@ def estimate(samples: ArrayLike) -> Estimate:
 
 
 def counted_estimates(counts: ArrayLike, values: ArrayLike) -> tuple[Floats, Floats]:
-    """`estimate` for each row of counts, where outcome k is worth `values[k]`: the means, then the margins.
+    """Means and 95% margins for each row of counts, where outcome k is worth `values[k]`.
 
-    The rows must have equal totals. `values` may have a column for each of several quantities.
+    The rows must have equal totals. `values` may have a column for each of several quantities. The margin
+    is Student's, widened like Wilson's: an outcome too rare to have been seen may still move the mean.
     """
     from scipy.special import stdtrit
 
@@ -48,10 +49,11 @@ def counted_estimates(counts: ArrayLike, values: ArrayLike) -> tuple[Floats, Flo
         return means, np.full_like(means, math.inf)
     # Centred values keep their variance when all of them are large.
     centred = worth - worth.min(axis=0)
-    squares = tallies @ centred**2 / samples
-    variances = squares - (tallies @ centred / samples) ** 2
-    variances[variances < 1e-14 * squares] = 0
-    return means, stdtrit(samples - 1, 0.975) * np.sqrt(variances / (samples - 1))
+    offsets = tallies @ centred / samples
+    variances = np.maximum(tallies @ centred**2 / samples - offsets**2, 0)
+    reach = np.maximum(offsets, centred.max(axis=0) - offsets)
+    spread = stdtrit(samples - 1, 0.975) * np.sqrt(variances / (samples - 1))
+    return means, np.hypot(spread, 1.96**2 * reach / samples)
 
 
 def hellinger_fidelity(exact: ArrayLike, counts: ArrayLike, *, invalid: float = 0) -> float:

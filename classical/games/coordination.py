@@ -47,7 +47,7 @@ class CoordinationGame:
     def probabilities(self) -> Floats:
         """For each pair of inputs, the probability of each answer, from (|00⟩ + |11⟩)/√2."""
         agree = np.cos(np.subtract(*self.input_angles.T) / 2) ** 2
-        return np.stack([agree, 1 - agree, 1 - agree, agree], axis=1) / 2
+        return np.stack([agree / 2, (1 - agree) / 2, (1 - agree) / 2, agree / 2], axis=1)
 
     def best_classical(self) -> ClassicalPlan:
         """By trying every deterministic plan. Shared randomness only averages them, so it does no better."""

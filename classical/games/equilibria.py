@@ -10,7 +10,7 @@ from .ewl import probabilities
 from .newton import Conditions
 from .payoffs import Game, outcome_actions
 from .responses import EWL, STRATEGY_SETS, SU2, regrets
-from .strategies import Strategy, coordinates_of, pure_moments
+from .strategies import Strategy, angles_of, coordinates_of, pure_moments
 
 MAX_SEARCH_PLAYERS = 10
 MAX_STARTS = 4096
@@ -18,7 +18,12 @@ TOLERANCE = 1e-10
 """The largest regret of an equilibrium, as a share of the spread of that player's payoffs."""
 # Where the conditions are flat, a solution's probabilities are known only this well.
 _RESOLUTION = 1e-3
-_NUDGE = 0.05
+_ROUND_ANGLE = np.pi / 24
+_RETURNED = 1e-5
+_UNLIKE = 0.25
+_CONTINUUM_POINTS = 4
+_NUDGE = 0.01
+_SCREENED = 32
 _PROBES = 3
 _ALL_PHASES_PLAYERS = 5
 
@@ -51,14 +56,14 @@ def find_equilibria(game: Game, gamma: float, strategies: str = EWL, *, starts: 
             "Use --play, which gives the regret of one profile."
         )
     starts = whole_number(
-        "starts", max(64, 2048 // game.players**2) if starts is None else starts, 4, MAX_STARTS
+        "starts", max(64, 2048 // game.players**2) if starts is None else starts, 5, MAX_STARTS
     )
     conditions = Conditions(game.normalised(), gamma, strategies)
     # The starts are fixed, so that the answer does not depend on the seed of the shots.
     rng = np.random.default_rng(0)
     named = named_profiles(game.players, strategies)
     solved, errors = conditions.solve(_starts(conditions, starts, rng))
-    profiles = np.concatenate([named, _tidy(solved, strategies)])
+    profiles = np.concatenate([named, _tidy(conditions, solved)])
     regret = regrets(game, gamma, pure_moments(profiles), strategies)
     is_equilibrium = regret.max(axis=1) <= TOLERANCE
     is_equilibrium[len(named) :] &= errors <= TOLERANCE
@@ -99,26 +104,37 @@ def named_profiles(players: int, strategies: str) -> Floats:
 
 
 def _starts(conditions: Conditions, count: int, rng: np.random.Generator) -> Floats:
-    """A quarter each: without phases, all playing alike, after rounds of best responses, and at random."""
-    starts = np.abs(rng.normal(size=(count, conditions.game.players, 4)))
-    if conditions.strategies == SU2:
-        starts *= rng.choice([-1, 1], starts.shape)
-    plain, alike, responding, _ = np.array_split(starts, 4)
-    plain[..., 1::2] = 0
+    """Starts of five kinds. Those that lead to the plainest strategies come first."""
+    players = conditions.game.players
+
+    def at_random(*shape: int) -> Floats:
+        points = rng.normal(size=(*shape, 4))
+        return conditions.legal(np.abs(points) if conditions.strategies == EWL else points)
+
+    starts = at_random(count, players)
+    without_phases, richest_alike, alike, responding, _ = np.array_split(starts, 5)
+    without_phases[:] = np.abs(without_phases) * [1, 0, 1, 0]
+    # Among many players, payoffs are nearly flat except where the phases add up, so screen for such places.
+    screened = at_random(_SCREENED * len(richest_alike), 1).repeat(players, axis=1)
+    totals = probabilities(conditions.gamma, pure_moments(screened)) @ conditions.game.payoffs.sum(axis=1)
+    richest_alike[:] = screened[np.argsort(-totals)[: len(richest_alike)]]
     alike[:] = alike[:, :1]
-    responding[:] = conditions.take_turns(conditions.legal(responding), rounds=2)
+    responding[:] = conditions.take_turns(responding, rounds=2)
     return starts
 
 
-def _tidy(profiles: Floats, strategies: str) -> Floats:
-    """In SU(2), phases that players apply first count only by their sum. Leave the last player the only ψ."""
-    if strategies == SU2:
-        c, q, d, x = np.moveaxis(profiles, -1, 0)
-        phi, psi = np.arctan2(q, c), np.arctan2(x, d)
-        shift = np.concatenate([psi[:, :-1], -psi[:, :-1].sum(axis=1, keepdims=True)], axis=1)
-        theta = 2 * np.arctan2(np.hypot(d, x), np.hypot(c, q))
-        profiles = coordinates_of(np.stack([theta, phi + shift, psi - shift], axis=-1))
-    return np.where(np.abs(profiles) < 1e-9, 0.0, profiles)
+def _tidy(conditions: Conditions, profiles: Floats) -> Floats:
+    """The same solutions, with angles that are easier to read."""
+    angles = angles_of(profiles)
+    if conditions.strategies == SU2:
+        # Phases that the players apply first count only by their sum, so only the last player needs a ψ.
+        shifts = angles[..., 2].copy()
+        shifts[:, -1] -= shifts.sum(axis=1)
+        angles += shifts[..., None] * [0, 1, -1]
+    nearest = np.round(angles / _ROUND_ANGLE) * _ROUND_ANGLE
+    rounded = coordinates_of(np.where(np.abs(angles - nearest) < _RESOLUTION, nearest, angles))
+    regret = regrets(conditions.game, conditions.gamma, pure_moments(rounded), conditions.strategies)
+    return np.where(regret.max(axis=1)[:, None, None] == 0, rounded, coordinates_of(angles))
 
 
 def _representatives(
@@ -130,36 +146,30 @@ def _representatives(
     distinct = sorted(np.unique(shares[:named].round(9), axis=0, return_index=True)[1].tolist())
     listed = [(index, False) for index in distinct]
     for index in range(named, len(profiles)):
-        if not _is_among(shares[index], shares[distinct]):
+        if (np.abs(shares[distinct] - shares[index]).sum(axis=1) > _RESOLUTION).all():
             distinct.append(index)
     others = np.array(distinct[len(listed) :], dtype=int)
     if not others.size:
         return listed
-    on_continuum, payoffs_vary = _probe(conditions, profiles[others], shares[others], rng)
+    on_continuum = _is_on_continuum(conditions, profiles[others], shares[others], rng)
     listed += [(index, False) for index in others[~on_continuum]]
-    # A continuum has endless points. List one for each payoff, or where that varies, each player's best.
-    varying = others[payoffs_vary]
-    favourites = varying[payoffs[varying].argmax(axis=0)] if varying.size else []
-    chosen: list[int] = []
-    for index in (*others[on_continuum & ~payoffs_vary], *favourites):
-        if not _is_among(payoffs[index], payoffs[chosen]):
-            chosen.append(index)
-    return listed + [(index, True) for index in chosen]
+    # A continuum has endless points. List the fairest, then a few whose payoffs are unlike any listed.
+    room = len(listed) + _CONTINUUM_POINTS
+    for rank, index in enumerate(sorted(others[on_continuum], key=lambda index: -payoffs[index].min())):
+        gaps = np.abs(payoffs[[known for known, _ in listed]] - payoffs[index]).max(axis=1)
+        if rank == 0 or (len(listed) < room and gaps.min() > _UNLIKE):
+            listed.append((index, True))
+    return listed
 
 
-def _is_among(row: Floats, rows: Floats) -> bool:
-    return bool((np.abs(rows - row).sum(axis=1) < _RESOLUTION).any())
-
-
-def _probe(
+def _is_on_continuum(
     conditions: Conditions, profiles: Floats, shares: Floats, rng: np.random.Generator
-) -> tuple[Bools, Bools]:
-    """Nudge each equilibrium and solve again. Whether its probabilities have moved, and its payoffs."""
-    nudged = profiles + _NUDGE * rng.normal(size=(_PROBES, *profiles.shape)) * (profiles != 0)
+) -> Bools:
+    """Nudge each equilibrium and solve again. An isolated one returns to the same probabilities."""
+    nudged = profiles + _NUDGE * rng.normal(size=(_PROBES, *profiles.shape))
     ends, errors = conditions.solve(nudged.reshape(-1, *profiles.shape[1:]))
-    ends = ends.reshape(nudged.shape)
-    is_near = np.linalg.norm(ends - profiles, axis=-1).max(axis=-1) < 4 * _NUDGE
-    is_neighbour = is_near & (errors.reshape(_PROBES, -1) <= TOLERANCE)
-    change = (probabilities(conditions.gamma, pure_moments(ends)) - shares) * is_neighbour[..., None]
-    on_continuum = np.abs(change).sum(axis=-1).max(axis=0) > _RESOLUTION / 10
-    return on_continuum, on_continuum & (np.abs(change @ conditions.game.payoffs).max(axis=(0, 2)) > 1e-6)
+    change = probabilities(conditions.gamma, pure_moments(ends.reshape(nudged.shape))) - shares
+    is_solved = errors.reshape(_PROBES, -1) <= TOLERANCE
+    distance = np.where(is_solved, np.abs(change).sum(axis=-1), np.inf)
+    returned = distance < _RETURNED
+    return np.asarray((~returned & (distance < _UNLIKE)).any(axis=0) | ~returned.any(axis=0))

@@ -75,7 +75,8 @@ class Conditions:
         return self._residuals(profiles, forms, best), best
 
     def _residuals(self, profiles: Floats, forms: Floats, best: Floats) -> Floats:
-        slack = form_value(forms, best)[..., None] * profiles - np.einsum("...ij,...j", forms, profiles)
+        pull = np.einsum("...ij,...j", forms, profiles)
+        slack: Floats = form_value(forms, best)[..., None] * profiles - pull
         if self.strategies == EWL:
             slack = np.minimum(profiles, slack)[..., :3]
         return slack.reshape(*slack.shape[:-2], -1)

@@ -30,6 +30,12 @@ def coordinates_of(angles: ArrayLike) -> Floats:
     return np.stack([stay * np.cos(phi), stay * np.sin(phi), flip * np.cos(psi), flip * np.sin(psi)], axis=-1)
 
 
+def angles_of(coordinates: Floats) -> Floats:
+    c, q, d, x = np.moveaxis(coordinates, -1, 0)
+    theta = 2 * np.arctan2(np.hypot(d, x), np.hypot(c, q))
+    return np.stack([theta, np.arctan2(q, c), np.arctan2(x, d)], axis=-1)
+
+
 def pure_moments(coordinates: Floats) -> Floats:
     """The outer product of coordinates with themselves. Outcomes are linear in it, so mixtures average it."""
     return coordinates[..., :, None] * coordinates[..., None, :]
@@ -43,9 +49,9 @@ class Strategy(NamedTuple):
     @classmethod
     def from_coordinates(cls, coordinates: Floats) -> "Strategy":
         clean = np.where(np.abs(coordinates) < _NEGLIGIBLE, 0.0, coordinates)
-        # U and −U are the same strategy.
-        c, q, d, x = clean * np.sign(clean[np.flatnonzero(clean)[0]]) + 0.0
-        return cls(2 * math.atan2(math.hypot(d, x), math.hypot(c, q)), math.atan2(q, c), math.atan2(x, d))
+        # U and −U are the same strategy. Take the one with ψ nearer 0, or else φ.
+        leading = next(value for value in clean[[2, 3, 0, 1]] if value)
+        return cls(*angles_of(clean * np.sign(leading) + 0.0).tolist())
 
     @classmethod
     def from_matrix(cls, matrix: Complexes) -> "Strategy":
@@ -133,7 +139,7 @@ def angle_text(angle: float) -> str:
     """A simple fraction of π where the angle is one, or else four decimals."""
     share = Fraction(angle / math.pi).limit_denominator(24)
     if abs(share * math.pi - angle) > 1e-8:
-        return f"{angle:.4f}".rstrip("0").rstrip(".")
+        return f"{round(angle, 4) + 0.0:g}"
     if share == 0:
         return "0"
     factor = {1: "", -1: "-"}.get(share.numerator, str(share.numerator))

@@ -74,7 +74,7 @@ def _intervals(game: Game, moments: Floats, strategies: str) -> list[list[Interv
     one_of("strategies", strategies, STRATEGY_SETS)
 
     def holds(gamma: Floats, cases: Floats) -> Bools:
-        return ~regrets(game, gamma, cases, strategies).any(axis=-1)
+        return np.asarray(regrets(game, gamma, cases, strategies).max(axis=-1) == 0)
 
     grid = np.linspace(0, MAX_GAMMA, 1025 if game.players == 2 else 129)
     on_grid = holds(grid, moments[:, None])

@@ -53,7 +53,7 @@ class CoordinationResult(Result):
         return bool(self.sampled.mean - self.classical > np.sqrt(np.log(20) / (2 * self.counts.sum())))
 
     def _per_input(self, amounts: Floats | Ints) -> Floats:
-        return np.sum(amounts * self.game.winning, axis=1, dtype=float)
+        return np.asarray(np.sum(amounts * self.game.winning, axis=1), dtype=float)
 
     def _sampled_per_input(self) -> tuple[Floats, Floats]:
         wins = self._per_input(self.counts)

@@ -42,7 +42,7 @@ class DecisionResult(Result):
     @property
     def probability(self) -> Floats:
         """That player 0, who meant to defect, chooses C: sin²(γ/2)."""
-        return self.exact @ CHOOSES_C
+        return np.asarray(self.exact @ CHOOSES_C)
 
     @property
     def sampled(self) -> list[Estimate]:
@@ -78,7 +78,10 @@ class DecisionResult(Result):
     def tables(self) -> list[Table]:
         shown = np.unique(np.linspace(0, len(self.gammas) - 1, LISTED_POINTS).round().astype(int))
         sampled = self.sampled
-        rows = [(angle_text(self.gammas[i]), self.probability[i], sampled[i], *self.counts[i]) for i in shown]
+        rows = [
+            (angle_text(float(self.gammas[i])), self.probability[i], sampled[i], *self.counts[i])
+            for i in shown
+        ]
         return [
             Table(rows, ("γ", "Exact Pr(C)", "Sampled", *(f"Count of {name}" for name in OUTCOMES))),
             Table([("Seed", str(self.settings["seed"]))]),

@@ -87,7 +87,8 @@ class PlayResult(GameResult):
             len(shown) < len(self.exact)
         )
         verdicts = [
-            (f"Regret in {name}", regret or "0: an equilibrium") for name, regret in self.regret.items()
+            (f"Regret in {name}", regret or "0: nobody gains by switching")
+            for name, regret in self.regret.items()
         ]
         return [
             Table(outcomes, ("Outcome", "Exact", "Sampled", "Count"), caption),

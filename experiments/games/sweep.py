@@ -89,7 +89,7 @@ class GammaSweepResult(GameResult):
             return [Table([("Equilibria", "none among the named profiles. Try --equilibria at one γ")])]
         errors = np.concatenate([curve.sampled - curve.payoffs for curve in self.curves])
         facts = [
-            ("Measured", f"{len(errors):,} points, with {self.settings['shots']:,} shots at each"),
+            ("Sampled", f"{len(errors):,} points, with {self.settings['shots']:,} shots at each"),
             ("Sampled minus exact, root mean square", math.sqrt(np.mean(errors**2))),
             ("Seed", str(self.settings["seed"])),
         ]
@@ -98,7 +98,7 @@ class GammaSweepResult(GameResult):
         return [Table(rows, header, caption), Table(facts)]
 
     def plot(self) -> "Figure":
-        """A played profile's payoffs, shaded where it is an equilibrium, or player 0's in each equilibrium."""
+        """Each player's payoff in the played profile, or else player 0's in each equilibrium."""
         if self.settings["play"]:
             lines = [(f"player {player}", self.curves[0], player) for player in shown_players(self.game)]
         else:
@@ -159,7 +159,7 @@ def sweep_gamma(
         intervals = equilibrium_intervals(table, profile, strategies)
         rounds = sampler.play(table, grid, fixed_players(profile))
         curves = [Curve(profile, intervals, grid, rounds.payoffs, rounds.sampled, rounds.margins)]
-    played = profile and [mixture.text for mixture in profile]
+    played = None if profile is None else [mixture.text for mixture in profile]
     settings = {"play": played, "strategies": strategies, "points": len(grid)}
     return GammaSweepResult(
         settings={**game_settings(table), **settings, **sampler.settings}, game=table, curves=curves
