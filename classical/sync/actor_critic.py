@@ -8,11 +8,12 @@ import numpy as np
 from ..checks import Floats
 from ..compiled import kernel
 from ..progress import progress
-from .simulator import EPISODE_STEPS, Simulator
+from .simulator import Simulator
 from .views import Training, Views, Weights, observe, value_slope
 
 ITERATIONS = 100
-EPISODES_PER_ITERATION = 40
+EPISODES_PER_ITERATION = 60
+EPISODE_STEPS = 5
 CRITIC_RATE = ACTOR_RATE = 0.1
 AVERAGING_RATE = 0.01
 DIVERGED = 1e50

@@ -20,10 +20,10 @@ from .simulator import Simulator
 MARGIN = 1e-9
 PROBES = 4
 SETTLED = 0.01
-OVERFLOWED = 1e100
+EXPLODED = 1e30
 # Budgets of arithmetic. Eigenvalues come first where they are cheap, and last where a rollout cannot decide.
 CHEAP_EIGENVALUES, DEAR_EIGENVALUES = 250**3, 2500**3
-ROLLOUT_WORK = 5e9
+ROLLOUT_WORK = 4e9
 FEWEST_STEPS, MOST_STEPS = 2_000, 50_000
 
 
@@ -65,9 +65,13 @@ def certify(model: Model, gain: Sparse, generator: np.random.Generator) -> Certi
         radius = spectral_radius(model, gain, DEAR_EIGENVALUES)
     if radius is None:
         return Certificate(rollout.settled, "rollout", None, rollout.peak, _account(rollout))
-    stable = radius < 1 - MARGIN
-    evidence = f"the closed loop's spectral radius is {radius:.6g}" + ("" if stable else ", not below 1")
-    return Certificate(stable, "eigenvalues", radius, rollout.peak, evidence)
+    objection = ""
+    if not radius < 1 - MARGIN:
+        objection = ", not below 1"
+    elif math.isinf(rollout.peak):
+        objection = f", but {_account(rollout)}"
+    evidence = f"the closed loop's spectral radius is {radius:.6g}{objection}"
+    return Certificate(not objection, "eigenvalues", radius, rollout.peak, evidence)
 
 
 def confirm(
@@ -131,7 +135,7 @@ def _roll_out(advance: Callable[[Floats], Floats], start: Floats, model: Model, 
         for step in range(1, most_steps + 1):
             current = advance(current)
             largest = max(current.max(), -current.min())
-            if not largest < OVERFLOWED:
+            if not largest < EXPLODED:
                 return _Rollout(False, step, math.inf)
             peak = max(peak, largest)
             if largest < threshold and np.linalg.norm(current) < threshold:
@@ -142,5 +146,5 @@ def _roll_out(advance: Callable[[Floats], Floats], start: Floats, model: Model, 
 def _account(rollout: _Rollout) -> str:
     if rollout.settled:
         return f"random errors died out in {rollout.steps:,} steps"
-    fate = "overflowed" if math.isinf(rollout.peak) else "had not died out"
+    fate = f"passed {EXPLODED:g}" if math.isinf(rollout.peak) else "had not died out"
     return f"random errors {fate} after {rollout.steps:,} steps"

@@ -17,7 +17,6 @@ from .network import Network
 SOURCE = ("source", "from", "src", "sender", "speaker", "neighbour", "neighbor")
 TARGET = ("target", "to", "dst", "destination", "receiver", "listener", "agent")
 WEIGHT = ("weight", "weights", "w", "value", "strength")
-DIRECTION = "Each edge runs from a source to the target that listens to it"
 
 
 class Edge(NamedTuple):
@@ -110,16 +109,16 @@ def _edge_columns(table: TextTable, undirected: bool) -> tuple[int, int, int | N
         diagonal = [row.cells[index] for index, row in enumerate(table.rows[: table.width])]
         if table.width not in (2, 3) or (len(table.rows) == table.width and set(map(_name, diagonal)) == {0}):
             raise InputError(
-                f"{table.source} has {table.width} columns and no header, so it may not be an edge list. Put the "
-                "header source,target,weight above an edge list, and write a matrix in the TOML file itself."
+                f"{table.source} has {table.width} columns and no header, so it may be no edge list. "
+                "Put the header source,target,weight above an edge list. Write a matrix in the TOML file."
             )
         return 0, 1, 2 if table.width == 3 else None
     source, target, weight = table.column(*SOURCE), table.column(*TARGET), table.column(*WEIGHT)
     if source is None or target is None:
         if not (undirected and table.width == 2 + (weight == 2)):
             raise InputError(
-                f"{table.source} has the columns {', '.join(table.header)}. Name two of them source and target. "
-                f"{DIRECTION}."
+                f"{table.source} has the columns {', '.join(table.header)}. Name two of them source and "
+                "target. The target listens to the source."
             )
         source, target = 0, 1
     for column, name in enumerate(table.header):
@@ -141,7 +140,8 @@ def _assemble(edges: Iterable[Edge]) -> Any:
             earlier = seen.setdefault(ends, edge)
             if earlier is not edge and not (edge.two_way and earlier.weight == edge.weight):
                 raise InputError(
-                    f"{edge.place} repeats the edge from {edge.source} to {edge.target} ({earlier.place}). Keep one."
+                    f"{edge.place} repeats the edge from {edge.source} to {edge.target} "
+                    f"({earlier.place}). Keep one."
                 )
     graph = networkx.DiGraph()
     graph.add_weighted_edges_from((*ends, edge.weight) for ends, edge in seen.items())
@@ -185,6 +185,6 @@ def _refuse_lists(matrices: dict[str, Any], graph: Any, A: Sequence[Any]) -> Non
         )
         if not (is_matrix and (key != "B" or (isinstance(A, list) and len(value) == len(A)))):
             raise InputError(
-                f"{key} is a list, but the edges give the agents no order. Add names = [...] in that order, or "
-                f"write {key} as a table by name, such as {key} = {{ {next(iter(graph))} = ... }}."
+                f"{key} is a list, but the edges give the agents no order. Add names = [...] in its order, "
+                f"or write {key} by name, such as {key} = {{ {next(iter(graph))} = ... }}."
             )

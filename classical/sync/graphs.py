@@ -15,7 +15,7 @@ Sparse: TypeAlias = Any
 """A `scipy.sparse.csr_array`."""
 Names: TypeAlias = Sequence[Hashable]
 
-MOST_AGENTS = 2_000_000
+MOST_AGENTS = 1_000_000
 NAMES_IN_A_MESSAGE = 8
 
 

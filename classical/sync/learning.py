@@ -109,7 +109,7 @@ class Policy:
         """Run the model from these states, or from random ones, and keep the first `kept` agents' paths."""
         steps, network = whole_number("steps", steps, 1, MOST_STEPS), self.model.network
         generator, shape = np.random.default_rng(self.seed), (network.agents, network.states)
-        path = [_start("leader", leader, generator.standard_normal(network.states))]
+        path = [_start("leader", leader, np.full(network.states, 2.0))]
         offsets = (_start("states", states, path[0] + generator.standard_normal(shape)) - path[0]).ravel()
         positions, errors, largest = [], [], []
         with np.errstate(all="ignore"):

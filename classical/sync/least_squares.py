@@ -15,14 +15,16 @@ from ..checks import Floats
 from ..compiled import kernel, summing_kernel
 from ..progress import progress
 from .graphs import Sparse
-from .simulator import EPISODE_STEPS, Simulator
+from .simulator import Simulator
 from .views import GainLayout, Training, Views, Weights, observe, value_slope
 
 ITERATIONS = 100
+EPISODE_STEPS = 8
 TOLERANCE = 2e-3
 SWEEPS = 3
 DAMPING = 0.5
 BRAKING = 0.7
+NEIGHBOURS_SHARE = 0.5
 RIDGE = 1e-9
 # Small networks can afford more episodes than they need, which takes out the sampling error.
 AGENT_EPISODES = 8_000
@@ -143,18 +145,42 @@ def _input_cost(views: Views, agent: int, inputs: Floats, view: Floats) -> Float
 
 @kernel
 def _back_up(critic: Floats, cost: Floats, next_value: Floats, expected: Floats) -> None:
-    """Set the critic to the reduced value nearest to W = cost + next value, given as W times `expected`."""
+    """Set the critic to the reduced value nearest to W = cost + next value, given as W times `expected`.
+
+    The mean value of an own error is shared between the own block and the neighbours' blocks. Where errors
+    are strongly correlated, as beside a hub, the best fit makes the own block negative, and so rewards an
+    agent for straying alone. So the neighbours' share is capped.
+    """
     rows, states = critic.shape
+    whole, shared = np.zeros((states, states)), np.zeros((states, states))
     for row in range(rows):
         for state in range(states):
             critic[row, state] = cost[row, state] + next_value[row, state]
-    for own in range(states):
+            for own in range(states):
+                half = expected[row, own] * critic[row, state] / 2
+                whole[own, state] += half
+                whole[state, own] += half
+                if row >= states:
+                    shared[own, state] += 2 * half
+                    shared[state, own] += 2 * half
+    kept = min(1.0, NEIGHBOURS_SHARE / _relative_size(shared, whole))
+    for row in range(rows):
         for state in range(states):
-            for row in range(states, rows):
-                critic[own, state] -= critic[row, own] * expected[row, state]
-    for own in range(states):
-        for state in range(own):
-            critic[own, state] = critic[state, own] = (critic[own, state] + critic[state, own]) / 2
+            if row < states:
+                critic[row, state] = whole[row, state] - kept * shared[row, state]
+            else:
+                critic[row, state] *= kept
+
+
+@kernel
+def _relative_size(part: Floats, whole: Floats) -> float:
+    """A bound on the eigenvalues of whole⁻¹ part."""
+    ratio = _product(_inverse(whole, len(whole)), part)
+    total = 0.0
+    for row in range(len(ratio)):
+        for column in range(len(ratio)):
+            total += ratio[row, column] * ratio[column, row]
+    return math.sqrt(abs(total))
 
 
 @kernel

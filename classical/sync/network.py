@@ -13,7 +13,7 @@ from ..errors import InputError
 from .graphs import Names, Sparse, listening_matrix, refuse_unreached
 from .matrices import cost_weight, cost_weights, in_agent_order, input_matrices, starts
 
-MOST_WEIGHTS = 100_000_000
+MOST_WEIGHTS = 20_000_000
 
 
 class Network:
@@ -94,9 +94,12 @@ class Network:
         """Eq. 3: it takes the stacked offsets x_i − x_0 to the stacked tracking errors."""
         return sparse.kron(-self.laplacian, sparse.eye_array(self.states), format="csr")
 
-    def __repr__(self) -> str:
+    def __str__(self) -> str:
         pinned = np.count_nonzero(self.pinning)
-        return f"<Network: {self.agents:,} agents of {self.states} states, {self.edges:,} edges, {pinned:,} pinned>"
+        return f"agents: {self.agents:,}, states: {self.states}, edges: {self.edges:,}, pinned: {pinned:,}"
+
+    def __repr__(self) -> str:
+        return f"<Network with {self}>"
 
     def _refuse_oversize(self) -> None:
         weights = (self.agents + self.edges) * max(self.B.shape[1:]) ** 2
@@ -140,7 +143,7 @@ def _pinning_gains(pinning: Any, names: Names) -> Floats:
     gains = finite_array("pinning", in_agent_order("pinning", pinning, names, default=0.0))
     if gains.shape != (len(names),):
         raise InputError(
-            f"pinning must hold a gain for each of the {len(names):,} agents, but its shape is {gains.shape}. "
+            f"pinning must hold a gain for each of the {len(names):,} agents, not shape {gains.shape}. "
             "Give 0 for those that do not hear the leader, or give only the others by name."
         )
     for agent in np.flatnonzero(gains < 0)[:1]:

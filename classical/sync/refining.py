@@ -22,35 +22,44 @@ Cost = Callable[[Sparse], tuple[float, Floats]]
 
 MOST_DENSE_STATES = 160
 ACCEPTABLE_PEAK = 1e3
-FIRST_HORIZON, LAST_HORIZON = 16, 2**14
-STAGE_ITERATIONS, FINAL_ITERATIONS = 60, 300
-SAMPLED_STARTS = 8
-# Edges × steps × starts in one rollout. It bounds both the time and the memory.
-SAMPLED_WORK = 1e8
+FIRST_HORIZON = 16
 REMEMBERED_STEPS = 20
+SAMPLED_STARTS = 8
+# The error matrix's entries times the steps of one rollout. It bounds both the time and the memory.
+SAMPLED_WORK = 8e6
 
 
 def refine(model: Model, gain: Sparse, generator: np.random.Generator) -> Sparse:
-    """A gain with the same stored entries, stable if one was found, and at a local minimum if small."""
-    is_small = model.network.size <= MOST_DENSE_STATES
-    starts = generator.standard_normal((model.network.size, SAMPLED_STARTS))
-    cost = (
-        functools.partial(exact_cost, model)
-        if is_small
-        else functools.partial(sampled_cost, model, starts=starts)
-    )
-    longest = LAST_HORIZON if is_small else min(SAMPLED_WORK / (model.C.nnz * SAMPLED_STARTS), LAST_HORIZON)
-    scales, horizon = _entry_scales(model, gain), FIRST_HORIZON
-    with progress("Refining on the model", None) as advance, np.errstate(all="ignore"):
+    """A gain with the same stored entries: stable if one was found, and if small a local minimum."""
+    with np.errstate(all="ignore"):
+        if model.network.size <= MOST_DENSE_STATES:
+            cost = functools.partial(exact_cost, model)
+            gain = _stabilise(model, gain, cost, generator, longest=2**14, iterations=200)
+            return _descend(functools.partial(cost, horizon=FOREVER), model, gain, iterations=300)
+        starts = generator.standard_normal((model.network.size, SAMPLED_STARTS))
+        cost = functools.partial(sampled_cost, model, starts=starts)
+        longest = np.clip(SAMPLED_WORK / model.C.nnz, 2 * FIRST_HORIZON, 1024)
+        return _stabilise(model, gain, cost, generator, longest=longest, iterations=60)
+
+
+def _stabilise(
+    model: Model,
+    gain: Sparse,
+    cost: Callable[..., tuple[float, Floats]],
+    generator: np.random.Generator,
+    *,
+    longest: float,
+    iterations: int,
+) -> Sparse:
+    horizon = FIRST_HORIZON
+    with progress("Refining on the model", None) as advance:
         while horizon <= longest and not _is_acceptable(model, gain, generator):
             stage = functools.partial(cost, horizon=horizon)
-            if horizon == FIRST_HORIZON:
-                gain = min(_with_entries(gain, 0 * scales), gain, key=lambda start: stage(start)[0])
-            gain = _descend(stage, gain, scales, STAGE_ITERATIONS)
+            if horizon == FIRST_HORIZON and stage(0 * gain)[0] < stage(gain)[0]:
+                gain = 0 * gain
+            gain = _descend(stage, model, gain, iterations)
             horizon *= 2
             advance(1)
-        if is_small:
-            gain = _descend(functools.partial(cost, horizon=FOREVER), gain, scales, FINAL_ITERATIONS)
     return gain
 
 
@@ -71,8 +80,9 @@ def _with_entries(gain: Sparse, entries: Floats) -> Sparse:
     return sparse.csr_array((entries, gain.indices, gain.indptr), gain.shape)
 
 
-def _descend(cost: Cost, gain: Sparse, scales: Floats, iterations: int) -> Sparse:
-    """L-BFGS on the cost's logarithm. It backtracks, because SciPy's line search stops at an infinite cost."""
+def _descend(cost: Cost, model: Model, gain: Sparse, iterations: int) -> Sparse:
+    """L-BFGS on the cost's logarithm. It backtracks: SciPy's line search stops at an infinite cost."""
+    scales = _entry_scales(model, gain)
 
     def evaluate(point: Floats) -> tuple[float, Floats]:
         value, gradient = cost(_with_entries(gain, point * scales))

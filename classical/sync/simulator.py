@@ -7,8 +7,6 @@ import numpy as np
 from ..checks import Floats
 from ..errors import InputError
 
-EPISODE_STEPS = 8
-
 
 class Simulator(Protocol):
     """The plant, seen through its tracking errors.

@@ -106,7 +106,7 @@ def local_views(network: "Network") -> Views:
 
 
 class GainLayout:
-    """Places the actors' weights in the sparse K of u = K ε. Its entries are all that a neighbour-only K has."""
+    """Places the actors' weights in the sparse K of u = K ε, which stores every neighbour-only entry."""
 
     def __init__(self, views: Views) -> None:
         states, most_inputs = views.states, views.influence.shape[1]

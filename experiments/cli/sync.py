@@ -32,7 +32,7 @@ def sync(
         str | None,
         typer.Option(
             metavar="NAME",
-            help="The dynamics of a built-in network: paper (default), rotating, drifting, growing or exploding.",
+            help="A built-in network's A: paper (default), rotating, drifting, growing or exploding.",
         ),
     ] = None,
     noise: Annotated[

@@ -71,7 +71,9 @@ def draw_critic(axes: Any, network: Network, policy: Policy, agent: int = 0) -> 
             line.set_label(label)
     axes.set(title=f"Critic's weights of agent {_label(network, agent)}", xlabel="iteration")
     axes.xaxis.get_major_locator().set_params(integer=True)
-    axes.legend()
+    low, high = axes.get_ylim()
+    axes.set_ylim(low, high + 0.12 * (high - low))
+    axes.legend(loc="upper center", ncols=2)
 
 
 def draw_errors(axes: Any, network: Network, trajectory: Trajectory) -> None:

@@ -63,7 +63,8 @@ class SyncResult(Result):
 
     @property
     def title(self) -> str:
-        return f"Synchronisation of {self.settings['network']}: {'certified' if self.certified else 'NOT certified'}"
+        verdict = "certified" if self.certified else "NOT certified"
+        return f"Synchronisation of {self.settings['network']}: {verdict}"
 
     @property
     def origin(self) -> str:
@@ -71,13 +72,7 @@ class SyncResult(Result):
 
     def data(self) -> dict[str, Any]:
         policy = self.policy
-        costs = {
-            key: None if entry is None else {
-                "cost": entry.cost, "agent_costs": entry.agent_costs, "spectral_radius": entry.spectral_radius,
-                "best_response_savings": entry.savings,
-            }
-            for key, entry in self._evaluations().items()
-        }  # fmt: skip
+        costs = {key: entry and _costs(entry) for key, entry in self._evaluations().items()}
         return {
             "certified": self.certified,
             "stage": policy.stage,
@@ -97,15 +92,11 @@ class SyncResult(Result):
 
     def tables(self) -> list[Table]:
         network, policy = self.network, self.policy
-        pinned = np.count_nonzero(network.pinning)
         caution = " (stable, but errors grow greatly first)" * (
             self.certified and policy.peak_amplification > ACCEPTABLE_PEAK
         )
         summary: list[tuple[str, object]] = [
-            (
-                "Network",
-                f"{network.agents:,} agents, {network.edges:,} edges, {pinned:,} pinned to the leader",
-            ),
+            ("Network", str(network)),
             ("Gains from", STAGES[policy.stage]),
             ("Certified", f"{'yes' if self.certified else 'NO'}: {policy.certificate.evidence}"),
             ("Peak amplification", _finite(policy.peak_amplification, "{:.3g}", "unbounded") + caution),
@@ -121,7 +112,7 @@ class SyncResult(Result):
 
     def sections(self) -> list[Section]:
         guide = (
-            "An arrow points to the agent that listens. The critic's weights are those of the learner, before "
+            "An arrow points to the agent that listens. The critic's weights are the learner's, before "
             "any refinement. The errors and states come from one run of the final policy from random states."
         )
         sections = [Section("The graph, learning and one run", [self.plot(), guide])]
@@ -180,6 +171,15 @@ class SyncResult(Result):
             )
         ]
         return Table(rows, ("Agent", "Listens to", "Cost", "Saving from its best response"))
+
+
+def _costs(entry: Evaluation) -> dict[str, Any]:
+    return {
+        "cost": entry.cost,
+        "agent_costs": entry.agent_costs,
+        "spectral_radius": entry.spectral_radius,
+        "best_response_savings": entry.savings,
+    }
 
 
 def _finite(number: float, form: str, otherwise: str = "–") -> str:

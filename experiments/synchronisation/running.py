@@ -81,7 +81,8 @@ def _choose(network: PathLike | Network, agents: int | None, leader: str | None)
         suffix = Path(network).suffix.lower()
         if suffix in (".csv", ".graphml"):
             raise InputError(
-                f'{network} is only a graph. Give a TOML file with A, B, pinning and graph = "{Path(network).name}".'
+                f"{network} is only a graph. Give a TOML file with A, B, pinning and "
+                f'graph = "{Path(network).name}".'
             )
         if not suffix and not Path(network).exists():
             raise InputError(f"{network} is neither a TOML file nor one of the networks {', '.join(NAMES)}.")

@@ -1,0 +1,172 @@
+"""Policy iteration on graphs: quality, certification, scale, and speed beside central Riccati solvers."""
+
+import importlib.util
+import json
+import math
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+
+import numpy as np
+from scipy import linalg
+
+from classical.checks import Floats
+from classical.sync import Network, Policy, example, learn
+from classical.sync.costs import FOREVER, exact_cost
+from classical.sync.examples import LEADERS
+from classical.sync.model import Model
+from classical.sync.references import riccati
+
+from ..measuring import Measurement, best_time
+
+SWEPT_GRAPHS = ("six", "chain", "tree", "ring", "two-way-ring", "grid", "tangle", "mixed", "star")
+SOLVER_TOLERANCE, ROUGH_TOLERANCE = 1e-8, 1e-3
+LARGE_RUN = """
+import json, sys
+from classical.sync import example, learn
+policy = learn(example(sys.argv[1], agents=int(sys.argv[2])), seed=0)
+print(json.dumps([policy.seconds, policy.certified]))
+"""
+
+
+def measure(quick: bool) -> Iterator[Measurement]:
+    yield from _six_agents(2 if quick else 20)
+    yield from _certification(quick)
+    yield from _central_solvers(100 if quick else 500)
+    for graph in ("random",) if quick else ("random", "star", "scale-free"):
+        yield from _scale(graph, 5_000 if quick else 100_000)
+
+
+def _six_agents(seeds: int) -> Iterator[Measurement]:
+    network = example("six")
+    nothing, team, _ = learn(network, seed=0).references()
+    assert team is not None
+    for method, most in (("least-squares", 5), ("actor-critic", 5), ("auto", 1)):
+        policies = [learn(network, method=method, seed=seed) for seed in range(seeds)]
+        excess = [100 * (policy.evaluate().cost / team.cost - 1) for policy in policies]
+        detail = f"worst of {seeds} seeds; mean {np.mean(excess):.2f}%; {policies[-1].seconds:.2g} s a run"
+        yield Measurement(f"Six agents, {method}: above the optimum", max(excess), "%", None, most, detail)
+    yield Measurement(
+        "Six agents, doing nothing: above the optimum", 100 * (nothing.cost / team.cost - 1), "%"
+    )
+    methods = ("printed-least-squares", "printed-actor-critic")
+    printed = [learn(network, method=method, seed=seed) for method in methods for seed in range(seeds)]
+    stable = sum(policy.certified for policy in printed)
+    yield Measurement("Six agents, as printed: stable runs", stable, detail=f"of {len(printed)}")
+
+
+def _certification(quick: bool) -> Iterator[Measurement]:
+    graphs = ("six", "ring") if quick else SWEPT_GRAPHS
+    sweep = [example(graph, leader=leader) for graph in graphs for leader in LEADERS]
+    yield _certified("Graphs × leaders", sweep)
+    yield _certified("Ring of 24, rotating leader", [example("ring", agents=24, leader="rotating")])
+    yield _certified("Graphs × leaders, sensor noise 0.1", sweep[:: 5 if quick else 1], noise=0.1)
+    for states in (3, 4):
+        yield _certified(f"{states} states", [_with_states(graph, states) for graph in graphs])
+    if not quick:
+        chain = learn(example("chain", agents=1000, leader="rotating"), seed=0)
+        detail = f"{chain.learned_certificate.peak_amplification:.1e} before refinement"
+        yield Measurement("Chain of 1,000: peak amplification", chain.peak_amplification, "×", detail=detail)
+
+
+def _with_states(graph: str, states: int) -> Network:
+    """A random rotation that grows by 2% a step, and one or two random inputs for each agent."""
+    base, generator = example(graph), np.random.default_rng(states)
+    A = 1.02 * np.linalg.qr(generator.standard_normal((states, states))).Q
+    B = [generator.normal(0, 0.3, (states, 1 + agent % 2)) for agent in range(base.agents)]
+    return Network(A=A, B=B, graph=base.weights, pinning=base.pinning, Q=10, R=1)
+
+
+def _certified(name: str, networks: list[Network], noise: float = 0.0) -> Measurement:
+    policies = [learn(network, noise=noise, seed=0) for network in networks]
+    confirmed = sum(policy.certified and _dense_radius(policy) < 1 for policy in policies)
+    alone = sum(policy.learned_certificate.stable for policy in policies)
+    detail = f"confirmed by dense eigenvalues; {alone} stable before refinement"
+    return Measurement(f"{name}: certified", confirmed, at_least=len(networks), detail=detail)
+
+
+def _dense_radius(policy: Policy) -> float:
+    return float(np.abs(np.linalg.eigvals(policy.model.dense.closed_loop(policy.gain.toarray()))).max())
+
+
+def _central_solvers(agents: int) -> Iterator[Measurement]:
+    network = example("random", agents=agents)
+    ours, model = best_time(lambda: learn(network, seed=0), 5), Model(network)
+    A, B, C, Q, R = model.dense
+    Q = C.T @ Q @ C
+    doubling = best_time(lambda: riccati(A, B, Q, R, SOLVER_TOLERANCE), 2)
+    recursion = best_time(lambda: _riccati_recursion(model, Q, SOLVER_TOLERANCE), 2)
+    yield Measurement(
+        f"{agents} agents: speed over the fastest central solver",
+        min(doubling, recursion) / ours,
+        "×",
+        at_least=20 if agents >= 500 else None,
+        detail=f"{ours:.3f} s, against {doubling:.2f} s for doubling and {recursion:.2f} s for the recursion",
+    )
+    rough = best_time(lambda: _riccati_recursion(model, Q, ROUGH_TOLERANCE), 2)
+    yield Measurement(
+        f"{agents} agents: speed over a rough recursion", rough / ours, "×", detail=f"{rough:.2f} s"
+    )
+    optimum = np.trace(_riccati_recursion(model, Q, SOLVER_TOLERANCE)) / 2
+    cost, _ = exact_cost(model, learn(network, seed=0).gain, FOREVER)
+    yield Measurement(f"{agents} agents: above the central optimum", 100 * (cost / optimum - 1), "%")
+    A, B, C, Q, R = Model(example("random", agents=agents // 5)).dense
+    Q = C.T @ Q @ C
+    schur = best_time(lambda: linalg.solve_discrete_are(A, B, Q, R), 1)
+    doubling = best_time(lambda: riccati(A, B, Q, R, SOLVER_TOLERANCE))
+    yield Measurement(f"{agents // 5} agents: doubling's speed over SciPy's solver", schur / doubling, "×")
+
+
+def _riccati_recursion(model: Model, Q: Floats, tolerance: float) -> Floats:
+    """The plain recursion, which unlike doubling can use the sparsity of A and B."""
+    A_t, B_t, value = model.A.T.tocsr(), model.B.T.tocsr(), Q
+    while True:
+        advanced = np.ascontiguousarray((A_t @ value).T)
+        root = linalg.cholesky(model.dense.R + B_t @ (B_t @ value).T, lower=True, check_finite=False)
+        saved = linalg.solve_triangular(root, B_t @ advanced, lower=True, check_finite=False)
+        previous, value = value, Q + A_t @ advanced - saved.T @ saved
+        if np.abs(value - previous).max() <= tolerance * np.abs(value).max():
+            return value
+
+
+def _scale(graph: str, agents: int) -> Iterator[Measurement]:
+    name = f"{agents:,} agents, {graph}"
+    small = example(graph, agents=agents // 10)
+    small_seconds = best_time(lambda: learn(small, seed=0), 2)
+    seconds, certified, megabytes = _run_alone(graph, agents)
+    yield Measurement(f"{name}: learned and certified", seconds if certified else math.inf, "s", at_most=60)
+    detail = "the whole process" if megabytes else 'needs psutil: pip install ".[bench]"'
+    yield Measurement(f"{name}: peak memory", megabytes, "MB", at_most=1000, detail=detail)
+    yield Measurement(
+        f"{name}: exponent of time in edges",
+        math.log10(seconds / small_seconds),
+        at_most=1.25,
+        detail=f"1 is linear; {small_seconds:.2g} s at a tenth of the size",
+    )
+
+
+def _run_alone(graph: str, agents: int) -> tuple[float, bool, float | None]:
+    """In a process of its own, so that the memory is this run's alone."""
+    megabytes = None
+    with subprocess.Popen(
+        [sys.executable, "-c", LARGE_RUN, graph, str(agents)], stdout=subprocess.PIPE
+    ) as run:
+        if importlib.util.find_spec("psutil"):
+            megabytes = _peak_megabytes(run)
+        seconds, certified = json.loads(run.communicate()[0])
+    return seconds, certified, megabytes
+
+
+def _peak_megabytes(run: "subprocess.Popen[bytes]") -> float:
+    psutil = importlib.import_module("psutil")
+    peak = 0
+    while run.poll() is None:
+        try:
+            # On Windows, a virtual environment's python is only a launcher of the real one.
+            process = psutil.Process(run.pid)
+            peak = max(peak, *(part.memory_info().rss for part in (process, *process.children())))
+        except psutil.NoSuchProcess:
+            break
+        time.sleep(0.02)
+    return peak / 1e6
