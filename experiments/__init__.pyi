@@ -8,6 +8,10 @@ from .assignment.study import assign as assign
 from .errors import InputError as InputError
 from .errors import RunError as RunError
 from .games import game as game
+from .learning import Agent as Agent
+from .learning import LearnResult as LearnResult
+from .learning import learn as learn
+from .learning import race as race
 from .runs import Result as Result
 from .runs import load_run as load_run
 from .synchronisation import SyncResult as SyncResult

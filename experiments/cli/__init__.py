@@ -10,7 +10,7 @@ import typer
 
 from classical.errors import InputError, RunError
 
-from . import amplify, assign, bench, choose, game, sync
+from . import amplify, assign, bench, choose, game, learn, sync
 from .command import with_common_options
 
 app = typer.Typer(
@@ -18,6 +18,8 @@ app = typer.Typer(
 )
 for function in (
     amplify.amplify,
+    learn.learn,
+    learn.race,
     game.game,
     choose.choose,
     assign.assign,

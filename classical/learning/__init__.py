@@ -1,0 +1,1 @@
+"""Tabular learners whose decisions come from a pool of Grover selections (Rajagopal, §2)."""

@@ -1,0 +1,63 @@
+"""Each rule's two kernels, chosen by the type of its state. Compiled code chooses while it compiles."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeAlias
+
+from numba.extending import overload
+
+from ..checks import Bools
+from ..compiled import STEP_OPTIONS
+from ..pool import Draws
+from . import baselines, dong, frozen, paper, planner
+from .experience import Step
+from .plan import Planner
+
+Rule: TypeAlias = Planner | paper.Paper | dong.Dong | baselines.Baseline | frozen.Frozen
+
+
+class Kernels(NamedTuple):
+    select: Callable[[Any, Bools, Draws, int, float], int]
+    """The action in a state. If a key of the pool is empty, it changes nothing and returns ~key."""
+    update: Callable[[Any, Bools, Step], None]
+
+
+KERNELS = {
+    Planner: Kernels(planner.select, planner.update),
+    paper.Paper: Kernels(paper.select, paper.update),
+    dong.Dong: Kernels(dong.select, dong.update),
+    baselines.Epsilon: Kernels(baselines.select_epsilon, baselines.update),
+    baselines.Softmax: Kernels(baselines.select_softmax, baselines.update),
+    baselines.Ucb: Kernels(baselines.select_ucb, baselines.update),
+    frozen.Frozen: Kernels(frozen.select, frozen.update),
+}
+
+
+def select(rule: Rule, allowed: Bools, draws: Draws, state: int, uniform: float) -> int:
+    return KERNELS[type(rule)].select(rule, allowed, draws, state, uniform)
+
+
+def update(rule: Rule, allowed: Bools, step: Step) -> None:
+    KERNELS[type(rule)].update(rule, allowed, step)
+
+
+@overload(select, strict=False, jit_options=STEP_OPTIONS)  # type: ignore[untyped-decorator]
+def _compiled_select(rule: Any, allowed: Any, draws: Any, state: Any, uniform: Any) -> Any:
+    chosen = KERNELS[rule.instance_class].select
+    return lambda rule, allowed, draws, state, uniform: chosen(rule, allowed, draws, state, uniform)
+
+
+@overload(update, strict=False, jit_options=STEP_OPTIONS)  # type: ignore[untyped-decorator]
+def _compiled_update(rule: Any, allowed: Any, step: Any) -> Any:
+    chosen = KERNELS[rule.instance_class].update
+    return lambda rule, allowed, step: chosen(rule, allowed, step)
+
+
+def with_room(rule: Rule, steps: int) -> Rule:
+    """The rule, able to learn from this many more steps."""
+    if isinstance(rule, Planner | paper.Paper):
+        return rule._replace(model=rule.model.with_room(steps))
+    return rule
+
+
+def without_room(rule: Rule) -> Rule:
+    return rule._replace(model=rule.model.trimmed()) if isinstance(rule, Planner | paper.Paper) else rule

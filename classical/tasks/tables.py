@@ -1,0 +1,90 @@
+"""A whole environment as arrays, which compiled loops can step and dynamic programming can solve."""
+
+from typing import Any, NamedTuple
+
+import gymnasium
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ..checks import Bools, Floats, Ints
+from ..compiled import step_kernel
+from ..errors import InputError
+
+BRANCH = np.dtype([("up_to", "f8"), ("reward", "f8"), ("successor", "i4"), ("ends", "?")], align=True)
+
+
+class Tables(NamedTuple):
+    """`branches[state, action]` lists what can follow. `up_to` and `start_up_to` are cumulative chances.
+
+    The agent sees `observation[state]`, which may hide part of the state.
+    """
+
+    branches: NDArray[Any]
+    start_up_to: Floats
+    observation: Ints
+    mask: Bools
+
+
+def make_tables(
+    chance: ArrayLike,
+    successor: ArrayLike,
+    reward: ArrayLike,
+    ends: ArrayLike,
+    start: ArrayLike,
+    *,
+    observation: Ints | None = None,
+    mask: Bools | None = None,
+) -> Tables:
+    """Tables from arrays that broadcast to (states, actions, branches), and each state's weight as a start."""
+    branches = np.zeros(np.broadcast_shapes(np.shape(chance), np.shape(successor), np.shape(reward)), BRANCH)
+    branches["up_to"] = _cumulative(np.broadcast_to(chance, branches.shape))
+    branches["successor"], branches["reward"], branches["ends"] = successor, reward, ends
+    return Tables(
+        branches,
+        _cumulative(start),
+        np.arange(len(branches), dtype=np.int64) if observation is None else observation.astype(np.int64),
+        np.ones(branches.shape[:2], bool) if mask is None else mask,
+    )
+
+
+def _cumulative(weights: ArrayLike) -> Floats:
+    totals = np.cumsum(weights, axis=-1, dtype=float)
+    shares: Floats = totals / totals[..., -1:]
+    return shares
+
+
+@step_kernel
+def draw_start(tables: Tables, uniform: float) -> int:
+    return int(np.searchsorted(tables.start_up_to, uniform, side="right"))
+
+
+@step_kernel
+def draw_branch(tables: Tables, state: int, action: int, uniform: float) -> int:
+    branch = 0
+    while tables.branches[state, action, branch].up_to <= uniform:
+        branch += 1
+    return branch
+
+
+class TableEnv(gymnasium.Env[int, int]):
+    """A Gymnasium environment that is nothing but its tables."""
+
+    def __init__(self, tables: Tables) -> None:
+        self.tables = tables
+        self.action_space = gymnasium.spaces.Discrete(tables.branches.shape[1])
+        self.observation_space = gymnasium.spaces.Discrete(int(tables.observation.max()) + 1)
+        self.state = 0
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[int, dict[str, Any]]:
+        super().reset(seed=seed)
+        self.state = draw_start(self.tables, self.np_random.random())
+        return int(self.tables.observation[self.state]), {}
+
+    def step(self, action: int) -> tuple[int, float, bool, bool, dict[str, Any]]:
+        if not 0 <= action < self.tables.branches.shape[1]:
+            raise InputError(f"The action must be in {self.action_space}, not {action!r}.")
+        branch = draw_branch(self.tables, self.state, int(action), self.np_random.random())
+        _, reward, self.state, ends = self.tables.branches[self.state, action, branch].item()
+        return int(self.tables.observation[self.state]), reward, ends, False, {}

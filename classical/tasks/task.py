@@ -1,0 +1,120 @@
+"""From a name, a map file or an environment object to a task that a learner can run."""
+
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import gymnasium
+import numpy as np
+from gymnasium.envs.toy_text import CliffWalkingEnv, FrozenLakeEnv, TaxiEnv
+from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
+
+from ..checks import whole_number
+from ..errors import InputError
+from ..storage import PathLike
+from . import BUILT_IN
+from .maze import MazeEnv
+from .pursuit import PursuitEnv
+from .spaces import Numbering
+from .tables import TableEnv, Tables, make_tables
+
+Env: TypeAlias = gymnasium.Env[Any, Any]
+MAX_STEPS = 10**9
+FEWEST_DEFAULT_STEPS = 1000
+
+
+@dataclass(frozen=True)
+class Task:
+    """`tables` is there only where it is known to be the whole environment. Otherwise `env` is stepped."""
+
+    name: str
+    env: Env
+    numbering: Numbering
+    max_steps: int
+    use_masks: bool
+    tables: Tables | None
+
+
+@contextmanager
+def open_task(
+    env: PathLike | Env,
+    arguments: Mapping[str, Any] | None = None,
+    *,
+    max_steps: int | None = None,
+    mask: bool = True,
+) -> Iterator[Task]:
+    """The task of an environment. One that is made here is closed at the end of the block."""
+    if max_steps is not None:
+        max_steps = whole_number("max_steps", max_steps, 1, MAX_STEPS)
+    if isinstance(env, gymnasium.Env):
+        if arguments:
+            raise InputError("env_args are for an environment given by name. Pass them to gymnasium.make.")
+        yield _describe(env.spec.id if env.spec else type(env.unwrapped).__name__, env, max_steps, mask)
+        return
+    with _make(str(env), dict(arguments or {}), max_steps) as made:
+        yield _describe(str(env), made, max_steps, mask)
+
+
+def _make(name: str, arguments: dict[str, Any], max_steps: int | None) -> Env:
+    identifier = BUILT_IN.get(name, name)
+    if identifier not in gymnasium.registry and (
+        Path(name).is_file() or (Path(name).suffix and ":" not in name[2:])
+    ):
+        identifier, arguments = BUILT_IN["maze"], {**arguments, "map": name}
+    # As with `python -m`, a module in `module:Id` may lie in the current folder.
+    sys.path.append(folder := str(Path.cwd()))
+    try:
+        limit = {} if max_steps is None else {"max_episode_steps": max_steps}
+        return gymnasium.make(identifier, **{"disable_env_checker": True, **arguments, **limit})
+    except InputError:
+        raise
+    except (gymnasium.error.Error, ImportError) as error:
+        raise InputError(
+            f"Cannot open the environment {name!r}: {error} Give maze, pursuit, a map file or a Gymnasium id."
+        ) from error
+    except (TypeError, ValueError, LookupError, AssertionError) as error:
+        raise InputError(
+            f"Cannot make {name!r} with the arguments {arguments}: {error!r}. Check --env-arg."
+        ) from error
+    finally:
+        sys.path.remove(folder)
+
+
+def _describe(name: str, env: Env, max_steps: int | None, use_masks: bool) -> Task:
+    numbering = Numbering.of(env.observation_space, env.action_space)
+    wrappers, layer = [], env
+    while isinstance(layer, gymnasium.Wrapper):
+        wrappers.append(layer)
+        layer = layer.env
+    limits = [wrapper._max_episode_steps for wrapper in wrappers if isinstance(wrapper, TimeLimit)]
+    limits += [] if max_steps is None else [max_steps]
+    is_bare = all(type(wrapper) in (TimeLimit, OrderEnforcing, PassiveEnvChecker) for wrapper in wrappers)
+    tables = _known_tables(layer) if is_bare and env.render_mode != "human" else None
+    if tables is not None and not use_masks:
+        tables = tables._replace(mask=np.ones_like(tables.mask))
+    limit = min(limits, default=max(FEWEST_DEFAULT_STEPS, 2 * numbering.states))
+    return Task(name, env, numbering, int(limit), use_masks, tables)
+
+
+def _known_tables(env: Any) -> Tables | None:
+    """Gymnasium's `P` ignores subclasses, patched methods and Taxi's fickle passenger."""
+    if {"step", "reset", "action_masks"} & vars(env).keys():
+        return None
+    if type(env) in (TableEnv, MazeEnv, PursuitEnv):
+        tables: Tables = env.tables
+        return tables
+    if type(env) not in (FrozenLakeEnv, CliffWalkingEnv, TaxiEnv) or getattr(env, "fickle_passenger", False):
+        return None
+    listed = [[env.P[state][action] for action in range(env.action_space.n)] for state in range(len(env.P))]
+    width = max(len(branches) for row in listed for branches in row)
+    padded = [[[*branches, *[(0, 0, 0, 0)] * (width - len(branches))] for branches in row] for row in listed]
+    chance, successor, reward, ends = np.moveaxis(np.array(padded, float), -1, 0)
+    mask = (
+        np.array([env.action_mask(state) for state in range(len(env.P))], bool)
+        if type(env) is TaxiEnv
+        else None
+    )
+    return make_tables(chance, successor, reward, ends, env.initial_state_distrib, mask=mask)

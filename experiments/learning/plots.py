@@ -1,0 +1,100 @@
+"""The learning curve and the policy."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from classical import plotting
+from classical.checks import Floats
+from classical.learning.agent import Agent
+from classical.tasks.task import Task
+
+from .grids import Grid, grid_of
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+MOST_POINTS = 4000
+MOST_ARROWS = 3600
+
+
+def overview(task: Task, agent: Agent, returns: Floats, optimum: float | None) -> "Figure":
+    with plotting.figure(1, 2, size=(10, 4.2)) as (canvas, (curve, policy)):
+        draw_returns(curve, returns, optimum)
+        if grid := grid_of(task):
+            draw_grid_policy(policy, grid, agent)
+        else:
+            draw_listed_policy(policy, agent)
+    return canvas
+
+
+def draw_returns(axes: Any, returns: Floats, optimum: float | None) -> None:
+    episodes = np.arange(1, len(returns) + 1)
+    # The window grows with the episode, to suit the logarithmic axis.
+    window = np.maximum(episodes // 4, 1)
+    totals = np.concatenate([[0], np.cumsum(returns)])
+    mean = (totals[episodes] - totals[episodes - window]) / window
+    shown = np.unique(np.geomspace(1, len(returns), MOST_POINTS).round().astype(int)) - 1
+    axes.plot(episodes[shown], returns[shown], ".", color=plotting.SKY, alpha=0.5, ms=4, label="episode")
+    axes.plot(episodes[shown], mean[shown], color=plotting.BLUE, label="mean of the latest quarter")
+    if optimum is not None:
+        axes.axhline(optimum, color=plotting.ORANGE, ls="--", label=f"optimal: {optimum:.4g}")
+    axes.set(xlabel="episode", ylabel="return", xscale="log", title="Returns")
+    axes.legend(loc="best" if len(returns) < 10 else "lower right", frameon=True, edgecolor="white")
+
+
+def draw_grid_policy(axes: Any, grid: Grid, agent: Agent) -> None:
+    from matplotlib.colors import ListedColormap
+
+    values = np.where(agent.allowed, agent.values, -np.inf).max(axis=1)[grid.states]
+    acts = np.isfinite(values) & ~np.isin(grid.cells, ["#", "H"]) & ((grid.cells != "G") | bool(grid.fences))
+    image = axes.imshow(np.where(acts, values, np.nan), cmap="YlGnBu_r", alpha=0.6)
+    axes.figure.colorbar(image, ax=axes, label="learned value", shrink=0.8)
+    for symbol, colour in (("#", "#39424e"), ("H", "#b9c0c9")):
+        axes.imshow(np.where(grid.cells == symbol, 1, np.nan), cmap=ListedColormap([colour]))
+    if grid.cells.size <= MOST_ARROWS:
+        rows, columns = np.nonzero(acts)
+        down, right = np.array(grid.moves)[agent.policy[grid.states[acts]]].T
+        axes.quiver(
+            columns,
+            rows,
+            right,
+            down,
+            angles="xy",
+            scale_units="xy",
+            scale=1.7,
+            units="xy",
+            width=0.07,
+            headwidth=4,
+            pivot="middle",
+            minlength=2,
+            color="#1c2430",
+        )
+    for symbol, colour in (("S", plotting.GREEN), ("G", plotting.RED)):
+        rows, columns = np.nonzero(grid.cells == symbol)
+        for row, column in zip(rows[:50], columns[:50], strict=True):
+            box = {"boxstyle": "circle,pad=0.15", "color": colour}
+            corner = 0.3 * bool(acts[row, column])
+            axes.text(
+                column - corner,
+                row - corner,
+                symbol,
+                color="white",
+                size=8,
+                weight="bold",
+                ha="center",
+                va="center",
+                bbox=box,
+            )
+    for row, column in grid.fences:
+        axes.vlines(column + 0.5, row - 0.5, row + 0.5, color="#39424e", lw=4)
+    axes.set_title(grid.title)
+    axes.set_axis_off()
+
+
+def draw_listed_policy(axes: Any, agent: Agent) -> None:
+    states = np.flatnonzero(np.isfinite(agent.values).any(axis=1))
+    states = states[:: -(-len(states) // MOST_POINTS) or 1]
+    axes.plot(states, agent.policy[states], "s", ms=6 if len(states) < 60 else 2)
+    axes.set(xlabel="state", ylabel="best action", title="Policy")
+    axes.locator_params(integer=True)

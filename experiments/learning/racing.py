@@ -1,0 +1,99 @@
+"""Two trained predators after one prey: the test phase of the dissertation's Case B."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from classical import plotting
+from classical.checks import resolve_seed, whole_number
+from classical.errors import InputError
+from classical.learning.agent import Agent
+from classical.storage import PathLike
+from classical.tasks.pursuit import PursuitEnv, Race
+from classical.tasks.spaces import Numbering
+
+from ..runs import Result, Table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+MAX_RACES = 1_000_000
+MAX_RACE_STEPS = 100_000
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class RaceResult(Result):
+    races: Race
+
+    @property
+    def title(self) -> str:
+        return f"Pursuit: {self.settings['first']} against {self.settings['second']}"
+
+    @property
+    def origin(self) -> str:
+        return "Both predators follow their best actions, which is classical. No circuit runs in a race."
+
+    def data(self) -> dict[str, Any]:
+        races = self.races
+        unfinished = len(races.steps) - races.first_wins - races.second_wins - races.ties
+        return {
+            "first_wins": races.first_wins,
+            "second_wins": races.second_wins,
+            "ties": races.ties,
+            "unfinished": unfinished,
+            "mean_steps": races.steps.mean(),
+        }
+
+    def tables(self) -> list[Table]:
+        return [Table([(key.replace("_", " ").capitalize(), value) for key, value in self.data().items()])]
+
+    def plot(self) -> "Figure":
+        steps, first, second = self.races
+        with plotting.figure() as (canvas, axes):
+            bins = np.arange(0.5, np.percentile(steps, 99) + 1.5)
+            for label, won in (
+                ("first alone", first & ~second),
+                ("second alone", second & ~first),
+                ("both", first & second),
+            ):
+                axes.hist(steps[won], bins, histtype="step", linewidth=1.5, label=label)
+            axes.set(xlabel="steps to the catch", ylabel="races")
+            axes.legend()
+        return canvas
+
+    def arrays(self) -> dict[str, Any]:
+        return self.races._asdict()
+
+
+def race(
+    first: Agent | PathLike,
+    second: Agent | PathLike,
+    *,
+    races: int = 50_000,
+    max_steps: int = 1000,
+    seed: int | None = None,
+) -> RaceResult:
+    """Race two agents that were trained on `pursuit`, or the folders in which they are saved."""
+    races, seed = whole_number("races", races, 1, MAX_RACES), resolve_seed(seed)
+    max_steps = whole_number("max_steps", max_steps, 1, MAX_RACE_STEPS)
+    one, other = (agent if isinstance(agent, Agent) else Agent.load(agent) for agent in (first, second))
+    env = (
+        PursuitEnv(max(2, (round(one.numbering.states**0.5) + 1) // 2))
+        if one.numbering.actions == 5
+        else None
+    )
+    if env is None or not one.numbering == other.numbering == Numbering.of(
+        env.observation_space, env.action_space
+    ):
+        raise InputError(f"A race needs two agents trained on pursuit of one size, not {one} and {other}.")
+    return RaceResult(
+        settings={
+            "first": one.settings.rule,
+            "second": other.settings.rule,
+            "races": races,
+            "max_steps": max_steps,
+            "seed": seed,
+        },
+        races=env.race((one.policy, other.policy), races, max_steps, np.random.default_rng(seed)),
+    )

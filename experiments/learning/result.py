@@ -1,0 +1,162 @@
+"""What a run of `learn` gives."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from qiskit import QuantumCircuit
+
+from classical.checks import Floats, Ints
+from classical.grover import Choice, Schedule, marked_probability
+from classical.learning.agent import Agent
+from classical.statistics import estimate
+from classical.tasks.solving import Solver
+from classical.tasks.task import Task
+from qcircuits.grover import grover_circuit
+
+from ..runs import Result, Section, Table, provenance
+from . import plots
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+SOLVER_WORK = 3e7
+LISTED_SELECTIONS = 8
+
+
+class Selection(NamedTuple):
+    """One circuit of the pool, and how many decisions it made."""
+
+    choice: Choice
+    schedule: Schedule
+    decisions: int
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class LearnResult(Result):
+    """`returns` (undiscounted) and `steps` go by episode, and `policy` by state."""
+
+    task: Task
+    agent: Agent
+    returns: Floats
+    steps: Ints
+    policy: Ints
+    shots_used: int
+    shots_drawn: int
+    jobs: int
+    seconds: float
+    selections: Sequence[Selection]
+
+    @cached_property
+    def _solver(self) -> Solver | None:
+        tables, horizon = (
+            self.task.tables,
+            max(1 / max(1 - self.agent.settings.gamma, 1e-9), self.task.max_steps / 20),
+        )
+        return (
+            Solver(tables) if tables is not None and tables.branches.size * horizon <= SOLVER_WORK else None
+        )
+
+    @cached_property
+    def policy_return(self) -> float | None:
+        """The policy's exact mean return, where the task's tables are known and small enough to solve."""
+        return None if self._solver is None else self._solver.policy_return(self.policy, self.task.max_steps)
+
+    @cached_property
+    def optimal_return(self) -> float | None:
+        """The same for the policy that is optimal at this `gamma`, and that sees the whole state."""
+        if self._solver is None:
+            return None
+        return self._solver.expected_return(
+            self._solver.optimal_actions(self.agent.settings.gamma), self.task.max_steps
+        )
+
+    @property
+    def title(self) -> str:
+        verb = "Evaluating" if self.settings["evaluate"] else "Learning"
+        return f"{verb} {self.task.name} with the rule {self.agent.settings.rule}"
+
+    @property
+    def origin(self) -> str:
+        if not self.agent.settings.uses_circuit:
+            return f"The rule {self.agent.settings.rule} is classical: no circuit ran."
+        return (
+            f"Each decision was one draw from a Grover selection. The draws came from "
+            f"{provenance(self.settings['backend'])}. The learning is classical, and the circuit brings no speed-up."
+        )
+
+    def data(self) -> dict[str, Any]:
+        keys = ("returns", "steps", "policy", "policy_return", "shots_used", "shots_drawn", "jobs", "seconds")
+        return {key: getattr(self, key) for key in keys}
+
+    def tables(self) -> list[Table]:
+        count = len(self.steps)
+        recent = count if self.settings["evaluate"] else -(-count // 10)
+        rows: list[tuple[str, object]] = [
+            ("Episodes", count),
+            (f"Mean return, last {recent:,}", estimate(self.returns[-recent:])),
+            (f"Mean steps, last {recent:,}", self.steps[-recent:].mean()),
+        ]
+        if self.policy_return is not None:
+            rows += [
+                ("Expected return of the policy", self.policy_return),
+                ("… and of the optimal one", self.optimal_return),
+            ]
+        rows.append(("Decisions", self.steps.sum()))
+        if self.jobs:
+            rows.append(
+                ("Shots used", f"{self.shots_used:,} of {self.shots_drawn:,} drawn in {self.jobs:,} jobs")
+            )
+        return [Table([*rows, ("Seconds", round(self.seconds, 3)), ("Seed", str(self.settings["seed"]))])]
+
+    def plot(self) -> "Figure":
+        """The learning curve, beside the policy."""
+        return plots.overview(self.task, self.agent, self.returns, self.optimal_return)
+
+    def sections(self) -> list[Section]:
+        sections = [Section("Returns and policy", [self.plot()])]
+        if self.selections:
+            rows = [
+                (
+                    len(choice.valid),
+                    len(choice.marked),
+                    schedule.iterations,
+                    schedule.phi1,
+                    marked_probability(choice.share, schedule),
+                    decisions,
+                )
+                for choice, schedule, decisions in self.selections[:LISTED_SELECTIONS]
+            ]
+            header = ("Valid actions", "Marked", "Iterations", "φ1", "Marked probability", "Decisions")
+            choice = self._typical_selection().choice
+            explanation = (
+                f"The oracle marks the actions that look best, and the phases set how likely they are. This "
+                f"circuit, in the {self.settings['circuit']} form, selects with {len(choice.marked)} of "
+                f"{len(choice.valid)} actions marked."
+            )
+            sections.append(
+                Section(
+                    "The circuit",
+                    [explanation, self.logical_circuit(), Table(rows, header, "The most used selections")],
+                )
+            )
+        return sections
+
+    def _typical_selection(self) -> Selection:
+        return next((each for each in self.selections if each.schedule.iterations), self.selections[0])
+
+    def logical_circuit(self) -> QuantumCircuit | None:
+        if not self.selections:
+            return None
+        choice, schedule, _ = self._typical_selection()
+        return grover_circuit(
+            choice.actions, choice.marked, iterations=schedule.iterations, form=self.settings["circuit"]
+        )
+
+    def arrays(self) -> dict[str, Any]:
+        return {"returns": self.returns, "steps": self.steps, "policy": self.policy}
+
+    def save_extras(self, folder: Path) -> None:
+        self.agent.save(folder)
