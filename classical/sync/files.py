@@ -1,5 +1,7 @@
 """Networks from TOML files, and graphs from edge lists and GraphML."""
 
+import functools
+import re
 from collections.abc import Hashable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -69,15 +71,11 @@ def read_graph(path: PathLike, *, undirected: bool = False) -> Any:
     source, target, weight = _edge_columns(table, undirected)
     weights = [1.0] * len(table.rows) if weight is None else table.numbers([weight])[:, 0].tolist()
     kind = table.column("type")
-    edges = zip(table.texts(source), table.texts(target), weights, table.rows, strict=True)
-    return _assemble(
-        Edge(
-            *edge,
-            f"{path}, line {row.line}",
-            undirected or (kind is not None and row.cells[kind].lower() == "undirected"),
-        )
-        for *edge, row in edges
-    )
+    two_way = [
+        undirected or (kind is not None and row.cells[kind].lower() == "undirected") for row in table.rows
+    ]
+    places = (f"{path}, line {row.line}" for row in table.rows)
+    return _assemble(map(Edge, table.texts(source), table.texts(target), weights, places, two_way))
 
 
 def _graph_of(file: NetworkFile, folder: Path) -> Any:
@@ -162,13 +160,15 @@ def _read_graphml(path: PathLike, undirected: bool) -> Any:
     return graph.to_undirected() if undirected else graph
 
 
+@functools.lru_cache(maxsize=2**18)
 def _name(given: str | int) -> Hashable:
     """One agent may be written 3, "3" or, by `numpy.savetxt`, 3.000e+00."""
     text = str(given).strip()
-    if text.isdecimal():
+    if re.fullmatch(r"-?[0-9]{1,100}", text):
         return int(text)
-    whole = [value for value in readings(text).values() if value.is_integer()]
-    return int(min(whole, key=abs)) if whole else text
+    if re.fullmatch(r"[0-9]+[.,](0+|[0-9]+[eE]\+0[0-9])", text):
+        return round(float(text.replace(",", ".")))
+    return text
 
 
 def _by_name(value: Any) -> Any:

@@ -13,12 +13,13 @@ from . import actor_critic, least_squares, printed
 from .certificate import Certificate, certify, confirm
 from .graphs import Sparse, name_some
 from .model import Model
+from .neighbourhoods import local_views
 from .network import Network
 from .plant import LinearSimulator, identify
 from .references import Evaluation, References, evaluate, references
 from .refining import ACCEPTABLE_PEAK, refine
 from .simulator import CheckedSimulator, Simulator
-from .views import WATCHED_AGENTS, GainLayout, Training, Views, local_views
+from .views import WATCHED_AGENTS, GainLayout, Training, Views
 
 LEARNERS = {
     "least-squares": least_squares.train,
@@ -177,15 +178,14 @@ def learn(
             gain=gain, certificate=learned, stage=stage, seed=seed, seconds=0.0, model=model,
             learned_gain=gain, learned_certificate=learned, training=training, views=views,
         )  # fmt: skip
-        if method == "auto" and (
-            network.size <= ALWAYS_REFINED_STATES or _shortfall(learned) > (False, ACCEPTABLE_PEAK)
-        ):
-            gain = refine(
-                identify(network, source, generator) if simulator is None else model, gain, generator
-            )
-            refined = check(gain)
-            if _shortfall(refined) <= _shortfall(learned):
-                policy = replace(policy, gain=gain, certificate=refined, stage="refined")
+        is_good = _shortfall(learned) == (False, ACCEPTABLE_PEAK)
+        if method == "auto" and (network.size <= ALWAYS_REFINED_STATES or not is_good):
+            identified = identify(network, source, generator) if simulator is None else model
+            if not identified.unstabilisable_agents():
+                gain = refine(identified, gain, generator)
+                refined = check(gain)
+                if _shortfall(refined) <= _shortfall(learned):
+                    policy = replace(policy, gain=gain, certificate=refined, stage="refined")
         return replace(policy, seconds=seconds())
 
 

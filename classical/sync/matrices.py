@@ -33,13 +33,13 @@ def in_agent_order(option: str, values: Any, names: Names, default: float | None
 def input_matrices(B: Any, states: int | None, names: Names) -> tuple[Floats, Ints]:
     """Each agent's B, as (agents, states, most inputs), and its number of inputs."""
     entries = in_agent_order("B", B, names)
-    if _is_shared(entries, states, len(names)):
+    if not isinstance(B, Mapping) and _is_shared(B, states, len(names)):
         shared = _input_matrix("B", entries, states)
         return np.broadcast_to(shared, (len(names), *shared.shape)), np.full(len(names), shared.shape[1])
     if len(entries) != len(names):
         raise InputError(
             f"B has {len(entries):,} entries, but the graph has {len(names):,} agents. Give one matrix for "
-            "each agent, or a single one with a row for each state."
+            "each agent, or with A, a single one with a row for each state."
         )
     states = states or len(_input_matrix(f"B of agent {names[0]!r}", entries[0], None))
     blocks = [
@@ -113,23 +113,19 @@ def _depth(value: Any) -> int | None:
 
 
 def _is_shared(B: Any, states: int | None, agents: int) -> bool:
+    """Whether B is one matrix for all, and not a list of one for each agent."""
     depth = _depth(B)
-    if depth is None or depth > 2:
+    if depth == 0:
+        return True
+    is_list_of_arrays = isinstance(B, list | tuple) and all(isinstance(entry, np.ndarray) for entry in B)
+    if states is None or depth not in (1, 2) or is_list_of_arrays:
         return False
-    shape = np.shape(B)
-    if depth == 0 or states is None:
-        return depth == 0 or shape[0] != agents
-    fits_each = shape == (agents, states) or (shape == (agents,) and states == 1)
-    if (
-        fits_each
-        and shape[0] == states > 1
-        and not isinstance(B[0], np.ndarray if isinstance(B, list) else ())
-    ):
+    if np.shape(B) == (agents, states) == (states, agents) and states > 1:
         raise InputError(
             f"B is {states}×{states}, which could be one matrix for all {agents} agents or a vector for "
             "each. Give a list of one matrix for each agent, with a row for each state."
         )
-    return shape[0] == states and not fits_each
+    return len(B) == states
 
 
 def _input_matrix(label: str, value: Any, states: int | None) -> Floats:

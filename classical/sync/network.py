@@ -23,7 +23,7 @@ class Network:
     ½ (ε_iᵀ Q_i ε_i + u_iᵀ R_ii u_i + Σ_j u_jᵀ R_ij u_j), where j runs over those that it listens to.
 
     Args:
-        A: The dynamics. It may be None if `learn` is given a simulator.
+        A: The dynamics. It may be left out if `learn` is given a simulator. B must then list every agent.
         B: One matrix for each agent, or one for all. A vector is a single input.
         graph: A dense or sparse matrix in which `graph[i, j] > 0` says that agent i listens to agent j, or
             a NetworkX graph in which an edge from j to i says so.

@@ -1,7 +1,7 @@
 """What to compare a policy with, on small networks. These use the model, and gains that see every agent."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import linalg
@@ -116,13 +116,13 @@ def riccati(A: Floats, B: Floats, Q: Floats, R: Floats, tolerance: float = 1e-12
             increment = A.T @ (value @ advanced)
             value = value + (increment + increment.T) / 2
             if np.abs(increment).max() <= tolerance * np.abs(value).max() < math.inf:
-                return value
+                return np.asarray(value)
             reach = reach + A @ linalg.lu_solve(factors, reach, check_finite=False) @ A.T
             A = A @ advanced
     return None
 
 
-def _on_errors(feedback: Floats, C: Floats) -> Floats:
+def _on_errors(feedback: Any, C: Floats) -> Floats:
     """A gain on the offsets, as a gain on the errors ε = C δ."""
     return np.asarray(np.linalg.solve(C.T, feedback.T).T, dtype=float)
 

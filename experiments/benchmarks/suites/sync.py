@@ -127,7 +127,7 @@ def _riccati_recursion(model: Model, Q: Floats, tolerance: float) -> Floats:
         saved = linalg.solve_triangular(root, B_t @ advanced, lower=True, check_finite=False)
         previous, value = value, Q + A_t @ advanced - saved.T @ saved
         if np.abs(value - previous).max() <= tolerance * np.abs(value).max():
-            return value
+            return np.asarray(value)
 
 
 def _scale(graph: str, agents: int) -> Iterator[Measurement]:
