@@ -7,3 +7,4 @@ from .text import MAX_FILE_BYTES as MAX_FILE_BYTES
 from .text import read_text as read_text
 from .toml import TomlModel as TomlModel
 from .toml import read_toml as read_toml
+from .writing import write_csv as write_csv
