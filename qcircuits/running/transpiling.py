@@ -1,11 +1,14 @@
 """Transpiling, done once for each circuit."""
 
+import functools
 from collections import defaultdict
 from collections.abc import Callable
 from typing import Generic, NamedTuple, TypeVar
 
 from qiskit import QuantumCircuit, transpile
-from qiskit.transpiler import Target
+from qiskit.circuit.library import CXGate
+from qiskit.transpiler import PassManager, Target, passes
+from qiskit.transpiler.preset_passmanagers import generate_translation_passmanager
 
 from classical.errors import InputError, RunError
 
@@ -42,7 +45,15 @@ class CircuitCache(Generic[Value]):
 
 def for_simulator(circuit: QuantumCircuit) -> QuantumCircuit:
     """Aer ignores bound parameters in controlled gates, so leave it none: only `u` and `cx`."""
-    return transpile(circuit, basis_gates=["u", "cx"], optimization_level=1, seed_transpiler=0)
+    return _simulator_passes().run(circuit)
+
+
+@functools.cache
+def _simulator_passes() -> PassManager:
+    """`transpile` would first load its plugins, and one of them takes a second to import IBM's client."""
+    basis = ["u", "cx"]
+    tidy = [passes.Optimize1qGatesDecomposition(basis), passes.InverseCancellation([CXGate()])]
+    return generate_translation_passmanager(None, basis) + tidy
 
 
 def for_device(circuit: QuantumCircuit, target: Target, name: str) -> QuantumCircuit:
