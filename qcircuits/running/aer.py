@@ -1,10 +1,12 @@
 """Sampling on Aer, around its traps."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from qiskit import QuantumCircuit
+from qiskit.circuit import Parameter, ParameterExpression
 from qiskit_aer import AerSimulator
 
 from classical.checks import Ints
@@ -18,6 +20,7 @@ from .transpiling import CircuitCache, for_device, for_simulator
 # the next seed. Beyond this many shots, bindings would share their samples.
 SEED_SPACING = 2113
 PACKED_QUBITS = 12
+MANY_BINDINGS = 100
 
 
 def is_dynamic(circuit: QuantumCircuit) -> bool:
@@ -46,8 +49,31 @@ def side_by_side(circuit: QuantumCircuit, copies: int) -> QuantumCircuit:
     return packed
 
 
+def with_plain_parameters(task: Task) -> Task:
+    """Aer evaluates expressions slowly, and again for each use. Evaluate each once, as a new parameter."""
+    circuit, columns = task.circuit.copy_empty_like(), dict(task.columns)
+    circuit.global_phase = 0
+
+    @functools.cache
+    def plain(angle: Any) -> Any:
+        if not isinstance(angle, ParameterExpression) or angle.is_symbol() or not angle.parameters:
+            return angle
+        inputs = list(angle.parameters)
+        rows = zip(*(columns[parameter.name].tolist() for parameter in inputs), strict=True)
+        name = f"<expression {len(columns)}>"
+        columns[name] = np.array([angle.bind_all(dict(zip(inputs, row, strict=True))) for row in rows]).real
+        return Parameter(name)
+
+    for gate in task.circuit.data:
+        is_plain = not (gate.is_standard_gate() and gate.is_parameterized())
+        circuit.append(gate if is_plain else gate.replace(params=list(map(plain, gate.params))), copy=False)
+    return task._replace(circuit=circuit, columns=columns)
+
+
 def sample(simulator: AerSimulator, task: Task, rng: np.random.Generator, **options: Any) -> tuple[Ints, int]:
     """The task's outcomes, and the number of Aer jobs that gave them."""
+    if task.bindings >= MANY_BINDINGS:
+        task = with_plain_parameters(task)
     circuit = task.circuit
     shot_by_shot = options.get("noise_model", simulator.options.noise_model) is not None or is_dynamic(
         circuit

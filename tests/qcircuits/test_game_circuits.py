@@ -64,3 +64,12 @@ def test_the_bell_circuit_gives_the_closed_form(game):
     for angles, expected in zip(game.input_angles, game.probabilities(), strict=True):
         state = Statevector(unmeasured(bell_game_circuit().assign_parameters(angles)))
         assert state.probabilities() == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("backend", ["aer", "fake_kingston"])
+def test_expressions_evaluated_beforehand_give_the_same_shots(backend, monkeypatch):
+    rng = np.random.default_rng(0)
+    values = ewl_values(rng.random(100), rng.uniform(-3, 3, (100, 3, 3)))
+    beforehand = Runner(backend, seed=1).sample(ewl_circuit(3), 20, values)
+    monkeypatch.setattr("qcircuits.running.aer.MANY_BINDINGS", 101)
+    assert np.array_equal(Runner(backend, seed=1).sample(ewl_circuit(3), 20, values), beforehand)
