@@ -13,7 +13,7 @@ from .responses import EWL, STRATEGY_SETS, SU2, regrets
 from .strategies import Strategy, angles_of, coordinates_of, pure_moments
 
 MAX_SEARCH_PLAYERS = 10
-MAX_STARTS = 4096
+MAX_STARTS = 20_000
 TOLERANCE = 1e-10
 """The largest regret of an equilibrium, as a share of the spread of that player's payoffs."""
 # Where the conditions are flat, a solution's probabilities are known only this well.
@@ -55,9 +55,7 @@ def find_equilibria(game: Game, gamma: float, strategies: str = EWL, *, starts: 
             f"The search for equilibria is limited to {MAX_SEARCH_PLAYERS} players, not {game.players}. "
             "Use --play, which gives the regret of one profile."
         )
-    starts = whole_number(
-        "starts", max(64, 2048 // game.players**2) if starts is None else starts, 5, MAX_STARTS
-    )
+    starts = whole_number("starts", _usual_starts(game.players) if starts is None else starts, 5, MAX_STARTS)
     conditions = Conditions(game.normalised(), gamma, strategies)
     # The starts are fixed, so that the answer does not depend on the seed of the shots.
     rng = np.random.default_rng(0)
@@ -101,6 +99,11 @@ def named_profiles(players: int, strategies: str) -> Floats:
     indices = (2 * flips + phases).reshape(-1, players)
     profiles: Floats = np.eye(4)[indices[np.sort(np.unique(indices, axis=0, return_index=True)[1])]]
     return profiles
+
+
+def _usual_starts(players: int) -> int:
+    """Two players have few equilibria. More have many more, but each start then costs more too."""
+    return 512 if players == 2 else max(64, 40_000 // players**3)
 
 
 def _starts(conditions: Conditions, count: int, rng: np.random.Generator) -> Floats:

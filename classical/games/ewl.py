@@ -6,7 +6,7 @@ of four product states, and a probability is a sum of 16 products over the playe
 one player's moments. Mixtures therefore cost no more than pure strategies, and no 2^N × 2^N matrix is built.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -48,6 +48,21 @@ def outcome_probabilities(gamma: ArrayLike, profile: Profile) -> Floats:
 
 def probabilities(gamma: ArrayLike, moments: Floats) -> Floats:
     """Shape (…, outcomes), from moments of shape (…, players, 4, 4). γ broadcasts over the first axes."""
+    return _cleaned(_linear_probabilities(gamma, moments))
+
+
+def probabilities_at_points(gamma: ArrayLike, moments: Sequence[Floats]) -> Floats:
+    """From each player's moments, of shape (points, 4, 4), or (1, 4, 4) if they are the same at all."""
+    varying = [player for player, own in enumerate(moments) if len(own) > 1]
+    if np.ndim(gamma) or len(varying) != 1:
+        return probabilities(gamma, np.stack(np.broadcast_arrays(*moments), axis=1))
+    # Outcomes are linear in the one player's 16 moments, so 16 cases give every point.
+    units = [np.eye(16).reshape(16, 4, 4) if len(own) > 1 else own for own in moments]
+    slopes = _linear_probabilities(gamma, np.stack(np.broadcast_arrays(*units), axis=1))
+    return _cleaned(moments[varying[0]].reshape(-1, 16) @ slopes)
+
+
+def _linear_probabilities(gamma: ArrayLike, moments: Floats) -> Floats:
     half = moments.shape[-3] // 2
 
     def of_chunk(weights: Complexes, factors: Complexes) -> Floats:
@@ -56,8 +71,11 @@ def probabilities(gamma: ArrayLike, moments: Floats) -> Floats:
         summed = np.ascontiguousarray(left.transpose(2, 0, 1)) @ np.ascontiguousarray(right.T)
         return summed.real.reshape(len(summed), -1)
 
-    shares = _in_chunks(of_chunk, gamma, moments)
-    # Terms cancel only to rounding, and an impossible outcome must not be negative.
+    return _in_chunks(of_chunk, gamma, moments)
+
+
+def _cleaned(shares: Floats) -> Floats:
+    """Terms cancel only to rounding, and an impossible outcome must not be negative."""
     shares[shares < 1e-15] = 0
     shares /= shares.sum(axis=-1, keepdims=True)
     return shares

@@ -11,7 +11,7 @@ from qiskit import QuantumCircuit
 from classical.checks import Floats, Ints, resolve_seed, whole_number
 from classical.errors import InputError
 from classical.games import Game, Profile
-from classical.games.ewl import probabilities
+from classical.games.ewl import probabilities_at_points
 from classical.games.strategies import mixed_moments
 from classical.statistics import counted_estimates
 from qcircuits.games import count_outcomes, ewl_circuit, ewl_values
@@ -75,9 +75,7 @@ class Sampler:
         """The EWL circuit, `shots` times at each point."""
         points = max(np.size(gamma), *(len(player.angles) for player in players))
         self._check_size(points, players)
-        gammas = np.broadcast_to(np.asarray(gamma, dtype=float), points)
-        moments = np.broadcast_arrays(*(mixed_moments(*player) for player in players))
-        exact = probabilities(gammas, np.stack(moments, axis=1))
+        exact = probabilities_at_points(gamma, [mixed_moments(*player) for player in players])
         if self.runner is None:
             counts = self._rng.multinomial(self.shots, exact)
         else:
@@ -85,7 +83,8 @@ class Sampler:
             # A job has one shot count, so a profile takes whole bindings, and leaves its spare shots unread.
             size = _binding_size(shots)
             bindings = -(-shots // size)
-            values = ewl_values(gammas[point].repeat(bindings), angles.repeat(bindings, axis=0))
+            gammas = np.broadcast_to(gamma, points)[point]
+            values = ewl_values(gammas.repeat(bindings), angles.repeat(bindings, axis=0))
             [codes] = self.runner.run([Request(ewl_circuit(game.players), size, values)])
             wanted = np.full(len(codes), size)
             wanted[bindings.cumsum() - 1] -= bindings * size - shots

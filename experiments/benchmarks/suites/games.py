@@ -104,7 +104,12 @@ def _against_peer(reference: games.LandscapeResult, seconds: float) -> Iterator[
         yield Measurement(name, None, "×", at_least=2, detail='In the qagents folder: pip install ".[bench]"')
         return
     peer = best_time(lambda: _peer_landscape(reference.rows, reference.columns))
-    yield Measurement(name, peer / seconds, "×", at_least=2, detail=f"{peer:.2g} s")
+    yield Measurement(name, peer / seconds, "×", at_least=2, detail=f"{peer:.2g} s, from SymPy's cache")
+    importlib.import_module("sympy.core.cache").clear_cache()
+    peer = best_time(lambda: _peer_landscape(reference.rows, reference.columns), repeats=1)
+    yield Measurement(
+        "The same, for a game that SymPy has not seen", peer / seconds, "×", detail=f"{peer:.2g} s"
+    )
     difference = np.abs(_peer_landscape(reference.rows, reference.columns) - reference.payoffs[..., 0]).max()
     yield Measurement("Largest difference from the ewl package", float(difference), at_most=1e-9)
 
@@ -135,18 +140,18 @@ def _searches(quick: bool) -> Iterator[Measurement]:
         yield Measurement(f"Search for equilibria, {players} players", seconds, "s")
     rng = np.random.default_rng(2015)
     found = known = 0
-    trials = 2 if quick else 24
+    trials = 2 if quick else 20
     for trial in range(trials):
         players, strategies = 2 + trial // 2 % 2, ("ewl", "su2")[trial % 2]
         game, gamma = Game.from_array(rng.normal(size=(2**players, players))), rng.uniform(0, GAMMA)
         usual, long = (
-            find_equilibria(game, gamma, strategies, starts=count).equilibria for count in (None, 4096)
+            find_equilibria(game, gamma, strategies, starts=count).equilibria for count in (None, 8000)
         )
         known += len(long)
         found += sum(
             any(np.allclose(one.payoffs, other.payoffs, atol=1e-6) for other in usual) for one in long
         )
-    detail = f"{found} of the {known} that 4,096 starts find in {trials} random games of 2 or 3 players"
+    detail = f"{found} of the {known} that 8,000 starts find in {trials} random games of 2 or 3 players"
     yield Measurement(
         "Equilibria that the default search finds", 100 * found / max(known, 1), "%", detail=detail
     )
