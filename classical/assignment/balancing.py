@@ -22,7 +22,6 @@ LARGEST_IMBALANCE = 0.25
 LEAST_LOAD = 0.1
 LEAST_DOUBT = 1e-5
 FAINT_EXPONENT = -30.0
-CLOSING_STEPS = 2
 
 
 @kernel
@@ -92,7 +91,7 @@ def _steer(
 
 
 class Balancing:
-    """Steers by the balanced shares, and by the best matching in the last steps or with no noise."""
+    """Steers by the balanced shares, or by the best matching when closing in or with no noise."""
 
     def __init__(self, swarm: Swarm, runs: int) -> None:
         self._swarm, self._columns = swarm, as_columns(swarm.slots)
@@ -100,9 +99,8 @@ class Balancing:
         self._prices = np.zeros((runs, len(swarm.slots)))
         self._previous: float | None = None
 
-    def aims(self, positions: Floats, remaining: float, dt: float) -> Floats:
+    def aims(self, positions: Floats, remaining: float, closing: bool) -> Floats:
         swarm = self._swarm
-        closing = remaining < swarm.remaining(swarm.horizon) + (CLOSING_STEPS + 0.5) * dt
         temperature = 0.0 if closing else 2 * swarm.variance * remaining / SHARPENING
         # In units of cost, squared distance over τ, the prices stay put along straight paths.
         self._prices *= remaining / (self._previous or remaining)

@@ -8,7 +8,7 @@ import numpy as np
 
 from classical.assignment.approach1 import Approach1
 from classical.assignment.approach2 import Approach2
-from classical.assignment.auto import auto_steering
+from classical.assignment.auto import Auto
 from classical.assignment.coins import LEVELS, exact_coins
 from classical.assignment.fictitious import FictitiousPlay
 from classical.assignment.hungarian import Hungarian
@@ -177,4 +177,4 @@ def _steering(
         return Posterior(swarm, shots=tuning.shots, sampler=sampler)
     if name == "fictitious":
         return FictitiousPlay(swarm, runs)
-    return Hungarian(swarm) if name == "hungarian" else auto_steering(swarm, runs)
+    return Hungarian(swarm) if name == "hungarian" else Auto(swarm, runs)

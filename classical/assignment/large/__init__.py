@@ -1,0 +1,1 @@
+"""`auto` for thousands of agents. Points here always have three coordinates, so that loops unroll."""
