@@ -2,6 +2,7 @@
 
 import functools
 import re
+import unicodedata
 from collections.abc import Hashable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -144,7 +145,21 @@ def _assemble(edges: Iterable[Edge]) -> Any:
     graph = networkx.DiGraph()
     graph.add_weighted_edges_from((*ends, edge.weight) for ends, edge in seen.items())
     graph.graph["order_is_arbitrary"] = any(isinstance(node, str) for node in graph)
+    _refuse_near_twins(seen)
     return graph
+
+
+def _refuse_near_twins(edges: dict[tuple[Hashable, Hashable], Edge]) -> None:
+    """A name typed in two ways would silently become two agents."""
+    spellings: dict[str, str] = {}
+    for ends, edge in edges.items():
+        for name in (end for end in ends if isinstance(end, str)):
+            first = spellings.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)
+            if first != name:
+                raise InputError(
+                    f"{edge.place}: {name!r} may be {first!r} or another agent. Spell them alike, or make "
+                    "them differ by more than case."
+                )
 
 
 def _read_graphml(path: PathLike, undirected: bool) -> Any:

@@ -41,6 +41,8 @@ class Trajectory(NamedTuple):
     errors: Floats
     largest_error: Floats
     """At each step, the largest entry of any agent's tracking error."""
+    cost: float
+    """What all the agents paid together, over these steps."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -110,18 +112,21 @@ class Policy:
         """Run the model from these states, or from random ones, and keep the first `kept` agents' paths."""
         steps, network = whole_number("steps", steps, 1, MOST_STEPS), self.model.network
         generator, shape = np.random.default_rng(self.seed), (network.agents, network.states)
-        path = [_start("leader", leader, np.full(network.states, 2.0))]
+        path = [_start("leader", leader, np.ones(network.states))]
         offsets = (_start("states", states, path[0] + generator.standard_normal(shape)) - path[0]).ravel()
-        positions, errors, largest = [], [], []
+        positions, errors, largest, paid = [], [], [], []
         with np.errstate(all="ignore"):
             for _ in range(steps + 1):
                 measured = self.model.C @ offsets
                 positions.append(offsets.reshape(shape)[:kept] + path[-1])
                 errors.append(measured.reshape(shape)[:kept].copy())
                 largest.append(np.abs(measured).max())
-                offsets = self.model.step(offsets, self.gain @ measured)
+                inputs = self.gain @ measured
+                paid.append((measured @ (self.model.Q @ measured) + inputs @ (self.model.R @ inputs)) / 2)
+                offsets = self.model.step(offsets, inputs)
                 path.append(self.model.dynamics @ path[-1])
-        return Trajectory(np.array(path[:-1]), np.array(positions), np.array(errors), np.array(largest))
+            cost = float(sum(paid[:-1]))
+        return Trajectory(np.array(path[:-1]), np.array(positions), np.array(errors), np.array(largest), cost)
 
     def __repr__(self) -> str:
         verdict = "certified" if self.certified else "NOT certified"

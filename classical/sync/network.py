@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from ..checks import Floats, Ints, finite_array
+from ..checks import Floats, Ints, finite_array, real_number
 from ..errors import InputError
 from .graphs import Names, Sparse, listening_matrix, refuse_unreached
 from .matrices import cost_weight, cost_weights, in_agent_order, input_matrices, starts
@@ -140,6 +140,8 @@ def _dynamics(A: ArrayLike) -> Floats:
 
 
 def _pinning_gains(pinning: Any, names: Names) -> Floats:
+    if isinstance(pinning, Mapping):
+        pinning = {name: real_number(f"pinning of agent {name!r}", gain) for name, gain in pinning.items()}
     gains = finite_array("pinning", in_agent_order("pinning", pinning, names, default=0.0))
     if gains.shape != (len(names),):
         raise InputError(

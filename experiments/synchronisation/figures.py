@@ -14,11 +14,14 @@ if TYPE_CHECKING:
 DRAWN_AGENTS = 100
 LABELLED_AGENTS = 30
 PLOTTED_AGENTS = 6
-LARGEST_DRAWN = 1e100
+WIDEST_LINEAR_AXIS = 1e4
+LARGEST_DRAWN = 1e30
 
 
 def overview(network: Network, policy: Policy, trajectory: Trajectory) -> "Figure":
     with plotting.figure(2, 2, size=(10, 7.4)) as (canvas, axes):
+        if not policy.certified:
+            canvas.suptitle("This policy is not certified", color=plotting.RED)
         draw_graph(axes[0, 0], network)
         draw_critic(axes[0, 1], network, policy)
         draw_errors(axes[1, 0], network, trajectory)
@@ -38,7 +41,8 @@ def draw_graph(axes: Any, network: Network) -> None:
             title=f"The graph's {network.agents:,} agents", xlabel="neighbours", ylabel="agents", yscale="log"
         )
         if degrees.max() > 30:
-            axes.set_xscale("symlog", linthresh=1)
+            axes.set_xscale("symlog", linthresh=1, linscale=0.3)
+            axes.set_xlim(-0.2, 1.5 * degrees.max())
         else:
             axes.set_xticks(range(0, degrees.max() + 2, 1 + degrees.max() // 10))
         return
@@ -103,6 +107,9 @@ def _draw_agents(axes: Any, network: Network, paths: Floats) -> None:
             linewidth=1.2,
             label=f"agent {_label(network, agent)}",
         )
+    if not np.abs(paths[:, :, 0]).max() < WIDEST_LINEAR_AXIS * max(np.abs(paths[0]).max(), 1):
+        axes.set_yscale("symlog")
+        axes.yaxis.get_major_locator().set_params(numticks=9)
 
 
 def _label(network: Network, agent: int) -> str:

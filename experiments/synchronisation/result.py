@@ -40,6 +40,8 @@ class SyncResult(Result):
     policy: Policy
     trajectory: Trajectory
     """A run of the policy from random states, as the plots show it."""
+    idle_cost: float
+    """What that run would have cost with no input."""
     evaluation: Evaluation | None
     """The policy's exact costs. This and `references` are None for large networks."""
     references: References | None
@@ -64,7 +66,7 @@ class SyncResult(Result):
     @property
     def title(self) -> str:
         verdict = "certified" if self.certified else "NOT certified"
-        return f"Synchronisation of {self.settings['network']}: {verdict}"
+        return f"Synchronisation on a graph ({self.settings['network']}): {verdict}"
 
     @property
     def origin(self) -> str:
@@ -84,6 +86,8 @@ class SyncResult(Result):
             "iterations": policy.iterations,
             "simulator_steps": policy.training.steps,
             "cost": self.cost,
+            "run_cost": self.trajectory.cost,
+            "run_cost_doing_nothing": self.idle_cost,
             "names": list(self.network.names) if costs else None,
             "gain": self.gain.toarray() if costs else None,
             "comparison": costs or None,
@@ -104,7 +108,7 @@ class SyncResult(Result):
             ("Seconds", f"{policy.seconds:.2f}"),
             ("Seed", str(policy.seed)),
         ]
-        return [Table(summary), *([self._comparison()] if self.references else [])]
+        return [Table(summary), self._comparison() if self.references else self._one_run()]
 
     def plot(self) -> "Figure":
         """The graph, and the paper's Figures 1–3."""
@@ -134,6 +138,11 @@ class SyncResult(Result):
     def _evaluations(self) -> dict[str, Evaluation | None]:
         return {} if self.references is None else {"learned": self.evaluation, **self.references._asdict()}
 
+    def _one_run(self) -> Table:
+        costs = {POLICIES["learned"]: self.trajectory.cost, POLICIES["nothing"]: self.idle_cost}
+        rows = [(name, cost if math.isfinite(cost) else "unbounded") for name, cost in costs.items()]
+        return Table(rows, ("Policy", "Team's cost"), f"One run of {self.settings['steps']:,} steps")
+
     def _comparison(self) -> Table:
         entries = self._evaluations()
         optimum = math.nan if entries["team"] is None else entries["team"].cost
@@ -153,7 +162,7 @@ class SyncResult(Result):
                         _finite(entry.savings.max(), "{:.1%}"),
                     ]
                 )
-        header = ("Policy", "Team's cost", "Over optimum", "Spectral radius", "Best lone saving")
+        header = ("Policy", "Team's cost", "Over optimum", "Spectral radius", "Best response saves")
         return Table(rows, header, "The references know the model, and their gains see every agent")
 
     def _agents(self, evaluation: Evaluation) -> Table:

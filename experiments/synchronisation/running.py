@@ -1,6 +1,7 @@
 """The Python call behind `qagents sync`."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from classical import sync as classical_sync
@@ -67,6 +68,7 @@ def sync(
         network=chosen,
         policy=policy,
         trajectory=policy.simulate(steps),
+        idle_cost=replace(policy, gain=0 * policy.gain).simulate(steps, kept=0).cost,
         evaluation=policy.evaluate() if is_compared else None,
         references=policy.references() if is_compared else None,
     )
@@ -89,5 +91,5 @@ def _choose(network: PathLike | Network, agents: int | None, leader: str | None)
     if agents is not None or leader is not None:
         raise InputError("agents and leader change built-in networks only. Leave them out for your own.")
     if isinstance(network, Network):
-        return "your network", network
+        return "your own", network
     return str(network), classical_sync.read_network(network)

@@ -143,6 +143,7 @@ def test_a_graph_survives_being_saved(tmp_path_factory, seed, suffix):
         ("e.csv", "source,target,weight\n0,1,1\n0,1,2\n", "line 3 repeats"),
         ("e.csv", "source,target,weight\n0,1,-1\n", "line 2: the weight is -1"),
         ("e.csv", "0,0,0\n1,0,0\n0,1,0\n", "may be no edge list"),
+        ("e.csv", "source,target\na,b\na,B\n", "line 3: 'B' may be 'b'"),
         ("g.graphml", "<graphml", "not valid GraphML"),
     ],
 )

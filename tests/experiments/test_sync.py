@@ -41,6 +41,7 @@ def test_a_large_network_has_a_certificate_and_plots_but_no_references():
     data = result.to_json()
     assert (data["certified"], data["certificate"]["method"], data["comparison"]) == (True, "rollout", None)
     assert result.trajectory.largest_error[-1] < 1e-2 * result.trajectory.largest_error[0]
+    assert data["run_cost"] < data["run_cost_doing_nothing"] / 2
     assert len(result.plot().axes) == 4
 
 
