@@ -5,8 +5,9 @@ import re
 from ..checks import Floats
 from ..errors import InputError
 from ..storage import PathLike
-from .cells import is_integer, is_word, name_key
+from .cells import is_integer, is_number, is_word, name_key
 from .heading import LABEL_NAMES, counts_up
+from .splitting import SPACE
 from .table import TextTable, read_table
 
 AXES = ("x", "y", "z")
@@ -17,9 +18,10 @@ _SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.I)
 def read_matrix(path: PathLike) -> Floats:
     """A matrix with one row for each line. A header, and labels on the left, are left out."""
     table = read_table(path, names=LABEL_NAMES)
-    if table.doubtful_header:
+    if table.doubtful_header or _has_targets_from_one(table):
         table = _settled_matrix(table)
     columns = _unlabelled_columns(table)
+    _refuse_title_as_header(table, columns)
     values = table.numbers(columns)
     # Beside probabilities, a column of 0, 1, 2… can only be the rows' numbers.
     if (
@@ -41,6 +43,7 @@ def read_points(path: PathLike) -> Floats:
     named = {axis: column for axis in AXES if (column := table.column(*names[axis])) is not None}
     unlabelled = _unlabelled_columns(table)
     if not named:
+        _refuse_title_as_header(table, unlabelled)
         _refuse_unnamed_index(table, unlabelled)
         return table.numbers(unlabelled)
     if tuple(named) != AXES[: len(named)] or (len(named) == 1 and len(unlabelled) > 1):
@@ -52,10 +55,16 @@ def read_points(path: PathLike) -> Floats:
     return table.numbers(named.values())
 
 
+def _has_targets_from_one(table: TextTable) -> bool:
+    first = table.rows[0].cells
+    is_numbered = table.header is None and len(table.rows) > 1 and len(first) > 1 and counts_up(first, (1,))
+    return is_numbered and bool(table.numbers()[1:].max() <= 1)
+
+
 def _settled_matrix(table: TextTable) -> TextTable:
     """A first row of 0, 1, 2… is a header above probabilities, and data if it makes the matrix square."""
     is_probabilities = table.numbers()[1:].max() <= 1
-    if is_probabilities and (table.width > 2 or len(table.rows) == table.width + 1):
+    if is_probabilities and (table.rows[0].cells[-1] != "1" or len(table.rows) == table.width + 1):
         return table.first_row_as_header()
     if len(table.rows) == table.width:
         return table
@@ -70,7 +79,8 @@ def _unlabelled_columns(table: TextTable) -> list[int]:
         cells = table.cells(column)
         if _SUMMARY.fullmatch(name):
             continue
-        if name_key(name) in LABEL_NAMES or all(is_word(cell) or not cell for cell in cells):
+        is_id = name_key(name) in LABEL_NAMES and all(is_integer(cell) for cell in cells if is_number(cell))
+        if is_id or all(is_word(cell) or not cell for cell in cells):
             _refuse_summary_row(table, column)
             if name and not any(cells) and name_key(name) not in LABEL_NAMES:
                 table.texts(column)
@@ -88,6 +98,19 @@ def _refuse_summary_row(table: TextTable, column: int) -> None:
         raise InputError(
             f"{table.source}, line {last.line} is a summary ({last.cells[column]}), not data. Delete it."
         )
+
+
+def _refuse_title_as_header(table: TextTable, columns: list[int]) -> None:
+    """Split at its space, the title `Agent positions` would make a label of the first column."""
+    if table.header is None or table.separator != SPACE:
+        return
+    for column in set(range(table.width)).difference(columns):
+        cells = table.cells(column)
+        if all(map(is_number, cells)) and not (counts_up(cells) and len(columns) > 1):
+            raise InputError(
+                f"{table.source}: {' '.join(table.header)!r} may be a title, or the names of the columns. "
+                "Put # before a title, or separate the columns with commas."
+            )
 
 
 def _refuse_unnamed_index(table: TextTable, columns: list[int]) -> None:

@@ -7,6 +7,7 @@ POINT, COMMA = ".", ","
 _PLAIN_SIGNS = str.maketrans("\u2212\u2013\u2010\u2011", "----")
 _MISSING = re.compile(r"|[-+]?(nan|inf|infinity)|n/?a|<na>|null|none|[-?\u2013\u2014]+|#n/a|#\S+[!?]", re.I)
 _DAMAGED = re.compile(r"\W*\d(?!\d*(st|nd|rd|th)\b)")
+_FRACTION = re.compile(r"(-?\d{1,15})/([1-9]\d{0,14})")
 _GAPS = " \u00a0\u202f'\u2019"
 
 
@@ -24,6 +25,8 @@ _CONVENTIONS = {
 def readings(cell: str) -> dict[str, float]:
     """The cell's finite value under each decimal mark that fits it. 1,234 has two, and a word has none."""
     text = cell.translate(_PLAIN_SIGNS)
+    if fraction := _FRACTION.fullmatch(text):
+        return dict.fromkeys(_CONVENTIONS, int(fraction[1]) / int(fraction[2]))
     values = {}
     for decimal, (grammar, plain) in _CONVENTIONS.items():
         if match := grammar.fullmatch(text):

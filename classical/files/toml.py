@@ -1,6 +1,7 @@
 """A TOML file, checked against a pydantic model."""
 
 import difflib
+import re
 import reprlib
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
@@ -31,8 +32,11 @@ def read_toml(path: PathLike, model: type[Model]) -> Model:
     try:
         document = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
+        place = re.search(r"at line (\d+)", str(error))
+        line = text.split("\n")[int(place[1]) - 1] if place else text.rpartition("\n")[2]
         raise InputError(
-            f"{path} is not valid TOML: {error}. Text needs straight quotes, and numbers a decimal point."
+            f"{path} is not valid TOML: {error}: {line[:80]!r}. "
+            "Use plain spaces, straight quotes around text, and decimal points."
         ) from None
     try:
         return model.model_validate(document)

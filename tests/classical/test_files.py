@@ -68,6 +68,7 @@ def test_toml_fills_the_model(saved):
         ("horizon = 'long'", "horizon = 'long' is not valid"),
         ("horizon = 3\n[[agents]]\ngain = nan", "agents[0].gain = nan is not valid"),
         ("horizon = 3,5", "line 1"),
+        ("horizon =\u00a03\n", r"'horizon =\xa03'"),
     ],
 )
 def test_toml_errors_name_the_file_key_and_value(saved, text, message):
@@ -92,6 +93,7 @@ def test_toml_errors_name_the_file_key_and_value(saved, text, message):
         "Agents,\n1.5,-2\n3,4.25\n0.5,7\n",
         ",,\n,x,y\n,1.5,-2\n,3,4.25\n,0.5,7\n",
         "id,Y (m),name,X (m),mass\n7,-2,Zoë,1.5,1\n8,4.25,B 2,3,\n9,7,,0.5,1\n",
+        "Agent positions\n1.5 -2\n3 4.25\n0.5 7\n",
         "A,1.5,-2\nB,3,4.25\nC,0.5,7\n",
         "id,east,north\n1,1.5,-2\n2,3,4.25\n3,0.5,7\n",
         ",x,y\n0,1.5,-2.0\n1,3.0,4.25\n2,0.5,7.0\n",
@@ -128,6 +130,7 @@ def test_points_are_read_as_people_save_them(saved, text):
         ("x\n1,5\n3,5\n", "If the commas are decimal"),
         ('"x" "y"\n"1" 5 6\n"2" 7 8\n', "names 2 of 3 columns"),
         ("x\ty\n1,234\t5\n", "may be 1234 or 1.234"),
+        ("Agent positions\n1 2\n3 4\n", "may be a title"),
         ("x,z\n1,2\n", "none is named y"),
         ("x,X\n1,2\n", "2 columns named x"),
         ("name,x,y\nA,1,2\nB,1,2\nTotal,2,4\n", "line 4 is a summary"),
@@ -163,6 +166,7 @@ def test_no_point_is_lost_or_changed(saved, text, expected):
         "0.25,0.75\n0.5,0.5\n",
         "0,1\n0.25,0.75\n0.5,0.5\n",
         ",0,1\n0,0.25,0.75\n1,0.5,0.5\n",
+        "1,2\n1/4,3/4\n1/2,1/2\n",
         "agent,1,2\n1,25%,75%\n2,50%,50%\n",
         "Chances\n;T1;T2;Total\nAda;0,25;0,75;1\nBo;0,5;0,5;1\n",
     ],
