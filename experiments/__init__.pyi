@@ -14,5 +14,7 @@ from .learning import learn as learn
 from .learning import race as race
 from .runs import Result as Result
 from .runs import load_run as load_run
+from .stochastic_control import ControlResult as ControlResult
+from .stochastic_control import control as control
 from .synchronisation import SyncResult as SyncResult
 from .synchronisation import sync as sync

@@ -10,7 +10,7 @@ import typer
 
 from classical.errors import InputError, RunError
 
-from . import amplify, assign, bench, choose, game, learn, sync
+from . import amplify, assign, bench, choose, control, game, learn, sync
 from .command import with_common_options
 
 app = typer.Typer(
@@ -23,6 +23,7 @@ for function in (
     game.game,
     choose.choose,
     assign.assign,
+    control.control,
     sync.sync,
     bench.bench,
 ):  # fmt: skip

@@ -1,0 +1,92 @@
+"""How good a critic's policy is, judged from its own paths and with no reference solution."""
+
+import math
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from ..checks import Floats
+from ..statistics import Estimate, estimate
+from .arrays import to_numpy
+from .critic import Critic
+from .fitting import Targets, refit_offsets
+from .rollout import legs, steering
+from .system import System
+from .targets import window_targets
+
+VISITS = 8
+"""How many of each path's states are kept."""
+EXAMINED = 384
+REPEATS = 12
+BATCH = 768
+
+
+class Trial(NamedTuple):
+    """Whole paths under a policy, and a random sample of the states along them."""
+
+    costs: Floats
+    efforts: Floats
+    x: Floats
+    times: Floats
+    costs_to_go: Floats
+    durations: Floats
+    """The mean over visits of any quantity times this is its integral over time."""
+
+    @property
+    def escaped(self) -> float:
+        return float(1 - np.isfinite(self.costs).mean())
+
+
+def run_trial(
+    system: System, critic: Critic, starts: Floats, rng: np.random.Generator, fineness: float
+) -> Trial:
+    grid = critic.layout.clock.grid(fineness)
+    lengths, count = np.diff(grid), len(starts)
+    spans = -np.diff(critic.layout.clock.position(grid[-1] - grid))
+    chances = (spans / spans.sum() + 1 / len(lengths)) / 2
+    steps, paths = rng.choice(len(lengths), VISITS * count, p=chances), np.tile(np.arange(count), VISITS)
+    x, spent_before = np.empty((len(steps), starts.shape[1])), np.empty(len(steps))
+    spent, efforts = np.zeros(count), np.zeros(count)
+    for first, leg in legs(system, partial(steering, system, critic), system.tensor(starts), grid, rng):
+        totals = np.cumsum([spent, *to_numpy(leg.costs - leg.luck)], axis=0)
+        here = (first <= steps) & (steps < first + len(leg.costs))
+        visits = steps[here] - first, paths[here]
+        x[here], spent_before[here], spent = (
+            to_numpy(torch.stack(leg.states))[visits],
+            totals[visits],
+            totals[-1],
+        )
+        efforts += lengths[first : first + len(leg.costs)] @ to_numpy(system.effort(leg.controls))
+    costs = spent + to_numpy(system.terminal_cost(leg.states[-1]))
+    return Trial(costs, efforts, x, grid[steps], costs[paths] - spent_before, (lengths / chances)[steps])
+
+
+def estimate_excess(system: System, critic: Critic, trial: Trial, rng: np.random.Generator) -> Estimate:
+    """E∫½(u − u′)ᵀR(u − u′) dt, where u′ is the control of one more step of policy iteration.
+
+    Near the optimum u′ is far closer to it than u is, so this is the policy's excess cost. Only independent
+    estimates of u′ are multiplied, so that their noise adds nothing to the mean.
+    """
+    clock, repeats = critic.layout.clock, REPEATS if system.diffusion.any() else 2
+    samples = []
+    for visits in np.arange(EXAMINED).reshape(-1, BATCH // repeats):
+        x, times = np.tile(trial.x[visits], (repeats, 1)), np.tile(trial.times[visits], repeats)
+        windows = clock.windows(times, int(2 * clock.window * clock.fineness), clock.fineness)
+        targets, _ = window_targets(system, critic, x, windows, 1, rng)
+        own = system.law(critic.gradient_at(targets.x, critic.at(times)))
+        errors = (own - system.law(targets.gradients)).view(repeats, len(visits), -1)
+        products = (system.effort(errors.sum(0)) - system.effort(errors).sum(0)) / (repeats * (repeats - 1))
+        samples.append(to_numpy(products) * trial.durations[visits])
+    terms = np.concatenate(samples)
+    return estimate(terms) if np.isfinite(terms).all() else Estimate(math.inf, math.inf)
+
+
+def calibrated(system: System, critic: Critic, trial: Trial) -> Critic:
+    """Windows let the value drift by a function of time. Whole paths set that right."""
+    targets = Targets(system.tensor(trial.x), trial.times, system.tensor(trial.costs_to_go), None)
+    moment = critic.at(trial.times)
+    # Where J is flat it is near its least, and an offset matters most.
+    steepness = (critic.gradient_at(targets.x, moment) * critic.maps.scales).norm(dim=1) / moment.size
+    return refit_offsets(critic, targets, 1 / (0.1 + steepness))

@@ -1,0 +1,270 @@
+"""The critic: a model of the cost-to-go J(x, t), with its gradient in closed form.
+
+    J = offset(t) + size(t) · [ Σ aₖ(t)·monomialₖ(z) + Σ bₖ(t)·ridgeₖ(z) + Σ oₖ(z, t)·monomialₖ(z) ]
+
+z is the state scaled to a region, with each angle as its sine and cosine. The monomials, up to degree 2, hold
+any linear-quadratic problem, and the ridges any shape along one axis. The tanh network o adds the rest.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ..checks import Floats, Ints
+from .arrays import Array, library, like, tanh, to_numpy
+from .clock import Clock
+
+TIME_INPUTS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """The critic's shape, apart from what is learned."""
+
+    clock: Clock
+    region: Floats
+    """One (low, high) for each state, which z maps to (-1, 1)."""
+    periods: Floats
+    """The period of each state that is an angle, and 0 for the others."""
+    pairs: Ints
+    """The two entries of z in each monomial. Entry 0 is the constant 1."""
+    ridges: int
+    """Ridges along each axis."""
+    knots: int
+    hidden: tuple[int, ...]
+    heads: int
+    """How many of the first monomials the network multiplies."""
+
+    @cached_property
+    def angles(self) -> list[int]:
+        return [int(state) for state in np.flatnonzero(self.periods)]
+
+    @property
+    def owners(self) -> list[int]:
+        """The state behind each entry of z after the constant."""
+        return [*range(len(self.region)), *self.angles]
+
+    @property
+    def scales(self) -> Floats:
+        """Half the region's width, and for an angle at most a radian."""
+        radians = np.where(self.periods > 0, self.periods / (2 * np.pi), np.inf)
+        return np.minimum(np.diff(self.region)[:, 0] / 2, radians)
+
+    @property
+    def shapes(self) -> list[tuple[int, int]]:
+        """The weight matrices: two for each hidden layer, then the heads, the monomials and the ridges."""
+        widths = [1 + len(self.owners), *self.hidden]
+        layers = [
+            shape
+            for fan_in, width in zip(widths, self.hidden, strict=False)
+            for shape in ((fan_in, width), (TIME_INPUTS, width))
+        ]
+        linear = [(self.knots, len(self.pairs)), (self.knots, self.ridges * len(self.owners))]
+        return [*layers, (widths[-1], self.heads), *linear]
+
+    @property
+    def parameters(self) -> int:
+        return sum(math.prod(shape) for shape in self.shapes)
+
+
+class Maps(NamedTuple):
+    """A layout as constant matrices. Products with them are faster than indexing."""
+
+    centre: Array
+    scales: Array
+    embedding: Array
+    phase: Array
+    amplitude: Array
+    is_plain: Array
+    shift: Array
+    left: Array
+    right: Array
+    ridge: Array
+    padding: Array
+
+
+class Moment(NamedTuple):
+    """What the critic needs to know of some times."""
+
+    basis: Array
+    inputs: Array
+    size: Array
+
+    def pick(self, index: int) -> "Moment":
+        return Moment(*(part[index] for part in self))
+
+
+class Features(NamedTuple):
+    """One pass through the critic."""
+
+    z: Array
+    z_slope: Array
+    """The slope of each entry of z in its own scaled state, or None without angles."""
+    left: Array
+    right: Array
+    monomials: Array
+    ridges: Array
+    layers: list[Array]
+    monomial_weights: Array
+    ridge_weights: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Critic:
+    """Runs on the library, type and device of `weights`. States, values and gradients keep full precision."""
+
+    layout: Layout
+    maps: Maps
+    weights: Array
+    log_sizes: Floats
+    """At each knot, the logarithm of how much J varies over the region."""
+    offsets: Floats
+    """The part of J that depends on time alone, as the weights of splines."""
+
+    @classmethod
+    def create(cls, layout: Layout, weights: Array, log_sizes: Floats, offsets: Floats) -> "Critic":
+        centre, scales, *rest = _maps(layout)
+        xp = library(weights)
+        precise = xp.asarray(weights[:0], dtype=xp.float64, device=weights.device)
+        maps = Maps(like(centre, precise), like(scales, precise), *(like(part, weights) for part in rest))
+        return cls(layout, maps, weights, log_sizes, offsets)
+
+    @classmethod
+    def untrained(cls, layout: Layout, model: Array, sharpest: float, rng: np.random.Generator) -> "Critic":
+        """Random hidden layers under a zero output. First-layer slopes range from 1 to `sharpest`."""
+        hidden = [rng.standard_normal(shape) / math.sqrt(shape[0] + 1) for shape in layout.shapes[:-3]]
+        hidden[0] *= np.geomspace(1, sharpest, layout.hidden[0])
+        hidden[0][0] /= 2
+        for matrix in hidden[2::2]:
+            matrix *= 1.5
+        weights = np.concatenate([matrix.ravel() for matrix in hidden])
+        weights = like(np.pad(weights, (0, layout.parameters - len(weights))), model)
+        return cls.create(layout, weights, np.zeros(layout.knots), np.zeros(2 * layout.knots))
+
+    def resized(self, change: Floats) -> "Critic":
+        """Nearly the same function, with `change` added to `log_sizes`."""
+        factors = np.ones(len(self.weights))
+        heads, monomials, ridges = self._split(factors)[-3:]
+        heads *= np.exp(-change.mean())
+        for matrix in (monomials, ridges):
+            matrix *= np.exp(-change)[:, None]
+        weights = self.weights * like(factors, self.weights)
+        return replace(self, weights=weights, log_sizes=self.log_sizes + change)
+
+    def with_weights(self, weights: Array) -> "Critic":
+        return replace(self, weights=weights)
+
+    def on_numpy(self) -> "Critic":
+        return Critic.create(
+            self.layout, to_numpy(self.weights).astype(np.float64), self.log_sizes, self.offsets
+        )
+
+    @cached_property
+    def matrices(self) -> list[Array]:
+        """Views of `weights`, in the order of `Layout.shapes`."""
+        return self._split(self.weights)
+
+    def _split(self, weights: Array) -> list[Array]:
+        shapes = self.layout.shapes
+        ends = np.cumsum([0, *map(math.prod, shapes)])
+        return [weights[ends[i] : ends[i + 1]].reshape(shape) for i, shape in enumerate(shapes)]
+
+    @cached_property
+    def _padded_heads(self) -> Array:
+        return self.matrices[-3] @ self.maps.padding
+
+    def at(self, times: Floats) -> Moment:
+        clock = self.layout.clock
+        left = clock.horizon - times
+        basis = clock.basis(left, self.layout.knots)
+        inputs = np.ones((*left.shape, TIME_INPUTS))
+        inputs[..., 1] = left * (2 / clock.horizon) - 1
+        inputs[..., 2] = 2 * clock.nearness(left) - 1
+        size = np.exp(basis @ self.log_sizes)
+        return Moment(like(basis, self.weights), like(inputs, self.weights), like(size, self.maps.scales))
+
+    def offset_basis(self, times: Floats) -> Floats:
+        return self.layout.clock.basis(self.layout.clock.horizon - times, len(self.offsets))
+
+    def offset(self, times: Floats) -> Array:
+        return like(self.offset_basis(times) @ self.offsets, self.maps.scales)
+
+    def features(self, x: Array, moment: Moment) -> Features:
+        maps, matrices = self.maps, self.matrices
+        z = like((x - maps.centre) / maps.scales, self.weights) @ maps.embedding + maps.phase
+        z_slope = None
+        if self.layout.angles:
+            z_slope = library(z).cos(z) * maps.amplitude + maps.is_plain
+            z = library(z).sin(z) * maps.amplitude + z * maps.is_plain + maps.shift
+        layers = [z]
+        for layer in range(len(self.layout.hidden)):
+            layers.append(tanh(layers[-1] @ matrices[2 * layer] + moment.inputs @ matrices[2 * layer + 1]))
+        left, right = z @ maps.left, z @ maps.right
+        monomial_weights = moment.basis @ matrices[-2] + layers[-1] @ self._padded_heads
+        ridges, ridge_weights = tanh(z @ maps.ridge), moment.basis @ matrices[-1]
+        return Features(
+            z, z_slope, left, right, left * right, ridges, layers, monomial_weights, ridge_weights
+        )
+
+    def relief(self, features: Features, moment: Moment) -> Array:
+        """J without its offset."""
+        polynomial = (features.monomial_weights * features.monomials).sum(-1)
+        return (polynomial + (features.ridge_weights * features.ridges).sum(-1)) * moment.size
+
+    def gradient(self, features: Features, moment: Moment) -> Array:
+        maps = self.maps
+        slope = features.monomials @ self._padded_heads.T
+        for layer in reversed(range(len(self.layout.hidden))):
+            output = features.layers[layer + 1]
+            slope = (slope - slope * output * output) @ self.matrices[2 * layer].T
+        ridge_weights, ridges = features.ridge_weights, features.ridges
+        slope = (
+            slope
+            + (features.monomial_weights * features.right) @ maps.left.T
+            + (features.monomial_weights * features.left) @ maps.right.T
+            + (ridge_weights - ridge_weights * ridges * ridges) @ maps.ridge.T
+        )
+        if features.z_slope is not None:
+            slope = slope * features.z_slope
+        return (slope @ maps.embedding.T) * (moment.size[..., None] / maps.scales)
+
+    def value_at(self, x: Array, times: Floats) -> Array:
+        moment = self.at(times)
+        return self.relief(self.features(x, moment), moment) + self.offset(times)
+
+    def gradient_at(self, x: Array, moment: Moment) -> Array:
+        return self.gradient(self.features(x, moment), moment)
+
+
+def _maps(layout: Layout) -> Maps:
+    states, entries = len(layout.region), 1 + len(layout.owners)
+    scales, identity = layout.scales, np.eye(entries)
+    embedding = np.zeros((states, entries))
+    embedding[:, 1 : 1 + states] = np.eye(states)
+    phase, is_plain, amplitude, shift = identity[0].copy(), np.ones(entries), *np.zeros((2, entries))
+    for cosine, state in enumerate(layout.angles, 1 + states):
+        both, radians = [1 + state, cosine], 2 * np.pi * scales[state] / layout.periods[state]
+        embedding[state, both], amplitude[both], is_plain[both] = radians, 1 / radians, 0
+        phase[cosine], shift[cosine] = np.pi / 2, 1 - 1 / radians
+    centres = np.tile(np.linspace(-1, 1, layout.ridges), entries - 1)
+    ridge = (
+        layout.ridges / 2.5 * (np.repeat(identity[:, 1:], layout.ridges, axis=1) - identity[:, :1] * centres)
+    )
+    left, right = (identity[:, entry] for entry in layout.pairs.T)
+    padding = np.eye(layout.heads, len(layout.pairs))
+    return Maps(
+        layout.region.mean(1),
+        scales,
+        embedding,
+        phase,
+        amplitude,
+        is_plain,
+        shift,
+        left,
+        right,
+        ridge,
+        padding,
+    )

@@ -1,0 +1,204 @@
+"""Linear-quadratic problems: the iterations of §3.4, and the Riccati solution that they approach. No torch."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import plotting
+from ..checks import Floats, finite_array, positive_number, whole_number
+from ..errors import InputError, RunError
+from .arrays import like
+from .problem import MOST_STATES, Problem, matrix, positive_definite
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+MOST_NUMBERS = 50_000_000
+MOST_EQUATIONS = 2_000_000
+
+
+class LinearProblem:
+    """dx = Ax dt + B (u dt + σ dW), with the cost x(tf)ᵀQf x(tf) + ∫ xᵀQx + ½uᵀRu dt (Eq. 104 and 105).
+
+    A number or a list gives a diagonal matrix. B is the identity unless it is given.
+    """
+
+    def __init__(
+        self,
+        *,
+        A: ArrayLike,
+        Q: ArrayLike,
+        R: ArrayLike,
+        Qf: ArrayLike,
+        horizon: float,
+        B: ArrayLike = 1,
+        sigma: ArrayLike = 0,
+    ) -> None:
+        states = whole_number(
+            "The number of rows of A", len(np.atleast_1d(finite_array("A", A))), 1, MOST_STATES
+        )
+        self.A, self.B = matrix("A", A, states), matrix("B", B, states, square=False)
+        self.Q, self.Qf = _symmetric("Q", Q, states), _symmetric("Qf", Qf, states)
+        self.R = positive_definite("R", R, self.B.shape[1])
+        self.sigma = matrix("sigma", sigma, self.B.shape[1], square=False)
+        self.horizon = positive_number("horizon", horizon)
+
+    def as_problem(self, box: ArrayLike, **options: Any) -> Problem:
+        """The same problem for `solve` and `simulate`. The options go to `Problem`."""
+        return Problem(
+            drift=lambda x, t: x @ like(self.A.T, x),
+            running_cost=lambda x, t: ((x @ like(self.Q, x)) * x).sum(-1),
+            terminal_cost=lambda x: ((x @ like(self.Qf, x)) * x).sum(-1),
+            B=self.B, sigma=self.sigma, R=self.R, horizon=self.horizon, box=box, **options,
+        )  # fmt: skip
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Quadratic:
+    """J(x, t) = a(t) + xᵀT(t)x (Eq. 106). Called like a policy, it gives u = −2R⁻¹BᵀT(t)x."""
+
+    problem: LinearProblem
+    times: Floats
+    T: Floats
+    """(times, n, n)."""
+
+    @property
+    def a(self) -> Floats:
+        """Eq. 97 and 124, corrected: ∫ tr(BσσᵀBᵀT) from each time to the horizon."""
+        diffusion = self.problem.B @ self.problem.sigma
+        rate = np.einsum("ik,tij,jk->t", diffusion, self.T, diffusion)
+        return np.append(np.cumsum((np.diff(self.times) * (rate[1:] + rate[:-1]) / 2)[::-1])[::-1], 0)
+
+    def matrix_at(self, t: float) -> Floats:
+        before = int(np.clip(np.searchsorted(self.times, t) - 1, 0, len(self.times) - 2))
+        share = np.interp(t, self.times[before : before + 2], [0, 1])
+        between: Floats = (1 - share) * self.T[before] + share * self.T[before + 1]
+        return between
+
+    def __call__(self, x: ArrayLike, t: float) -> Floats:
+        gain = 2 * np.linalg.solve(self.problem.R, self.problem.B.T @ self.matrix_at(t))
+        control: Floats = -finite_array("x", x) @ gain.T
+        return control
+
+    def value(self, x: ArrayLike, t: float) -> Floats:
+        states = finite_array("x", x)
+        value: Floats = ((states @ self.matrix_at(t)) * states).sum(-1) + np.interp(t, self.times, self.a)
+        return value
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Iterations:
+    passes: list[Quadratic]
+    """The start T⁰, and then the result of each pass."""
+    exact: Quadratic
+
+    @property
+    def errors(self) -> Floats:
+        """For each of `passes`, its largest distance from the Riccati solution, relative to that's largest entry."""
+        exact = np.array([self.exact.matrix_at(t) for t in self.passes[0].times])
+        return np.array([abs(result.T - exact).max() for result in self.passes]) / (abs(exact).max() or 1)
+
+    def plot(self) -> "Figure":
+        """The entries of T after each pass, beside the Riccati solution: Figures 3.1 and 3.2."""
+        entries = [(0, 0)] if len(self.exact.problem.A) == 1 else [(0, 0), (0, 1), (1, 1)]
+        with plotting.figure(1, len(entries), squeeze=False) as (canvas, grid):
+            for axes, (row, column) in zip(grid.flat, entries, strict=True):
+                for number, result in enumerate(self.passes[1:], 1):
+                    axes.plot(result.times, result.T[:, row, column], label=f"pass {number}")
+                axes.plot(self.exact.times, self.exact.T[:, row, column], "k--", label="Riccati")
+                axes.set(xlabel="time", ylabel="T" if len(entries) == 1 else f"T[{row}, {column}]")
+            grid.flat[0].legend()
+        return canvas
+
+    def __repr__(self) -> str:
+        return f"Iterations({len(self.passes) - 1} passes, {self.errors[-1]:.2%} from the Riccati solution)"
+
+
+def riccati(problem: LinearProblem) -> Quadratic:
+    """The optimal solution: −dT/dt = Q + AᵀT + TA − 2TBR⁻¹BᵀT, with T(tf) = Qf."""
+    from scipy.integrate import solve_ivp
+
+    A, authority = problem.A, 2 * problem.B @ np.linalg.solve(problem.R, problem.B.T)
+
+    def growth(_: float, flat: Floats) -> Floats:
+        T = flat.reshape(A.shape)
+        T = (T + T.T) / 2
+        return np.ravel(problem.Q + A.T @ T + T @ A - T @ authority @ T)
+
+    tolerance = 1e-16 * (abs(problem.Qf).max() + abs(problem.Q).max() * problem.horizon or 1)
+    with np.errstate(all="ignore"):
+        solution = solve_ivp(
+            growth,
+            (0, problem.horizon),
+            problem.Qf.ravel(),
+            "DOP853",
+            dense_output=True,
+            rtol=1e-10,
+            atol=tolerance,
+        )
+    if not solution.success:
+        raise RunError("The Riccati solution blows up before time 0. Check that Q and Qf are not negative.")
+    between = max(1, min(64, MOST_NUMBERS // (solution.y.size * 4)))
+    steps = len(solution.t)
+    left = np.interp(np.linspace(steps - 1, 0, between * (steps - 1) + 1), np.arange(steps), solution.t)
+    return Quadratic(problem, problem.horizon - left, solution.sol(left).T.reshape(-1, *A.shape))
+
+
+def iterate(
+    problem: LinearProblem, *, passes: int = 6, tau: float | None = None, start: ArrayLike | None = None
+) -> Iterations:
+    """The adaptive critic of §3.4: Eq. 130 and 131, which for one state are Eq. 102 and 103.
+
+    Args:
+        tau: The time step, to which the final error is proportional. Default: a thousandth of the horizon.
+        start: The constant T⁰. Default: Qf. One whose control does not stabilise A needs many more passes.
+    """
+    from scipy.linalg import solve_sylvester
+
+    A, B, R, identity = problem.A, problem.B, problem.R, np.eye(len(problem.A))
+    passes = whole_number("passes", passes, 1, 1000)
+    steps = 1000 if tau is None else max(1.0, problem.horizon / positive_number("tau", tau))
+    if steps * passes > min(MOST_EQUATIONS, MOST_NUMBERS / A.size):
+        raise InputError(f"{passes} passes of {steps:,.0f} steps are too many. Raise tau, or lower passes.")
+    times = np.linspace(0, problem.horizon, round(steps) + 1)
+    tau = float(times[1])
+    first = problem.Qf if start is None else _symmetric("start", start, len(A))
+    results = [Quadratic(problem, times, np.broadcast_to(first, (len(times), *A.shape)))]
+    for number in range(1, passes + 1):
+        gains = 2 * np.linalg.solve(R, B.T @ discrete_riccati_step(problem, results[-1].T[1:], tau))
+        T = np.broadcast_to(problem.Qf, results[-1].T.shape).copy()
+        for step in reversed(range(len(gains))):
+            closed_loop = tau * (A - B @ gains[step])
+            cost = T[step + 1] + tau * (problem.Q + gains[step].T @ R @ gains[step] / 2)
+            T[step] = solve_sylvester(closed_loop.T - identity, closed_loop, -cost)
+            if not abs(T[step]).max() < 1e100:
+                raise RunError(
+                    f"Pass {number} diverged. Give a start whose control stabilises A, or lower tau."
+                )
+        results.append(Quadratic(problem, times, T))
+    return Iterations(results, riccati(problem))
+
+
+def discrete_riccati_step(problem: LinearProblem, T: Floats, tau: float) -> Floats:
+    """Eq. 95 and 122, corrected: the cost matrix one step of length `tau` earlier."""
+    B, transition = problem.B, np.eye(len(problem.A)) + tau * problem.A
+    saved = 2 * tau * T @ B @ np.linalg.solve(problem.R + 2 * tau * B.T @ T @ B, B.T @ T)
+    earlier: Floats = tau * problem.Q + transition.T @ (T - saved) @ transition
+    return earlier
+
+
+def scalar_example() -> LinearProblem:
+    """The problem of §3.4.2 and Figure 3.1."""
+    return LinearProblem(A=0, Q=0, R=1, Qf=2.5, horizon=5)
+
+
+def vector_example() -> LinearProblem:
+    """The problem of §3.4.3 and Figure 3.2. Its Qf is not given, so it is the scalar example's."""
+    return LinearProblem(A=[[0, 1], [2, 1]], Q=2, R=3, Qf=2.5, horizon=5)
+
+
+def _symmetric(name: str, value: ArrayLike, size: int) -> Floats:
+    array = matrix(name, value, size)
+    return (array + array.T) / 2

@@ -1,0 +1,67 @@
+"""Figures of policies and of their paths."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .. import plotting
+from ..checks import Floats
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from .policy import Policy
+    from .simulation import Paths
+
+MOST_STATES, MOST_INPUTS, MOST_PATHS = 4, 2, 20
+POINTS = 81
+
+
+def plot_paths(paths: "Paths") -> "Figure":
+    """The first few states and inputs, each in its own panel, because their units differ."""
+    middles = (paths.times[1:] + paths.times[:-1]) / 2
+    panels = [
+        (f"{label} {index}", times, history[:MOST_PATHS, :, index], colour)
+        for label, times, history, most, colour in (
+            ("state", paths.times, paths.states, MOST_STATES, plotting.BLUE),
+            ("input", middles, paths.controls, MOST_INPUTS, plotting.ORANGE),
+        )
+        for index in range(min(most, history.shape[2]))
+    ]
+    columns = 2 if len(panels) in (2, 4) else 3
+    with plotting.figure(-(-len(panels) // columns), columns, squeeze=False) as (canvas, grid):
+        for axes, (label, times, lines, colour) in zip(grid.flat, panels, strict=False):
+            axes.plot(times, lines[1:].T, color=colour, alpha=0.3, linewidth=0.8)
+            axes.plot(times, lines[0], color=colour, linewidth=1.8)
+            axes.set(xlabel="time", ylabel=label)
+        for axes in grid.flat[len(panels) :]:
+            axes.remove()
+    return canvas
+
+
+def plot_policy(policy: "Policy") -> "Figure":
+    region = policy.region
+    is_scalar = len(region) == 1
+    spans = [(0, policy.horizon), region[0]] if is_scalar else region[:2]
+    across, up = np.meshgrid(*(np.linspace(low, high, POINTS) for low, high in spans))
+    x = np.tile(region.mean(1) if policy.start is None else policy.start, (across.size, 1))
+    x[:, :2] = up.reshape(-1, 1) if is_scalar else np.c_[across.ravel(), up.ravel()]
+    t = across.ravel() if is_scalar else 0.0
+    controls = policy(x, t).T[:MOST_INPUTS]
+    when = "" if is_scalar else " at time 0"
+    with plotting.figure(1, 1 + len(controls)) as (canvas, row):
+        _shade(canvas, row[0], across, up, policy.value(x, t), f"Cost-to-go{when}", cmap="viridis")
+        for index, control in enumerate(controls):
+            reach = abs(control).max() or 1
+            style = {"cmap": "RdBu_r", "vmin": -reach, "vmax": reach}
+            _shade(canvas, row[1 + index], across, up, control, f"Input {index}{when}", **style)
+        for axes in row:
+            axes.set(xlabel="time" if is_scalar else "state 0", ylabel="state 0" if is_scalar else "state 1")
+    return canvas
+
+
+def _shade(
+    canvas: "Figure", axes: Any, across: Floats, up: Floats, values: Floats, title: str, **style: Any
+) -> None:
+    canvas.colorbar(axes.contourf(across, up, values.reshape(across.shape), levels=24, **style), ax=axes)
+    axes.set_title(title)

@@ -1,0 +1,189 @@
+"""A trained policy. Running, plotting, saving and loading it need NumPy only, and none of the user's functions."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..checks import Floats, finite_array, whole_number
+from ..errors import InputError
+from ..statistics import Estimate
+from ..storage import PathLike, load_record, reading_record, save_record
+from .clock import Clock
+from .critic import Critic, Layout
+from .law import Law
+from .problem import Problem
+from .simulation import Controller, Paths, simulate
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+KIND, FORMAT_VERSION = "policy", 1
+BATCH = 8192
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Feedback:
+    """The control and the value of one critic."""
+
+    critic: Critic
+    law: Law
+
+    def __call__(self, x: ArrayLike, t: ArrayLike) -> Floats:
+        """The controls, (batch, m), for states (batch, n). One state (n,) gives one control (m,)."""
+        states, times = self._checked(x, t)
+        if len(states) > BATCH:
+            return np.concatenate([self(*part) for part in _batches(states, times)])
+        control: Floats = self.law(self.critic.gradient_at(states, self.critic.at(times)))
+        return control
+
+    def value(self, x: ArrayLike, t: ArrayLike) -> Floats:
+        """The expected costs from time `t` on, (batch,)."""
+        states, times = self._checked(x, t)
+        if len(states) > BATCH:
+            return np.concatenate([self.value(*part) for part in _batches(states, times)])
+        value: Floats = self.critic.value_at(states, times)
+        return value
+
+    @property
+    def horizon(self) -> float:
+        return self.critic.layout.clock.horizon
+
+    @property
+    def region(self) -> Floats:
+        """Where the critic was trained: the problem's box, widened if the policy's paths leave it."""
+        return self.critic.layout.region
+
+    def _checked(self, x: ArrayLike, t: ArrayLike) -> tuple[Floats, Floats]:
+        states, times, size = finite_array("x", x), finite_array("t", t), len(self.region)
+        if states.ndim not in (1, 2) or states.shape[-1] != size:
+            raise InputError(f"x must have the shape (batch, {size}) or ({size},), not {states.shape}.")
+        if times.shape not in ((), states.shape[:-1]):
+            raise InputError(f"t must be a number, or one for each row of x, but its shape is {times.shape}.")
+        # Times that were summed step by step may overshoot by a rounding error.
+        within = np.minimum(np.maximum(times, 0), self.horizon)
+        is_outside = abs(within - times) > 1e-6 * self.horizon
+        if is_outside.any():
+            raise InputError(
+                f"t must be from 0 to the horizon, {self.horizon:g}, not {times[is_outside][0]:g}."
+            )
+        return states, within
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Policy(Feedback):
+    """What `solve` returns. Call it with states and a time for the controls."""
+
+    cost: Estimate
+    """The expected cost from `start`, with its 95% confidence interval."""
+    excess: Estimate
+    """An estimate of how far `cost` lies above the optimum. It cannot see a better policy of another kind."""
+    start: Floats | None
+    """None means anywhere in the problem's box."""
+    name: str
+    method: str
+    seed: int
+    problem: Problem | None = None
+    iterates: tuple[Critic, ...] = ()
+
+    @property
+    def gap(self) -> Estimate | None:
+        """`excess` as a share of the cost, or None if the cost is not above zero."""
+        if self.cost.mean <= 0:
+            return None
+        return Estimate(self.excess.mean / self.cost.mean, self.excess.margin / self.cost.mean)
+
+    @property
+    def iterations(self) -> int:
+        return len(self.iterates)
+
+    def after(self, iteration: int) -> Feedback:
+        """The controller as it was after an iteration of training, from 1 to `iterations`."""
+        if not self.iterates:
+            raise InputError("A saved policy does not keep its earlier iterations. Solve the problem again.")
+        return Feedback(self.iterates[whole_number("iteration", iteration, 1, self.iterations) - 1], self.law)
+
+    def simulate(
+        self,
+        start: ArrayLike | None = None,
+        *,
+        paths: int = 100,
+        noise: bool = True,
+        hold: float | None = None,
+        optimal: Controller | None = None,
+        seed: int | None = None,
+    ) -> Paths:
+        """Closed-loop paths. The options are those of `classical.control.simulate`."""
+        if self.problem is None:
+            raise InputError(
+                "Simulating needs the problem's drift, running_cost and terminal_cost, which are not saved "
+                "with a policy. Load it with Policy.load(folder, problem)."
+            )
+        return simulate(
+            self.problem, self, start, paths=paths, noise=noise, hold=hold, optimal=optimal, seed=seed
+        )
+
+    def plot(self) -> "Figure":
+        """The value and the controls over the first two states, or over one state and time."""
+        from .pictures import plot_policy
+
+        return plot_policy(self)
+
+    def save(self, folder: PathLike) -> None:
+        """Write `policy.json` and `policy.npz`. A folder that holds a policy is refused."""
+        critic, layout = self.critic, self.critic.layout
+        fields = {
+            **{key: getattr(self, key) for key in ("name", "method", "seed", "start")},
+            **{key: getattr(self, key)._asdict() for key in ("cost", "excess")},
+            **{
+                key: getattr(layout, key)
+                for key in ("region", "periods", "ridges", "knots", "hidden", "heads")
+            },
+            "clock": layout.clock._asdict(),
+        }
+        arrays = {
+            "pairs": layout.pairs,
+            **{key: getattr(critic, key) for key in ("weights", "log_sizes", "offsets")},
+            **{key: part for key, part in self.law._asdict().items() if part is not None},
+        }
+        save_record(folder, KIND, FORMAT_VERSION, fields, arrays)
+
+    @classmethod
+    def load(cls, folder: PathLike, problem: Problem | None = None) -> "Policy":
+        """Read what `save` or `qagents control --out` wrote. Only `simulate` needs the `problem`."""
+        _, fields, arrays = load_record(folder, KIND, FORMAT_VERSION)
+        with reading_record(folder, KIND):
+            layout = Layout(
+                Clock(**fields["clock"]),
+                np.array(fields["region"], dtype=float),
+                np.array(fields["periods"], dtype=float),
+                arrays["pairs"],
+                *(fields["ridges"], fields["knots"], tuple(fields["hidden"]), fields["heads"]),
+            )
+            if arrays["weights"].shape != (layout.parameters,):
+                raise ValueError("the weights do not fit the critic's shape")
+            policy = cls(
+                Critic.create(layout, arrays["weights"], arrays["log_sizes"], arrays["offsets"]),
+                Law(arrays["gain"], arrays.get("limits"), arrays.get("coupling")),
+                *(Estimate(**fields["cost"]), Estimate(**fields["excess"])),
+                None if fields["start"] is None else np.array(fields["start"], dtype=float),
+                *(fields["name"], fields["method"], fields["seed"], problem),
+            )
+            if not np.isfinite(policy(layout.region.T, 0) + policy.value(layout.region.T, 0)[:, None]).all():
+                raise ValueError("its numbers are not finite")
+        shape = policy.law.gain.shape
+        if problem is not None and (problem.B.shape, problem.horizon) != (shape, policy.horizon):
+            raise InputError(
+                f"The policy in {folder} is for {shape[0]} states, {shape[1]} inputs and the horizon "
+                f"{policy.horizon:g}, so it does not fit {problem!r}."
+            )
+        return policy
+
+    def __repr__(self) -> str:
+        return f"Policy({self.name!r}, cost {self.cost}, of which about {self.excess} above the optimum)"
+
+
+def _batches(states: Floats, times: Floats) -> list[tuple[Floats, Floats]]:
+    rows = [slice(first, first + BATCH) for first in range(0, len(states), BATCH)]
+    return [(states[part], times[part] if times.ndim else times) for part in rows]

@@ -1,0 +1,186 @@
+"""A stochastic control problem, checked as far as that is possible without calling its functions."""
+
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..checks import Floats, finite_array, positive_number, whole_number
+from ..errors import InputError
+
+MOST_STATES = 200
+
+
+@dataclass(frozen=True, init=False, eq=False, repr=False)
+class Problem:
+    """Minimise E[φ(x(horizon)) + ∫ Q(x, t) + ½uᵀRu dt] subject to dx = f(x, t) dt + B (u dt + σ dW).
+
+    The three functions take and return torch tensors: x is (batch, n) and t is (batch,).
+
+    Args:
+        drift: f(x, t), of shape (batch, n).
+        running_cost: Q(x, t), of shape (batch,).
+        terminal_cost: φ(x), of shape (batch,).
+        B: (n, m), for m inputs.
+        sigma: (m, k), for k sources of noise. Rows may be zero. A number or a list gives a diagonal.
+        R: (m, m), positive definite. A number or a list gives a diagonal.
+        horizon: The final time. Time starts at 0.
+        box: One (low, high) for each state: where the system may start.
+        angles: The indices of the states in which all three functions have the period 2π.
+        control_limits: One (low, high) for each input. Either may be infinite.
+        start: The state from which cost and gap are reported. Without it, they are averages over the box.
+        name: For titles.
+    """
+
+    drift: Callable[[Any, Any], Any]
+    running_cost: Callable[[Any, Any], Any]
+    terminal_cost: Callable[[Any], Any]
+    B: Floats
+    sigma: Floats
+    R: Floats
+    horizon: float
+    box: Floats
+    angles: tuple[int, ...]
+    control_limits: Floats | None
+    start: Floats | None
+    name: str
+
+    def __init__(
+        self,
+        *,
+        drift: Callable[[Any, Any], Any],
+        running_cost: Callable[[Any, Any], Any],
+        terminal_cost: Callable[[Any], Any],
+        B: ArrayLike,
+        sigma: ArrayLike,
+        R: ArrayLike,
+        horizon: float,
+        box: ArrayLike,
+        angles: Sequence[int] = (),
+        control_limits: ArrayLike | None = None,
+        start: ArrayLike | None = None,
+        name: str = "problem",
+    ) -> None:
+        input_matrix = finite_array("B", B, ndim=2)
+        states, inputs = input_matrix.shape
+        whole_number("The number of states (the rows of B)", states, 1, MOST_STATES)
+        whole_number("The number of inputs (the columns of B)", inputs, 1, MOST_STATES)
+        bounds = _box(box, states)
+        fields = {
+            "drift": _function("drift", drift, "x", "t"),
+            "running_cost": _function("running_cost", running_cost, "x", "t"),
+            "terminal_cost": _function("terminal_cost", terminal_cost, "x"),
+            "B": input_matrix,
+            "sigma": matrix("sigma", sigma, inputs, square=False),
+            "R": positive_definite("R", R, inputs),
+            "horizon": positive_number("horizon", horizon),
+            "box": bounds,
+            "angles": _angles(angles, states),
+            "control_limits": None if control_limits is None else _limits(control_limits, inputs),
+            "start": None if start is None else state_vector("start", start, states),
+            "name": str(name),
+        }
+        for field, value in fields.items():
+            if isinstance(value, np.ndarray):
+                value.flags.writeable = False
+            object.__setattr__(self, field, value)
+
+    @property
+    def states(self) -> int:
+        return len(self.B)
+
+    @property
+    def inputs(self) -> int:
+        return len(self.R)
+
+    @property
+    def temperature(self) -> float | None:
+        """The λ > 0 for which σσᵀ = λR⁻¹ (Eq. 56), or None if there is none."""
+        root = np.linalg.cholesky(self.R).T @ self.sigma
+        levels = np.linalg.eigvalsh(root @ root.T)
+        return float(levels.mean()) if levels[0] > (1 - 1e-6) * levels[-1] else None
+
+    def __repr__(self) -> str:
+        return f"Problem({self.name!r}, states={self.states}, inputs={self.inputs}, horizon={self.horizon:g})"
+
+
+def matrix(name: str, value: ArrayLike, size: int, *, square: bool = True) -> Floats:
+    """A matrix with `size` rows. A number or a list gives a diagonal."""
+    array = finite_array(name, value)
+    if array.shape in ((), (size,)):
+        return np.diag(np.broadcast_to(array, size))
+    if array.ndim != 2 or len(array) != size or not array.size or (square and array.shape[1] != size):
+        raise InputError(
+            f"{name} must have the shape ({size}, {size if square else 'any'}), or be a number or the "
+            f"{size} entries of a diagonal, but its shape is {array.shape}."
+        )
+    return array
+
+
+def positive_definite(name: str, value: ArrayLike, size: int) -> Floats:
+    array = matrix(name, value, size)
+    if (np.diag(array) > 0).all():
+        # Judged with a unit diagonal, so that units do not matter.
+        roots = np.sqrt(np.diag(array))
+        scaled = array / np.outer(roots, roots)
+        if np.allclose(scaled, scaled.T, atol=1e-6) and np.linalg.eigvalsh(scaled)[0] > 1e-10:
+            return (array + array.T) / 2
+    raise InputError(f"{name} must be symmetric and positive definite, not {array.tolist()}.")
+
+
+def state_vector(name: str, value: ArrayLike, states: int) -> Floats:
+    vector = np.atleast_1d(finite_array(name, value))
+    if vector.shape != (states,):
+        raise InputError(
+            f"{name} must give one number for each of the {states} states, not {vector.tolist()}."
+        )
+    return vector
+
+
+def _function(name: str, function: Any, *arguments: str) -> Any:
+    wanted = f"{name} must be a function of ({', '.join(arguments)})"
+    if not callable(function):
+        raise InputError(f"{wanted}, not {function!r}.")
+    try:
+        signature = inspect.signature(function)
+    except ValueError:  # Built-in functions have none.
+        return function
+    try:
+        signature.bind(*arguments)
+    except TypeError:
+        raise InputError(f"{wanted}, but it takes {signature}.") from None
+    return function
+
+
+def _box(value: ArrayLike, states: int) -> Floats:
+    box = finite_array("box", value)
+    if box.shape != (states, 2):
+        raise InputError(
+            f"box must list one (low, high) for each of the {states} states (the rows of B), "
+            f"but its shape is {box.shape}."
+        )
+    for index, (low, high) in enumerate(box):
+        if low >= high:
+            raise InputError(f"box[{index}] must have low < high, not ({low:g}, {high:g}).")
+    return box
+
+
+def _angles(value: Any, states: int) -> tuple[int, ...]:
+    indices = np.atleast_1d(value).tolist()
+    return tuple(sorted({whole_number("Each index in angles", index, 0, states - 1) for index in indices}))
+
+
+def _limits(value: ArrayLike, inputs: int) -> Floats:
+    wanted = f"control_limits must list one (low, high) with low ≤ high for each of the {inputs} inputs"
+    try:
+        limits = np.array(value, dtype=float)
+    except (TypeError, ValueError):
+        raise InputError(f"{wanted}, not {value!r}.") from None
+    if limits.shape != (inputs, 2) or not all(
+        low <= high and low < np.inf and high > -np.inf for low, high in limits
+    ):
+        raise InputError(f"{wanted}, not {value!r}. Write math.inf for no limit.")
+    return limits

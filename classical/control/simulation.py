@@ -1,0 +1,174 @@
+"""Closed-loop paths of a problem under any controller."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..checks import Floats, finite_array, positive_number, resolve_seed, whole_number
+from ..errors import InputError, RunError, require
+from ..statistics import Estimate, estimate
+from .arrays import Array, to_numpy
+from .problem import Problem, state_vector
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from .rollout import Steering
+    from .system import System
+
+Controller = Callable[[Floats, float], ArrayLike]
+"""Takes states, (batch, n), and a time. Gives controls, (batch, m)."""
+
+MOST_NUMBERS = 100_000_000
+MOST_STEPS = 1_000_000
+FINENESS = 4
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Paths:
+    times: Floats
+    """(steps + 1,). Steps are shorter near the horizon."""
+    states: Floats
+    """(paths, steps + 1, n)."""
+    controls: Floats
+    """(paths, steps, m): the control during each step."""
+    costs: Floats
+    """The total cost of each path."""
+    excesses: Floats | None
+    """For each path, ∫½(u − u*)ᵀR(u − u*) dt, if the optimal control u* was given."""
+    seed: int
+
+    @property
+    def cost(self) -> Estimate:
+        return estimate(self.costs)
+
+    @property
+    def excess(self) -> Estimate | None:
+        """The mean cost above the optimum. With control limits it is a lower bound."""
+        return None if self.excesses is None else estimate(self.excesses)
+
+    def plot(self) -> "Figure":
+        """States and controls against time."""
+        from .pictures import plot_paths
+
+        return plot_paths(self)
+
+    def __repr__(self) -> str:
+        return f"Paths({len(self.costs)} paths of {len(self.times) - 1} steps, cost {self.cost})"
+
+
+def simulate(
+    problem: Problem,
+    controller: Controller,
+    start: ArrayLike | None = None,
+    *,
+    paths: int = 100,
+    noise: bool = True,
+    hold: float | None = None,
+    optimal: Controller | None = None,
+    seed: int | None = None,
+) -> Paths:
+    """Run `controller` from time 0 to the horizon. With one seed and one `hold`, controllers meet the same noise.
+
+    Args:
+        start: One state, or one row for each path. Default: the problem's start, or else anywhere in its box.
+        paths: How many paths, unless `start` has rows.
+        noise: False leaves the noise out.
+        hold: Ask the controller only this often, and keep its control in between.
+        optimal: The optimal controller, if it is known, to measure `Paths.excess` by.
+    """
+    require("torch", extra="control")
+    from .rollout import legs
+    from .survey import survey
+    from .system import System, torch_settings
+
+    seed = resolve_seed(seed)
+    system, rng = System(problem), np.random.default_rng(seed)
+    hold = None if hold is None else positive_number("hold", hold)
+    with torch_settings():
+        grid = _grid(survey(system, problem.box, np.random.default_rng(0)).clock.grid(FINENESS), hold)
+        most_paths = MOST_NUMBERS // (len(grid) * (problem.states + problem.inputs))
+        x = starting_states(problem, start, whole_number("paths", paths, 1, most_paths), rng)
+        whole_number("The number of rows in start", len(x), 1, most_paths)
+        driver = _Driver(system, controller, hold, optimal)
+        states, controls, costs = [x[None]], [], np.zeros(len(x))
+        for _, leg in legs(system, driver.steering, system.tensor(x), grid, rng if noise else None):
+            states.append(np.array([to_numpy(state) for state in leg.states[1:]]))
+            controls.append(to_numpy(leg.controls))
+            costs += to_numpy(leg.costs.sum(0))
+        costs += to_numpy(system.terminal_cost(leg.states[-1]))
+    if not np.isfinite(costs).all():
+        raise RunError(_BLOWN_UP)
+    excesses = None if optimal is None else np.diff(grid) @ np.array(list(driver.losses.values()))
+    history = (np.concatenate(parts).swapaxes(0, 1) for parts in (states, controls))
+    return Paths(grid, next(history), next(history), costs, excesses, seed)
+
+
+def starting_states(
+    problem: Problem, start: ArrayLike | None, count: int, rng: np.random.Generator
+) -> Floats:
+    if start is None and problem.start is None:
+        return rng.uniform(*problem.box.T, (count, problem.states))
+    given = finite_array("start", problem.start if start is None else start)
+    if given.ndim == 2 and given.shape[1] == problem.states:
+        return given
+    return np.tile(state_vector("start", given, problem.states), (count, 1))
+
+
+_BLOWN_UP = (
+    "Some paths blew up, or reached states where a function is not finite. Start inside the problem's box."
+)
+
+
+def _grid(times: Floats, hold: float | None) -> Floats:
+    """With a hold, each of its periods is divided evenly, at least as finely as `times` is there."""
+    if hold is None:
+        return times
+    horizon = times[-1]
+    if horizon / hold > MOST_STEPS:
+        raise InputError(f"hold must be at least {horizon / MOST_STEPS:g}, not {hold:g}.")
+    edges = np.append(np.arange(max(1, math.ceil(horizon / hold - 1e-6))) * hold, horizon)
+    parts = np.ceil(np.diff(np.interp(edges, times, np.arange(len(times))))).astype(int)
+    pieces = [np.linspace(*edges[i : i + 2], count, endpoint=False) for i, count in enumerate(parts)]
+    return np.concatenate([*pieces, [horizon]])
+
+
+class _Driver:
+    """Puts a NumPy controller behind the integrator. A held controller is asked once for each period."""
+
+    def __init__(
+        self, system: "System", controller: Controller, hold: float | None, optimal: Controller | None
+    ) -> None:
+        self._system, self._controller, self._hold, self._optimal = system, controller, hold, optimal
+        self._period, self._control = -1, np.empty(0)
+        self.losses: dict[float, Floats] = {}
+
+    def steering(self, times: Floats) -> "Steering":
+        def steer(step: int, x: Array, midpoint: Array) -> tuple[Array, None]:
+            start, middle = float(times[step, 0]), float(times[step : step + 2, 0].mean())
+            if self._hold is None:
+                self._control = self._ask(self._controller, midpoint, middle)
+            elif int(middle / self._hold) > self._period:
+                self._period, self._control = self._period + 1, self._ask(self._controller, x, start)
+            if self._optimal is not None:
+                error = self._system.tensor(self._control - self._ask(self._optimal, midpoint, middle))
+                self.losses[start] = to_numpy(self._system.effort(error))
+            return self._system.tensor(self._control), None
+
+        return steer
+
+    def _ask(self, controller: Controller, x: Array, t: float) -> Floats:
+        problem, states = self._system.problem, to_numpy(x).copy()
+        if not (abs(states) < 1e100).all():
+            raise RunError(_BLOWN_UP)
+        control = finite_array("The controller's output", controller(states, t))
+        if control.shape != (len(states), problem.inputs):
+            raise InputError(
+                f"The controller must return the shape {(len(states), problem.inputs)} for x of shape "
+                f"{states.shape}, but it returned {control.shape}."
+            )
+        return control if problem.control_limits is None else control.clip(*problem.control_limits.T)

@@ -1,0 +1,64 @@
+"""The entry point: from a problem to a policy."""
+
+import numpy as np
+
+from ..checks import one_of, resolve_seed
+from ..errors import InputError, require
+from .law import Law
+from .policy import Policy
+from .problem import Problem
+
+METHODS = ("auto", "dissertation")
+
+
+def solve(problem: Problem, *, method: str = "auto", seed: int | None = None, device: str = "cpu") -> Policy:
+    """Train a critic, and return its policy. Training that diverges raises `RunError`.
+
+    Args:
+        method: `auto` needs no settings. `dissertation` is §3.5, repaired, and far less accurate.
+        seed: The same seed gives the same policy on one machine. Without it, one is drawn and recorded.
+        device: `cpu`, `cuda` or `cuda:N`. The problem's functions get tensors on it.
+
+    Example:
+        >>> from classical.control import examples, solve
+        >>> policy = solve(examples.scalar(), seed=0)
+        >>> round(policy([[0.5]], 0.0).item(), 1)
+        -1.6
+    """
+    if not isinstance(problem, Problem):
+        raise InputError(f"problem must be a classical.control.Problem, not {type(problem).__name__}.")
+    method, seed = one_of("method", method, METHODS), resolve_seed(seed)
+    require("torch", extra="control")
+    from . import metropolis, probing, staging
+    from .system import System, torch_settings
+
+    if method == "dissertation":
+        metropolis.temperature(problem)
+    rng = np.random.default_rng(seed)
+    with torch_settings():
+        system = System(problem, device)
+        probing.check_finite(system, rng)
+        probing.blur_rough_functions(system, rng)
+        periods = probing.find_periods(system, rng)
+        if method == "dissertation":
+            iterates = metropolis.train(system, periods, rng)
+            verdict = staging.judge(system, iterates[-1], None, rng)
+        else:
+            verdict, iterates = staging.train(system, periods, rng)
+        staging.accept(verdict)
+        report = (
+            verdict if problem.start is None else staging.judge(system, verdict.critic, problem.start, rng)
+        )
+        staging.accept(report)
+    return Policy(
+        verdict.critic.on_numpy(),
+        Law.create(problem.B, problem.R, problem.control_limits),
+        report.cost,
+        report.excess._replace(mean=max(report.excess.mean, 0.0)),
+        problem.start,
+        problem.name,
+        method,
+        seed,
+        problem,
+        tuple(critic.on_numpy() for critic in iterates),
+    )

@@ -1,0 +1,103 @@
+"""What a problem's functions reveal before training: its time scales, and which states interact.
+
+Every rate here is an eigenvalue or a ratio of like quantities, so none depends on units.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse.csgraph import shortest_path
+from torch import Tensor
+
+from ..checks import Floats
+from ..errors import InputError
+from .arrays import to_numpy
+from .clock import STEP, Clock
+from .system import System, UserFunction, slope
+
+MOST_STEPS = 20_000
+PROBES = 48
+NUDGE = 0.04
+"""Derivatives are differences over this share of the region, so that kinks count as steep curves."""
+
+
+class Survey(NamedTuple):
+    clock: Clock
+    distances: Floats
+    """How many links of influence lie between two states. Infinite if they never interact."""
+
+
+def uniform(region: Floats, count: int, rng: np.random.Generator) -> Floats:
+    return rng.uniform(region[:, 0], region[:, 1], (count, len(region)))
+
+
+def survey(system: System, region: Floats, rng: np.random.Generator) -> Survey:
+    problem, horizon = system.problem, system.problem.horizon
+    half = np.diff(region)[:, 0] / 2
+    x = uniform(region, PROBES if problem.states < 30 else 8, rng)
+    t = rng.uniform(0, horizon, len(x))
+
+    def cost_slope(function: UserFunction) -> Callable[..., Tensor]:
+        return lambda x, *t: slope(function(x.requires_grad_(), *t), x)
+
+    # All matrices are in states scaled to the region.
+    flow = _differences(system, system.drift, half, x, t) / half[:, None]
+    running = _differences(system, cost_slope(system.running_cost), half, x, t) * half[:, None]
+    terminal = _differences(system, cost_slope(system.terminal_cost), half, x) * half[:, None]
+    authority = problem.B @ np.linalg.solve(problem.R, problem.B.T) / np.outer(half, half)
+    spreading = system.diffusion @ system.diffusion.T / np.outer(half, half)
+
+    hamiltonian = np.block([[flow, -np.broadcast_to(authority, flow.shape)], [-running, -flow.mT]])
+    variation = _variation(system, x[:8], half)
+    rate = max(_typical_radius(hamiltonian), 2 * variation, 4 * np.diag(spreading).max(), 5 / horizon)
+    layer = 1 / np.clip(_terminal_rate(flow, authority, terminal), rate, max(rate, 1e6 / horizon))
+    if rate * horizon / STEP > MOST_STEPS:
+        raise InputError(
+            f"The horizon, {horizon:g}, is {rate * horizon:,.0f} times the problem's fastest time constant, "
+            f"and the limit is {MOST_STEPS * STEP:,.0f}. Shorten the horizon, raise R, or remove the fastest "
+            "dynamics."
+        )
+    links = sum(abs(part).max(0) for part in (flow, running, terminal)) + abs(authority) + abs(spreading)
+    distances = shortest_path(links > 0, directed=False, unweighted=True)
+    return Survey(Clock(horizon, rate, float(layer), variation), distances)
+
+
+def _differences(
+    system: System, function: Callable[..., Tensor], half: Floats, x: Floats, *t: Floats
+) -> Floats:
+    """Central differences: entry [probe, i, j] is the slope of output i in the scaled state j."""
+    nudges = np.diag(NUDGE * half)
+    points = np.stack([x[:, None] + nudges, x[:, None] - nudges])
+    times = [system.tensor(np.broadcast_to(time[:, None], points.shape[:-1]).ravel()) for time in t]
+    outputs = to_numpy(function(system.tensor(points.reshape(-1, len(half))), *times)).reshape(points.shape)
+    slopes: Floats = np.nan_to_num((outputs[0] - outputs[1]).mT / (2 * NUDGE), nan=0, posinf=0, neginf=0)
+    return slopes
+
+
+def _typical_radius(matrices: Floats) -> float:
+    return float(np.quantile(abs(np.linalg.eigvals(matrices)).max(-1), 0.75))
+
+
+def _terminal_rate(flow: Floats, authority: Floats, curvature: Floats) -> float:
+    """How fast control wears the terminal cost down, directly or through one or two integrators."""
+    rates = []
+    for order, factor in ((1, 1), (3, 3), (5, 20)):
+        rates.append((_typical_radius(authority @ curvature) / factor) ** (1 / order))
+        authority = flow @ authority @ flow.mT
+    return float(max(rates))
+
+
+def _variation(system: System, x: Floats, half: Floats) -> float:
+    """The frequency of the sine that changes as much over the horizon as the drift or the cost's slope does."""
+    horizon, samples = system.problem.horizon, 509
+    states = system.tensor(np.tile(x, (samples, 1))).requires_grad_()
+    times = system.tensor(np.repeat(np.linspace(0, horizon, samples), len(x)))
+    pulls = to_numpy(slope(system.running_cost(states, times), states)) * half
+    frequencies = [0.0]
+    for output in (to_numpy(system.drift(states, times)) / half, pulls):
+        history = np.nan_to_num(output).reshape(samples, -1)
+        swing = history.std(0).sum()
+        if swing > 1e-4 * abs(history).mean(0).sum():
+            frequencies.append(0.8 * abs(np.diff(history, axis=0)).sum() / swing / horizon)
+    return max(frequencies)

@@ -1,0 +1,6 @@
+"""Stochastic control problems, solved by the path-integral critic."""
+
+from .result import ControlResult
+from .running import control
+
+__all__ = ["ControlResult", "control"]

@@ -1,0 +1,82 @@
+"""A solved control problem, as a table, JSON and a report."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from classical.control import Paths, Policy
+
+from ..runs import Result, Section, Table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class ControlResult(Result):
+    policy: Policy
+    paths: Paths
+    seconds: float
+
+    @property
+    def title(self) -> str:
+        return f"Stochastic control: {self.policy.name}"
+
+    @property
+    def origin(self) -> str:
+        return "All of this is classical. The path integral is an average over simulated paths, and no circuit ran."
+
+    def data(self) -> dict[str, Any]:
+        policy, gap = self.policy, self.policy.gap
+        return {
+            "cost": policy.cost.mean,
+            "cost_interval": policy.cost.interval,
+            "excess": policy.excess.mean,
+            "gap": None if gap is None else gap.mean,
+            "gap_interval": None if gap is None else np.maximum(gap.interval, 0),
+            "start": policy.start,
+            "path_costs": self.paths.costs,
+            "iterations": policy.iterations,
+            "seconds": self.seconds,
+        }
+
+    def tables(self) -> list[Table]:
+        policy, gap = self.policy, self.policy.gap
+        states, inputs = policy.law.gain.shape
+        start = "anywhere in the box" if policy.start is None else ", ".join(f"{x:.4g}" for x in policy.start)
+        excess = policy.excess if gap is None else f"{100 * gap.mean:.2g}% ± {100 * gap.margin:.2g}%"
+        training = f"{policy.iterations} iterations in {self.seconds:.1f} s"
+        rows = [
+            ("States, inputs, horizon", f"{states}, {inputs}, {policy.horizon:g}"),
+            ("Method", policy.method),
+            ("Training", training if policy.iterations else f"loaded from {self.settings['load']}"),
+            ("Start", start),
+            ("Expected cost (95% interval)", policy.cost),
+            ("Estimated gap to the optimum", excess),
+            (f"Cost of {self._paths_text}", self.paths.cost),
+            ("Seed", str(self.settings["seed"])),
+        ]
+        return [Table(rows)]
+
+    def plot(self) -> "Figure":
+        """States and controls along the simulated paths."""
+        return self.paths.plot()
+
+    def sections(self) -> list[Section]:
+        return [
+            Section("Closed-loop paths", [f"The first of {self._paths_text} is drawn heavier.", self.plot()]),
+            Section("The policy", [self.policy.plot()]),
+        ]
+
+    def arrays(self) -> dict[str, Any]:
+        return {key: getattr(self.paths, key) for key in ("times", "states", "controls", "costs")}
+
+    def save_extras(self, folder: Path) -> None:
+        self.policy.save(folder)
+
+    @property
+    def _paths_text(self) -> str:
+        count, kind = len(self.paths.costs), "simulated" if self.settings["noise"] else "noise-free"
+        return f"{count:,} {kind} path{'s' * (count > 1)}"
