@@ -119,4 +119,5 @@ class Approach1:
             keys = stocked_keys(rows, self._shots, self._pool, self._rng)
             _estimate(keys, self._shots, self._pool.draws, self._estimates)
             rows = self._estimates
-        return (rows @ swarm.slots).reshape(positions.shape)
+        aims: Floats = rows @ swarm.slots
+        return aims.reshape(positions.shape)

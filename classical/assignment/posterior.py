@@ -32,7 +32,8 @@ def optimal_distributions(positions: Floats, targets: Floats, temperature: float
     totals = sum(distances[:, agent, choices] for agent, choices in enumerate(permutations(len(targets)).T))
     with np.errstate(over="ignore"):
         weights: Floats = np.exp((np.min(totals, axis=1, keepdims=True) - totals) / temperature)
-    return weights / weights.sum(axis=1, keepdims=True)
+    weights /= weights.sum(axis=1, keepdims=True)
+    return weights
 
 
 class Posterior:

@@ -72,7 +72,7 @@ def _simulate_batch(
 
 
 def _dot(first: Floats, second: Floats) -> Floats:
-    products: Floats = np.einsum("rad,rad->r", first, second)
+    products: Floats = np.vecdot(first.reshape(len(first), -1), second.reshape(len(second), -1))
     return products
 
 

@@ -22,15 +22,13 @@ Lists: TypeAlias = tuple[Ints, NDArray[np.uint32]]
 
 
 @kernel
-def _draw_up(points: Floats, tree: Tree, market: Market, window: float) -> tuple[Lists, Floats]:
+def _draw_up(points: Floats, tree: Tree, market: Market, window: float, fewest: int) -> tuple[Lists, Floats]:
     """Every agent's list, and the squared distance by which it may stray."""
     starts, nodes = np.zeros(len(points) + 1, np.int64), np.empty(len(points) * MOST, np.uint32)
     found, costs, leeways = np.empty(MOST, np.int64), np.empty(MOST), np.empty(len(points))
     stack, bounds = np.empty(len(tree.size), np.int64), np.empty(len(tree.size))
     for agent in range(len(points)):
-        count = cheapest_nodes(
-            points, agent, tree, market, window, np.int64(FEWEST), found, costs, stack, bounds
-        )
+        count = cheapest_nodes(points, agent, tree, market, window, fewest, found, costs, stack, bounds)
         starts[agent + 1], reach = starts[agent] + count, 0.0
         for place in range(count):
             nodes[starts[agent] + place] = found[place]
@@ -61,7 +59,7 @@ class Shortlists:
         self, points: Floats, remaining: float, tree: Tree, market: Market, temperature: float
     ) -> None:
         update_floors(tree, market)
-        self.lists, self._leeways = _draw_up(points, tree, market, WINDOW * temperature)
+        self.lists, self._leeways = _draw_up(points, tree, market, WINDOW * temperature, FEWEST)
         self._points, self._remaining = points, remaining
         self._aims: Floats | None = None
 

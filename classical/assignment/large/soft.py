@@ -12,7 +12,9 @@ from . import sinkhorn
 from .shortlists import Shortlists
 from .tree import ROOT, Market, Tree
 
-FOLLOWING_SWEEPS = 3
+HOLD = 0.004
+"""Aims are kept for this share of the time that remains, over which they hardly move."""
+FOLLOWING_SWEEPS = 6
 ATTEMPTS = 4
 COOLING = 0.6
 LOST = 0.1
@@ -48,10 +50,13 @@ class SoftShares:
 
     def follow(self, points: Floats, remaining: float, temperature: float) -> bool:
         """Bring `aims` up to date. False if the swarm has changed too much for that."""
+        stale = self._shortlists.stale(points, remaining, self.aims)
+        if not stale and remaining > (1 - HOLD) * self._remaining:
+            return True
         # In units of cost, squared distance over τ, the prices stay put along straight paths.
         self._prices *= remaining / self._remaining
         self._remaining, self.temperature = remaining, temperature
-        if self._shortlists.stale(points, remaining, self.aims):
+        if stale:
             self._survey(points, temperature)
             self._split(points, self._coarse)
             self._rebalance(points, FOLLOWING_SWEEPS, relist=True)
