@@ -1,3 +1,4 @@
+from . import games as games
 from .amplification import AmplifyResult as AmplifyResult
 from .amplification import amplify as amplify
 from .assignment.choosing import ChooseResult as ChooseResult
@@ -8,6 +9,11 @@ from .assignment.study import assign as assign
 from .errors import InputError as InputError
 from .errors import RunError as RunError
 from .games import game as game
+from .hardware import IBM as IBM
+from .hardware import DryRun as DryRun
+from .hardware import Quote as Quote
+from .hardware import cancel_jobs as cancel_jobs
+from .hardware import list_jobs as list_jobs
 from .learning import Agent as Agent
 from .learning import LearnResult as LearnResult
 from .learning import learn as learn

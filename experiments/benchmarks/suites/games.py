@@ -140,7 +140,7 @@ def _searches(quick: bool) -> Iterator[Measurement]:
         yield Measurement(f"Search for equilibria, {players} players", seconds, "s")
     rng = np.random.default_rng(2015)
     found = known = 0
-    trials = 2 if quick else 20
+    trials = 2 if quick else 24
     for trial in range(trials):
         players, strategies = 2 + trial // 2 % 2, ("ewl", "su2")[trial % 2]
         game, gamma = Game.from_array(rng.normal(size=(2**players, players))), rng.uniform(0, GAMMA)
