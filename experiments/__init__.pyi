@@ -1,4 +1,5 @@
 from . import games as games
+from . import course as course
 from .amplification import AmplifyResult as AmplifyResult
 from .amplification import amplify as amplify
 from .assignment.choosing import ChooseResult as ChooseResult

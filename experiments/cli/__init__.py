@@ -10,7 +10,7 @@ import typer
 
 from classical.errors import InputError, RunError
 
-from . import amplify, assign, bench, choose, control, game, learn, sync
+from . import amplify, assign, bench, choose, control, course, game, jobs, learn, sync
 from .command import with_common_options
 
 app = typer.Typer(
@@ -28,6 +28,8 @@ for function in (
     bench.bench,
 ):  # fmt: skip
     app.command()(with_common_options(function))
+app.add_typer(course.app, name="course")
+app.add_typer(jobs.app, name="jobs")
 
 
 def _show_version(wanted: bool) -> None:

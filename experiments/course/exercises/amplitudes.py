@@ -1,0 +1,94 @@
+"""Lesson 1: amplitudes, shots and bit order."""
+
+import math
+
+import numpy as np
+
+from ..programs import u_matrix
+from ..questions import HALF_ANGLE, REVERSED, WRONG_SIGN, Numbers, Question, State, reversed_bits
+from ..variants import Draw
+from .matrices import basis_state, coin, normalised
+
+
+def born_rule(draw: Draw) -> Question:
+    a, b, c, d = draw.some(4, range(1, 10))
+    vector = [a, complex(b, c), -d, complex(c, -a)]
+    sizes = np.abs(vector)
+    return Numbers(
+        {"vector": vector},
+        normalised(sizes**2),
+        [
+            ("A probability is the square of an amplitude's size, not the size itself.", normalised(sizes)),
+            ("These are the amplitudes' sizes. Square them.", sizes / np.linalg.norm(sizes)),
+            ("The probabilities must add up to 1. Normalise the vector first.", sizes**2),
+        ],
+    )
+
+
+def one_qubit(draw: Draw) -> Question:
+    p, phi = draw.real(0.1, 0.9), draw.real(0.4, 2.7)
+    return State(
+        {"p": p, "phi": phi},
+        coin(p, phi),
+        [
+            (WRONG_SIGN, coin(p, -phi)),
+            (HALF_ANGLE, u_matrix(math.asin(math.sqrt(p)), phi)[:, 0]),
+            ("You made p the amplitude of |1⟩. The amplitude is √p.", coin(p**2, phi)),
+            ("You gave the probability p to |0⟩, and it belongs to |1⟩.", coin(1 - p, phi)),
+            ("The phase is missing. A phase gate does nothing to |0⟩, so it must come after RY.", coin(p)),
+        ],
+    )
+
+
+def write_a_number(draw: Draw) -> Question:
+    number = draw.whole(1, 62)
+    state = basis_state(6, number)
+    flipped = ("You flipped the qubits whose bit is 0.", basis_state(6, 63 - number))
+    return State({"number": number}, state, [(REVERSED, reversed_bits(state)), flipped])
+
+
+def read_counts(draw: Draw) -> Question:
+    counts = draw.counts(3)
+    ones = np.array([sum(n for bits, n in counts.items() if bits[-1 - k] == "1") for k in range(3)])
+    shares = ones / sum(counts.values())
+    return Numbers(
+        {"counts": counts},
+        shares,
+        [
+            (REVERSED, shares[::-1]),
+            ("These are counts. Divide them by the number of shots.", ones),
+            ("These are the shares of 0, and the exercise asks for 1.", 1 - shares),
+        ],
+    )
+
+
+def shots_needed(draw: Draw) -> Question:
+    p, error = draw.real(0.1, 0.9), draw.real(0.002, 0.009, 4)
+    return Numbers(
+        {"p": p, "error": error},
+        p * (1 - p) / error**2,
+        [
+            ("The error falls as 1/√N, not as 1/N.", math.sqrt(p * (1 - p)) / error),
+            ("Square the error as well when you solve for N.", p * (1 - p) / error),
+        ],
+        tolerance=1.0,
+    )
+
+
+def all_or_nothing(draw: Draw) -> Question:
+    p, pattern = (
+        draw.real(0.1, 0.9),
+        draw.some(1, [0b0011, 0b0101, 0b0111, 0b1010, 0b1011, 0b1100, 0b1101])[0],
+    )
+
+    def state(share: float) -> np.ndarray:
+        return math.sqrt(1 - share) * basis_state(4, 0) + math.sqrt(share) * basis_state(4, pattern)
+
+    return State(
+        {"p": p, "pattern": f"{pattern:04b}"},
+        state(p),
+        [(REVERSED, reversed_bits(state(p))), (HALF_ANGLE, state((1 - math.sqrt(1 - p)) / 2))],
+    )
+
+
+EXERCISES = (born_rule, one_qubit, write_a_number, read_counts, shots_needed, all_or_nothing)

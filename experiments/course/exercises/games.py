@@ -1,0 +1,117 @@
+"""Lesson 5: the games of Eisert, Wilkens and Lewenstein. Player k is qubit k, and C is 0."""
+
+import math
+
+import numpy as np
+
+from classical.games import Strategy
+
+from ..programs import Complexes
+from ..questions import WRONG_SIGN, Numbers, Question, State, Unitary, reversed_bits
+from ..variants import Draw
+from .matrices import side_by_side
+
+DEFECT = Strategy(math.pi).matrix
+PAULI_X = np.array([[0, 1], [1, 0]], dtype=complex)
+
+
+def entangler(gamma: float, flip: Complexes = DEFECT) -> Complexes:
+    return math.cos(gamma / 2) * np.eye(4) + 1j * math.sin(gamma / 2) * side_by_side(flip, flip)
+
+
+def entangled_start(draw: Draw) -> Question:
+    gamma = draw.real(0.3, 1.5, 3)
+    return State(
+        {"gamma": gamma},
+        entangler(gamma)[:, 0],
+        [
+            (WRONG_SIGN, entangler(-gamma)[:, 0]),
+            ("The angle is doubled. Rotation gates halve it themselves.", entangler(2 * gamma)[:, 0]),
+            ("The angle is halved twice. Rotation gates halve it themselves.", entangler(gamma / 2)[:, 0]),
+        ],
+    )
+
+
+def strategy(draw: Draw) -> Question:
+    theta, phi = draw.real(0.4, 2.7), draw.real(0.2, 1.4)
+    return Unitary(
+        {"theta": theta, "phi": phi},
+        Strategy(theta, phi).matrix,
+        [
+            (WRONG_SIGN, Strategy(theta, -phi).matrix),
+            ("The sines have the wrong signs. Compare with the matrix of RY.", Strategy(-theta, phi).matrix),
+            ("Both angles have the wrong sign.", Strategy(-theta, -phi).matrix),
+            ("The phase is half as large as it should be.", Strategy(theta, phi / 2).matrix),
+        ],
+    )
+
+
+def whole_game(draw: Draw) -> Question:
+    gamma = draw.real(0.4, 1.4)
+    moves = [(draw.real(0.4, 2.7), draw.real(0.2, 1.4)) for _ in range(2)]
+    both = side_by_side(*(Strategy(*move).matrix for move in moves))
+    forth, back = entangler(gamma), entangler(-gamma)
+    right = back @ both @ forth[:, 0]
+    with_x = [entangler(-sign * gamma, PAULI_X) @ both @ entangler(sign * gamma, PAULI_X) for sign in (1, -1)]
+    return State(
+        {"gamma": gamma, "move0": moves[0], "move1": moves[1]},
+        right,
+        [
+            ("A missing disentangler: the referee applies J† before measuring.", both @ forth[:, 0]),
+            ("The disentangler is J† = J(−γ), and you applied J(γ) again.", forth @ both @ forth[:, 0]),
+            ("The game is not entangled: J and J† are missing.", both[:, 0]),
+            ("Reversed bits: the players are swapped. Player 0 is qubit 0.", reversed_bits(right)),
+            ("A wrong sign of phase: J and J† have changed places.", forth @ both @ back[:, 0]),
+            *(("With this D, the entangler is RYY and not RXX.", game[:, 0]) for game in with_x),
+        ],
+    )
+
+
+def payoffs(draw: Draw) -> Question:
+    counts = draw.counts(2)
+    shares = np.array(list(counts.values())) / sum(counts.values())
+    right = np.array([[3, 5, 0, 1], [3, 0, 5, 1]]) @ shares
+    return Numbers(
+        {"counts": counts},
+        right,
+        [
+            ("Reversed bits: '01' means that player 0 defects and player 1 cooperates.", right[::-1]),
+            ("These are totals. Divide by the number of shots.", right * sum(counts.values())),
+        ],
+    )
+
+
+def threshold(draw: Draw) -> Question:
+    temptation, reward, sucker = draw.real(4.2, 6, 1), draw.real(3.3, 4, 1), draw.real(0, 0.5, 1)
+    share = (temptation - reward) / (temptation - sucker)
+    return Numbers(
+        {"T": temptation, "R": reward, "S": sucker},
+        math.asin(math.sqrt(share)),
+        [
+            ("That is sin²γ. Solve it for γ.", share),
+            ("The sine and the cosine are swapped: at γ = 0, defecting pays T.", math.acos(math.sqrt(share))),
+            ("Take the square root before the arcsine.", math.asin(share)),
+        ],
+    )
+
+
+def counter_strategy(draw: Draw) -> Question:
+    theta, phi = draw.real(0.4, 2.7), draw.real(0.2, 1.4)
+    theirs, s_gate = Strategy(theta, phi).matrix, np.diag([1, 1j])
+    undo = s_gate @ theirs.conj() @ s_gate.conj()
+    return Unitary(
+        {"theta": theta, "phi": phi},
+        DEFECT @ undo,
+        [
+            ("That undoes their move, and the outcome is CC. Now defect as well.", undo),
+            ("The order is wrong: in a product of matrices, the rightmost acts first.", undo @ DEFECT),
+            (
+                "A wrong sign of phase: S and S† have changed places.",
+                DEFECT @ s_gate.conj() @ theirs.conj() @ s_gate,
+            ),
+            ("Their move must be conjugated: negate φ.", DEFECT @ s_gate @ theirs @ s_gate.conj()),
+        ],
+    )
+
+
+EXERCISES = (entangled_start, strategy, whole_game, payoffs, threshold, counter_strategy)

@@ -1,0 +1,101 @@
+"""Lesson 4: learning with a circuit."""
+
+import math
+
+from classical.grover import paper_phases
+
+from ..questions import HALF_ANGLE, REVERSED, WRONG_SIGN, Numbers, Question, State, reversed_bits
+from ..variants import Draw
+from .matrices import amplified, coin, uniform
+
+
+def discounted_return(draw: Draw) -> Question:
+    steps, gamma = draw.whole(5, 30), draw.real(0.85, 0.99)
+
+    def value(last: int) -> float:
+        return 100 * gamma**last - (1 - gamma**last) / (1 - gamma)
+
+    return Numbers(
+        {"steps": steps, "gamma": gamma},
+        value(steps - 1),
+        [
+            ("One step too many: the last of the steps pays 100, in place of −1.", value(steps)),
+            ("The first reward is not discounted: the powers of γ start at 0.", gamma * value(steps - 1)),
+            ("The discount is missing.", 101 - steps),
+        ],
+    )
+
+
+def q_update(draw: Draw) -> Question:
+    old, following = draw.real(5, 40, 1), draw.reals(4, 10, 90, 1)
+    alpha, gamma = draw.real(0.1, 0.6), draw.real(0.8, 0.97)
+
+    def towards(target: float) -> float:
+        return old + alpha * (target - old)
+
+    target = -1 + gamma * max(following)
+    return Numbers(
+        {"q": old, "reward": -1, "next_q": following, "alpha": alpha, "gamma": gamma},
+        towards(target),
+        [
+            ("That is the target. Move only the share α of the way there.", target),
+            ("The discount γ is missing from the target.", towards(-1 + max(following))),
+            (
+                "Q-learning takes the best next value, not their mean.",
+                towards(-1 + gamma * sum(following) / 4),
+            ),
+            ("Move by α times the difference between the target and q.", old + alpha * target),
+        ],
+    )
+
+
+def selector(draw: Draw) -> Question:
+    values, goodness = [value / 10 for value in draw.some(4, range(100, 900))], draw.real(0.45, 0.95, 3)
+    best, (phi1, phi2) = values.index(max(values)), paper_phases(goodness)
+    right = amplified(uniform(2), [best], phi1, phi2)
+    return State(
+        {"q": values, "goodness": goodness},
+        right,
+        [
+            (REVERSED, reversed_bits(right)),
+            (WRONG_SIGN, right.conj()),
+            ("The phases are swapped: φ1 is the oracle's.", amplified(uniform(2), [best], phi2, phi1)),
+            (
+                "You marked the worst action, not the best.",
+                amplified(uniform(2), [values.index(min(values))], phi1, phi2),
+            ),
+        ],
+    )
+
+
+def flag(draw: Draw) -> Question:
+    actions, (phi1, phi2) = draw.whole(5, 40), draw.reals(2, 0.8, 2.8)
+    marked = draw.whole(1, actions // 3)
+    start = coin(marked / actions)
+    half = coin((1 - math.sqrt(1 - marked / actions)) / 2)
+    return State(
+        {"m": actions, "k": marked, "phi1": phi1, "phi2": phi2},
+        amplified(start, [1], phi1, phi2),
+        [
+            (
+                "A wrong sign of phase in the diffusion: φ2 belongs on |0⟩, and P(φ2) puts it on |1⟩.",
+                amplified(start, [1], phi1, -phi2),
+            ),
+            (HALF_ANGLE, amplified(half, [1], phi1, phi2)),
+        ],
+    )
+
+
+def same_as_epsilon(draw: Draw) -> Question:
+    actions, best = draw.whole(3, 9), draw.real(0.55, 0.95, 3)
+    return Numbers(
+        {"m": actions, "P": best},
+        (1 - best) * actions / (actions - 1),
+        [
+            ("A random move can land on the best action too, so ε is more than 1 − P.", 1 - best),
+            ("That is the probability of each other action, which is ε/m.", (1 - best) / (actions - 1)),
+        ],
+    )
+
+
+EXERCISES = (discounted_return, q_update, selector, flag, same_as_epsilon)

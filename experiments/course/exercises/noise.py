@@ -1,0 +1,121 @@
+"""Lesson 7: noise and hardware."""
+
+import math
+
+import numpy as np
+
+from classical.statistics import hellinger_fidelity
+
+from ..programs import Complexes
+from ..questions import WRONG_SIGN, Numbers, Question, Unitary
+from ..variants import Draw
+from .matrices import normalised, oracle
+
+
+def fidelity(draw: Draw) -> Question:
+    marked, total, counts = draw.whole(0, 3), draw.real(0.55, 0.91), draw.counts(2)
+    exact = {bits: total if int(bits, 2) == marked else round((1 - total) / 3, 6) for bits in counts}
+    right = hellinger_fidelity([*exact.values()], [*counts.values()])
+    overlap = normalised([*counts.values()]) @ [*exact.values()]
+    return Numbers(
+        {"exact": exact, "counts": counts},
+        right,
+        [
+            ("Square the sum.", math.sqrt(right)),
+            ("Divide the counts by the number of shots first.", right * sum(counts.values())),
+            ("Take the root of each product before adding.", overlap),
+        ],
+    )
+
+
+def error_budget(draw: Draw) -> Question:
+    gates, gate_error = draw.whole(40, 200), draw.real(0.002, 0.008, 4)
+    qubits, readout_error = draw.whole(3, 9), draw.real(0.008, 0.03, 3)
+    right = (1 - gate_error) ** gates * (1 - readout_error) ** qubits
+    return Numbers(
+        {"gates": gates, "gate_error": gate_error, "qubits": qubits, "readout_error": readout_error},
+        right,
+        [
+            ("That is the chance of at least one error.", 1 - right),
+            ("The readout is missing.", (1 - gate_error) ** gates),
+            (
+                "Chances of success multiply. Errors add only while they are tiny.",
+                1 - gates * gate_error - qubits * readout_error,
+            ),
+        ],
+    )
+
+
+def across_the_line(draw: Draw) -> Question:
+    phi = draw.real(0.4, 2.8)
+    right = oracle(3, [0b101, 0b111], phi)
+    left_swapped = [
+        np.eye(8)[order] @ right for order in ([0, 2, 1, 3, 4, 6, 5, 7], [0, 1, 4, 5, 2, 3, 6, 7])
+    ]
+    return Unitary(
+        {"phi": phi},
+        right,
+        [
+            (WRONG_SIGN, right.conj()),
+            *(("The qubits end up in each other's places. Swap them back.", wrong) for wrong in left_swapped),
+        ],
+        most_cx=8,
+        on_a_line=True,
+    )
+
+
+def shorten(draw: Draw) -> Question:
+    a, b, c = draw.reals(3, 0.3, 1.4)
+
+    def merged(zz: float, first: float) -> Complexes:
+        z0, z1 = np.array([1, -1, 1, -1]), np.array([1, 1, -1, -1])
+        return np.diag(np.exp(-0.5j * (zz * z0 * z1 + first * z0)))
+
+    return Unitary(
+        {"a": a, "b": b, "c": c},
+        merged(a - c, b),
+        [
+            ("A wrong sign of phase: between two X gates, RZZ(c) becomes RZZ(−c).", merged(a + c, b)),
+            ("The RZ gate is missing.", merged(a - c, 0)),
+            (
+                "Reversed bits: the RZ gate belongs on qubit 0.",
+                merged(a - c, b)[[0, 2, 1, 3]][:, [0, 2, 1, 3]],
+            ),
+        ],
+        most_cx=2,
+    )
+
+
+def undo_readout(draw: Draw) -> Question:
+    seen, up, down = draw.real(0.55, 0.88, 3), draw.real(0.005, 0.03, 3), draw.real(0.04, 0.09, 3)
+    return Numbers(
+        {"seen": seen, "e01": up, "e10": down},
+        (seen - up) / (1 - up - down),
+        [
+            ("The two error rates are swapped.", (seen - down) / (1 - up - down)),
+            (
+                "That applies the errors once more. Solve the equation for p.",
+                seen * (1 - down) + (1 - seen) * up,
+            ),
+        ],
+    )
+
+
+def qpu_time(draw: Draw) -> Question:
+    decisions, jobs = 1000 * draw.whole(20, 400), draw.whole(2, 9)
+    shots = decisions * 0.35e-3
+    return Numbers(
+        {"decisions": decisions, "jobs": jobs},
+        [2 * decisions + shots, 2 * jobs + shots],
+        [
+            ("A shot takes 0.35 ms, which is 0.00035 s.", [2.35 * decisions, 2 * jobs + 1000 * shots]),
+            (
+                "The jobs share the shots: each decision needs one in all.",
+                [2 * decisions + shots, jobs * (2 + shots)],
+            ),
+        ],
+        tolerance=0.06,
+    )
+
+
+EXERCISES = (fidelity, error_budget, across_the_line, shorten, undo_readout, qpu_time)

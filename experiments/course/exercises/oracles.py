@@ -1,0 +1,110 @@
+"""Lesson 2: phase oracles and Grover."""
+
+import math
+
+import numpy as np
+
+from ..programs import Complexes, u_matrix
+from ..questions import REVERSED, Numbers, Question, State, Unitary, reversed_bits
+from ..variants import Draw
+from .matrices import basis_state, diffusion, oracle, side_by_side, uniform
+
+OVER_ROTATION = "Over-rotation: with too many iterations, the state has turned past the marked ones."
+UNDER_ROTATION = "Under-rotation: with too few iterations, the state has not reached the marked ones yet."
+X_ON_ONES = "The X gates belong on the qubits whose bit is 0, and yours are on those whose bit is 1."
+
+
+def phase_oracle(draw: Draw) -> Question:
+    marked = sorted(draw.some(3, range(16)))
+    right = oracle(4, marked)
+    return Unitary(
+        {"marked": marked},
+        right,
+        [
+            (REVERSED, reversed_bits(right)),
+            (X_ON_ONES, oracle(4, [15 - code for code in marked])),
+            *(("Only one of the codes is marked. Mark each in turn.", oracle(4, [code])) for code in marked),
+        ],
+    )
+
+
+def about_the_mean(draw: Draw) -> Question:
+    vector = np.array(draw.reals(4, 0.2, 1.0))
+    amplitudes, marked = (vector / np.linalg.norm(vector)).round(3), draw.whole(0, 3)
+    flipped = oracle(2, [marked]).real @ amplitudes
+    return Numbers(
+        {"amplitudes": amplitudes.tolist(), "marked": marked},
+        2 * flipped.mean() - flipped,
+        [
+            ("The oracle is missing: flip the marked sign first.", 2 * amplitudes.mean() - amplitudes),
+            ("Take the mean after the oracle has flipped the sign.", 2 * amplitudes.mean() - flipped),
+            ("A reflection about the mean is 2·mean − a, not mean − a.", flipped.mean() - flipped),
+            ("That is the same state, but the exercise asks for 2·mean − a.", flipped - 2 * flipped.mean()),
+        ],
+    )
+
+
+def mirror(draw: Draw) -> Question:
+    angles = draw.reals(3, 0.4, 2.7)
+    prepare = side_by_side(*map(u_matrix, angles))
+    right = diffusion(prepare[:, 0])
+    return Unitary(
+        {"angles": angles},
+        right,
+        [
+            (REVERSED, reversed_bits(right)),
+            ("The order is wrong: undo A first, and apply A last.", diffusion(prepare.T[:, 0])),
+            ("The middle step flips the sign of |111⟩, and should flip |000⟩.", diffusion(prepare[:, 7])),
+            ("A must be undone at the start: negate its angles.", prepare @ oracle(3, [0]) @ prepare),
+            ("That reflects about the uniform state. Use your own A in place of H.", diffusion(uniform(3))),
+        ],
+    )
+
+
+def when_to_stop(draw: Draw) -> Question:
+    items, marked = draw.whole(200, 5000), draw.whole(2, 6)
+    theta = math.asin(math.sqrt(marked / items))
+    best = best_iterations(theta)
+
+    def after(iterations: int) -> list[float]:
+        return [iterations, math.sin((2 * iterations + 1) * theta) ** 2]
+
+    return Numbers(
+        {"m": items, "k": marked},
+        [*after(best), after(2 * best)[1]],
+        [
+            (OVER_ROTATION, [*after(best + 1), after(2 * best + 2)[1]]),
+            (UNDER_ROTATION, [*after(best - 1), after(2 * best - 2)[1]]),
+        ],
+    )
+
+
+def search(draw: Draw) -> Question:
+    marked = sorted(draw.some(draw.whole(2, 3), range(32)))
+    theta = math.asin(math.sqrt(len(marked) / 32))
+    best = best_iterations(theta)
+    inside = sum(basis_state(5, code) for code in marked)
+
+    def after(iterations: int) -> Complexes:
+        angle = (2 * iterations + 1) * theta
+        return np.where(
+            inside, math.sin(angle) / math.sin(theta), math.cos(angle) / math.cos(theta)
+        ) * uniform(5)
+
+    return State(
+        {"marked": marked},
+        after(best),
+        [
+            (REVERSED, reversed_bits(after(best))),
+            ("The oracle alone changes no probability. Add the diffusion.", oracle(5, marked) @ uniform(5)),
+            *((OVER_ROTATION, after(count)) for count in range(best + 1, 2 * best + 3)),
+            *((UNDER_ROTATION, after(count)) for count in range(best)),
+        ],
+    )
+
+
+def best_iterations(theta: float) -> int:
+    return round(math.pi / (4 * theta) - 0.5)
+
+
+EXERCISES = (phase_oracle, about_the_mean, mirror, when_to_stop, search)

@@ -1,0 +1,55 @@
+"""`init`: one student's folder of notebooks."""
+
+from pathlib import Path
+
+from classical.errors import InputError, require
+from classical.storage import PathLike, write_text
+
+from .sources import lesson_texts, personal_code
+from .submission import FILE_NAME, Submission
+from .variants import student_id, variant_of
+
+_WORKBOOK = "Workbook(...)"
+_KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
+
+
+def init(folder: PathLike, *, student: str, key: str = "", solutions: bool = False) -> list[Path]:
+    """Write one student's notebooks and an empty `submission.json`, and return the notebooks' paths.
+
+    No file is ever replaced. In the student's own folder, it writes again the notebooks that are missing.
+
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     init(folder, student="s001")[0].name
+    '1-amplitudes-and-shots.ipynb'
+    """
+    student = student_id(student)
+    variant, record = variant_of(student, key), Path(folder, FILE_NAME)
+    if Path(folder).exists() and not Path(folder).is_dir():
+        raise InputError(f"{folder} is a file. Give the name of a folder.")
+    lessons = {Path(folder, f"{name}.ipynb"): text for name, text in lesson_texts().items()}
+    missing = [path for path in lessons if not path.exists()]
+    if record.exists():
+        Submission.read(record).refuse_other_owner(record, variant)
+    if not missing or (len(missing) < len(lessons) and not record.exists()):
+        raise InputError(
+            f"{folder} already holds the course's notebooks. Choose a new folder. "
+            "To start one lesson afresh, rename its notebook and run this again."
+        )
+    notebooks = {path: _notebook(lessons[path], student, variant, solutions) for path in missing}
+    if not record.exists():
+        Submission(student, variant, {}).write(record)
+    for path, text in notebooks.items():
+        write_text(path, text)
+    return missing
+
+
+def _notebook(text: str, student: str, variant: str, solutions: bool) -> str:
+    jupytext = require("jupytext", extra="course")
+    notebook = jupytext.reads(text, fmt="md")
+    notebook.metadata = {"kernelspec": _KERNEL, "language_info": {"name": "python"}}
+    for cell in notebook.cells:
+        if cell.cell_type == "code":
+            code = personal_code(cell.source, variant, solved=solutions)
+            cell.source = code.replace(_WORKBOOK, f"Workbook(student={student!r}, variant={variant!r})")
+    return f"{jupytext.writes(notebook, fmt='ipynb')}\n"

@@ -1,0 +1,36 @@
+"""The lessons' one source, from which both the blank and the solved version come.
+
+A lesson is jupytext Markdown. The blank version leaves out the code from `# BEGIN SOLUTION` to
+`# END SOLUTION`, and turns `name = value  # SOLUTION` into `name = ...`. A cell that calls `check("1a", …)`
+starts with the student's numbers for that exercise.
+"""
+
+import re
+from importlib import resources
+
+from .exercises import question
+
+_BLOCK = re.compile(r"^( *)# BEGIN SOLUTION\n(.*?)\n *# END SOLUTION$", re.MULTILINE | re.DOTALL)
+_LINE = re.compile(r"^(.+? = )(.+)  # SOLUTION$", re.MULTILINE)
+_CHECK = re.compile(r'^check\("(\w+)"', re.MULTILINE)
+
+
+def lesson_texts() -> dict[str, str]:
+    files = sorted((resources.files(__package__) / "lessons").iterdir(), key=lambda file: file.name)
+    return {file.name[:-3]: file.read_text(encoding="utf-8") for file in files if file.name.endswith(".md")}
+
+
+def exercise_in(code: str) -> str | None:
+    check = _CHECK.search(code)
+    return check[1] if check else None
+
+
+def personal_code(code: str, variant: str, *, solved: bool) -> str:
+    """One cell, as a student gets it."""
+    exercise = exercise_in(code)
+    if exercise is None:
+        return code
+    block, line = (r"\2", r"\1\2") if solved else (r"\1# Your code goes here.", r"\1...")
+    numbers = [f"{name} = {value!r}" for name, value in question(exercise, variant).given.items()]
+    body = _LINE.sub(line, _BLOCK.sub(block, code))
+    return "\n".join(["# Your own numbers. Leave them as they are.", *numbers, "", body])

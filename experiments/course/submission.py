@@ -1,0 +1,77 @@
+"""`submission.json`: a student's ID and answers, as data."""
+
+import json
+import math
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from classical.errors import InputError
+from classical.files import read_text
+from classical.storage import write_text
+
+from .programs import Program
+from .questions import MAX_NUMBERS, Answer
+from .variants import student_id
+
+FILE_NAME = "submission.json"
+FORMAT = "qagents-submission"
+# Raise it whenever an exercise or its numbers change: older answers would be graded wrongly.
+EDITION = 1
+MAX_BYTES = 2_000_000
+
+
+class OtherFileError(InputError):
+    """Sound JSON that is no submission."""
+
+
+class Submission(NamedTuple):
+    student: str
+    variant: str
+    """Only to explain a mismatch. Grading derives the variant again, from the ID and the key."""
+    answers: dict[str, Any]
+
+    @classmethod
+    def read(cls, path: Path) -> "Submission":
+        text = read_text(path, max_bytes=MAX_BYTES)
+        try:
+            fields = json.loads(text)
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{path} is damaged: it is not JSON ({error!s:.80}).") from None
+        if not isinstance(fields, dict) or fields.get("format") != FORMAT:
+            raise OtherFileError(f"{path} is not a submission of this course.")
+        if (edition := fields.get("format_version")) != EDITION:
+            raise InputError(
+                f"{path} is from edition {edition!r:.20} of the course, and this is edition {EDITION}. "
+                "Use the release of qagents that wrote it."
+            )
+        if not isinstance(fields.get("answers"), dict):
+            raise InputError(f"{path} is damaged: it has no table of answers.")
+        try:
+            return cls(student_id(fields.get("student")), str(fields.get("variant")), fields["answers"])
+        except InputError as error:
+            raise InputError(f"{path} is damaged. {error}") from None
+
+    def write(self, path: Path) -> None:
+        fields = self._replace(answers=dict(sorted(self.answers.items())))._asdict()
+        text = json.dumps({"format": FORMAT, "format_version": EDITION, **fields}, indent=1) + "\n"
+        if len(text) > MAX_BYTES:
+            raise InputError(f"{path} would pass its limit of {MAX_BYTES:,} bytes. Use shorter circuits.")
+        write_text(path, text)
+
+    def refuse_other_owner(self, path: Path, variant: str) -> None:
+        if self.variant != variant:
+            raise InputError(
+                f"{path} belongs to another ID ({self.student!r}) or another key. Use a separate folder."
+            )
+
+
+def parsed(data: Any) -> Answer:
+    """A recorded answer. Anything that a check could not have written is refused."""
+    if isinstance(data, str):
+        return Program.from_qasm(data)
+    values = data if isinstance(data, list) else [data]
+    if len(values) > MAX_NUMBERS or not all(type(v) in (int, float) and abs(v) < math.inf for v in values):
+        raise InputError("The answer is neither OpenQASM nor a short list of finite numbers.")
+    if any(abs(value) > 1e100 for value in values):
+        raise InputError("The answer holds a number beyond 1e100.")
+    return [float(value) for value in values]
