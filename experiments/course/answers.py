@@ -39,6 +39,10 @@ def flattened(circuit: QuantumCircuit) -> Program:
     refuse_oversize(circuit.num_qubits, len(circuit))
     if circuit.parameters:
         raise InputError(f"The parameter {circuit.parameters[0]} has no value. Use `assign_parameters`.")
+    if any(
+        isinstance(value, float) and not math.isfinite(value) for step in circuit for value in step.params
+    ):
+        raise InputError("A gate's angle is not a finite number. Look at each root and each arcsine.")
     try:
         flat = _translation().run(circuit)
     except (QiskitError, ValueError) as error:
@@ -51,7 +55,7 @@ def flattened(circuit: QuantumCircuit) -> Program:
         if step.name == "measure":
             measured.update(qubits)
         elif step.name in ("u", "cx") and measured.isdisjoint(qubits):
-            gates.append(Gate(qubits, tuple(map(_angle, step.params))))
+            gates.append(Gate(qubits, tuple(math.remainder(angle, math.tau) for angle in step.params)))
             used.update(qubits)
         # `initialize` starts with resets, which do nothing to fresh qubits.
         elif step.name not in _IDLE and not (step.name == "reset" and used.isdisjoint(qubits)):
@@ -64,12 +68,6 @@ def flattened(circuit: QuantumCircuit) -> Program:
 def _translation() -> PassManager:
     """Nothing is optimised, because some exercises count gates. An oracle's qubits need not start at 0."""
     return generate_translation_passmanager(None, ["u", "cx"], qubits_initially_zero=False)
-
-
-def _angle(value: float) -> float:
-    if not math.isfinite(value):
-        raise InputError(f"A gate's angle is {value}. Look for the root or the arcsine of a bad number.")
-    return math.remainder(value, math.tau)
 
 
 def _numbers(answer: Any) -> list[float]:

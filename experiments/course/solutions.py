@@ -13,7 +13,7 @@ def solved_answers(variant: str) -> dict[str, Any]:
     """What the solved lessons pass to each check. The demonstrations are skipped."""
     answers: dict[str, Any] = {}
     for cells in _code_cells():
-        namespace: dict[str, Any] = {"check": answers.__setitem__}
+        namespace: dict[str, Any] = {"check": answers.__setitem__, "print": lambda *_: None}
         for code in cells:
             exec(
                 personal_code(code, variant, solved=True) if exercise_in(code) else _definitions(code),

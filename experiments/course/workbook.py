@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock
+
 from classical import plotting
 from classical.checks import one_of
 from classical.errors import InputError, require
@@ -108,9 +110,7 @@ class Workbook:
 
     def _record(self, exercise: str, data: Any) -> Any:
         """Return the answer that it replaces. Several notebooks may be running at once."""
-        with require("filelock", extra="course").FileLock(
-            self.path.with_name(".submission.lock"), timeout=30
-        ):
+        with FileLock(self.path.with_name(".submission.lock"), timeout=30):
             submission = self._submission()
             earlier = submission.answers.get(exercise)
             if data != earlier:

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from ..programs import u_matrix
+from ..programs import Complexes, u_matrix
 from ..questions import HALF_ANGLE, REVERSED, WRONG_SIGN, Numbers, Question, State, reversed_bits
 from ..variants import Draw
-from .matrices import basis_state, coin, normalised
+from .matrices import basis_state, coin, normalised, side_by_side
 
 
 def born_rule(draw: Draw) -> Question:
@@ -41,10 +41,24 @@ def one_qubit(draw: Draw) -> Question:
 
 
 def write_a_number(draw: Draw) -> Question:
-    number = draw.whole(1, 62)
-    state = basis_state(6, number)
-    flipped = ("You flipped the qubits whose bit is 0.", basis_state(6, 63 - number))
-    return State({"number": number}, state, [(REVERSED, reversed_bits(state)), flipped])
+    number, place = draw.whole(1, 62), draw.whole(0, 5)
+
+    def state(code: int, qubit: int) -> Complexes:
+        bits = [basis_state(1, code >> k & 1) for k in range(6)]
+        bits[qubit] = u_matrix(math.pi / 2, 0, math.pi) @ bits[qubit]
+        return side_by_side(*bits)
+
+    right = state(number, 5 - place)
+    return State(
+        {"number": number, "place": place},
+        right,
+        [
+            (REVERSED, reversed_bits(right)),
+            (REVERSED, reversed_bits(state(number, place))),
+            ("Reversed bits for the H gate: the leftmost character is qubit 5.", state(number, place)),
+            ("You flipped the qubits whose bit is 0.", state(63 - number, 5 - place)),
+        ],
+    )
 
 
 def read_counts(draw: Draw) -> Question:
@@ -81,7 +95,7 @@ def all_or_nothing(draw: Draw) -> Question:
         draw.some(1, [0b0011, 0b0101, 0b0111, 0b1010, 0b1011, 0b1100, 0b1101])[0],
     )
 
-    def state(share: float) -> np.ndarray:
+    def state(share: float) -> Complexes:
         return math.sqrt(1 - share) * basis_state(4, 0) + math.sqrt(share) * basis_state(4, pattern)
 
     return State(
