@@ -19,6 +19,10 @@ EMPTY = -1
 FIRST_BATCH = 256
 LARGEST_BATCH = 32_768
 FRUITLESS_REFILLS = 8
+# A queued job costs far more than its shots, so a forecast is generous.
+FORECAST_MARGIN = 2
+LEAST_STOCK = 512
+WIDE_USE = 0.25
 
 
 class Source(Protocol):
@@ -79,14 +83,26 @@ class Pool:
     def used(self) -> int:
         return sum(self.usage().values())
 
+    def forecast(self) -> dict[int, int]:
+        """The demand to expect of another run like the one that used this pool."""
+        usage = self.usage()
+        # A run that met many of the keys may well meet any of the others.
+        keys = range(len(self.draws.end)) if len(usage) >= WIDE_USE * len(self.draws.end) else usage
+        return {key: FORECAST_MARGIN * usage.get(key, 0) for key in keys}
+
+    def top_up(self, short: Mapping[int, int] | None = None) -> None:
+        """Place one order: for the keys that are `short`, and with a forecast, for all that run low."""
+        if order := self._order(short or {}):
+            for key, outcomes in self._source(order).items():
+                self._store(key, outcomes)
+
     def refill(self, needed: Mapping[int, int]) -> None:
         """Make at least `needed[key]` outcomes available for each key. This replaces `draws`."""
         for _ in range(FRUITLESS_REFILLS):
             short = {int(key): int(count) for key, count in needed.items() if self._left(key) < count}
             if not short:
                 return
-            for key, outcomes in self._source(self._order(short)).items():
-                self._store(key, outcomes)
+            self.top_up(short)
         raise RunError("The backend keeps returning shots that are no valid outcome. Try a less noisy one.")
 
     def _left(self, key: int) -> int:
@@ -101,8 +117,9 @@ class Pool:
         usage = self.usage()
         order = {}
         for key in sorted({*self._forecast, *usage, *short}):
-            stock = max(self._forecast.get(key, 0), usage.get(key, 0), FIRST_BATCH) + short.get(key, 0)
-            if stock > self._left(key):
+            expected = max(self._forecast.get(key, 0), FORECAST_MARGIN * usage.get(key, 0), LEAST_STOCK)
+            stock = expected + FORECAST_MARGIN * short.get(key, 0)
+            if key in short or self._left(key) < stock // FORECAST_MARGIN:
                 order[key] = stock - self._left(key)
         return order
 

@@ -1,11 +1,25 @@
 import json
 import os
+import sys
+import tempfile
+from pathlib import Path
 from typing import NamedTuple
 
 # Test workers already fill the cores, and threads that wait for each other slow them all.
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS"):
     os.environ.setdefault(variable, "1")
 os.environ["MPLBACKEND"] = "agg"
+
+# Before anything else is imported: neither the tests nor a Python that they start may leave this machine.
+SUPPORT = str(Path(__file__).with_name("support"))
+sys.path.insert(0, SUPPORT)
+os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [SUPPORT, os.environ.get("PYTHONPATH")]))
+
+import address_guard  # noqa: E402
+
+GUARD_FOLDER = tempfile.TemporaryDirectory(prefix="qagents-guard-")
+os.environ[address_guard.LOG_VARIABLE] = str(Path(GUARD_FOLDER.name, "refused.txt"))
+address_guard.install()
 
 import numpy as np  # noqa: E402
 import pytest  # noqa: E402
@@ -63,3 +77,34 @@ def _close_figures():
     from matplotlib import pyplot
 
     pyplot.close("all")
+
+
+@pytest.fixture(autouse=True)
+def _stay_on_loopback():
+    yield
+    refusals = address_guard.take_refusals()
+    assert not refusals, f"The test tried to leave this machine: {refusals}"
+
+
+@pytest.fixture
+def ibm(monkeypatch, tmp_path, tmp_path_factory):
+    """A loopback server in place of IBM, with a free and a paid instance, and an empty working folder."""
+    import matplotlib
+    from ibm_server import IBMServer
+    from qiskit_ibm_runtime.accounts import management
+
+    from qcircuits.hardware import tracking
+
+    home = tmp_path_factory.mktemp("home")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MPLCONFIGDIR", matplotlib.get_cachedir())
+    # The client reads HOME once, when it is imported.
+    monkeypatch.setattr(
+        management, "_DEFAULT_ACCOUNT_CONFIG_JSON_FILE", str(home / ".qiskit/qiskit-ibm.json")
+    )
+    for pause in ("FIRST_POLL_SECONDS", "LAST_POLL_SECONDS", "OUTAGE_SECONDS", "SEARCH_LAG_SECONDS"):
+        monkeypatch.setattr(tracking, pause, 0.01)
+    with IBMServer() as server:
+        for name, value in server.environment(home).items():
+            monkeypatch.setenv(name, value)
+        yield server

@@ -9,7 +9,9 @@ from classical.errors import InputError
 BackendOption = Annotated[
     str,
     typer.Option(
-        metavar="NAME", help="aer, exact (the closed form), or a device model such as fake_kingston."
+        metavar="NAME",
+        help="aer, exact (the closed form), a device model such as fake_kingston, "
+        "or IBM hardware: ibm (the least busy device) or ibm_NAME.",
     ),
 ]
 SeedOption = Annotated[
@@ -17,6 +19,9 @@ SeedOption = Annotated[
     typer.Option(metavar="N", help="Same seed, same result. Without it, one is drawn and recorded."),
 ]
 ShotsOption = Annotated[int, typer.Option(metavar="N", help="Samples of the circuit, for each estimate.")]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
+YesOption = Annotated[bool, typer.Option("--yes", help="Spend QPU time without asking.")]
+DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Show the cost in QPU time, and stop.")]
 
 
 def index_list(option: str, text: str) -> list[int]:

@@ -32,10 +32,10 @@ def render(result: "Result", versions: Mapping[str, str]) -> str:
     return template.render(
         title=result.title,
         origin=result.origin,
-        summary=[_block(table, result.title) for table in result.tables()],
+        summary=[_block(table, result.title) for table in result.all_tables()],
         sections=[
             (section.title, [_block(item, section.title) for item in section.items])
-            for section in result.sections()
+            for section in result.all_sections()
         ],
         record=[
             _block(Table(settings, caption="Settings"), ""),

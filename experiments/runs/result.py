@@ -8,7 +8,15 @@ from importlib import metadata
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from classical.storage import PathLike, Record, load_record, plain_data, refuse_occupied, save_record, write_text
+from classical.storage import (
+    PathLike,
+    Record,
+    load_record,
+    plain_data,
+    refuse_occupied,
+    save_record,
+    write_text,
+)
 
 from .content import Section, Table
 
@@ -16,9 +24,20 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from qiskit import QuantumCircuit
 
+    from qcircuits.hardware.executor import HardwareExecutor
+
 RUN = "run"
 FORMAT_VERSION = 1
-RECORDED_PACKAGES = ("qagents", "qiskit", "qiskit-aer", "qiskit-ibm-runtime", "numpy", "scipy", "numba", "gymnasium")
+RECORDED_PACKAGES = (
+    "qagents",
+    "qiskit",
+    "qiskit-aer",
+    "qiskit-ibm-runtime",
+    "numpy",
+    "scipy",
+    "numba",
+    "gymnasium",
+)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -27,6 +46,19 @@ class Result(ABC):
 
     settings: Mapping[str, Any]
     """Every input that decides the result, among them `seed` and `backend` where they apply."""
+
+    def __post_init__(self) -> None:
+        """What QPU time has paid for is saved at once, whether or not the caller thinks of it."""
+        if self._hardware is not None and (folder := self._hardware.claim_folder()) is not None:
+            from ..hardware.saving import save_finished
+
+            save_finished(self, folder)
+
+    @property
+    def _hardware(self) -> "HardwareExecutor | None":
+        """What ran this result's jobs on IBM's devices, if any ran. Its backend's name knows."""
+        executor = getattr(self.settings.get("backend"), "executor", None)
+        return executor if executor is not None and executor.finished else None
 
     @property
     @abstractmethod
@@ -68,8 +100,26 @@ class Result(ABC):
     def save_extras(self, folder: Path) -> None:  # noqa: B027
         """Save what a later command loads, such as a trained agent."""
 
+    def all_tables(self) -> list[Table]:
+        if self._hardware is None:
+            return self.tables()
+        from ..hardware.comparison import hardware_summary
+
+        return [*self.tables(), hardware_summary(self._hardware)]
+
+    def all_sections(self) -> list[Section]:
+        if self._hardware is None:
+            return self.sections()
+        from ..hardware.comparison import hardware_section
+
+        return [*self.sections(), hardware_section(self._hardware)]
+
     def to_json(self) -> dict[str, Any]:
         common = {key: self.settings[key] for key in ("backend", "seed") if key in self.settings}
+        if self._hardware is not None:
+            from ..hardware.comparison import hardware_data
+
+            common["hardware"] = hardware_data(self._hardware)
         document: dict[str, Any] = plain_data({**common, **self.data(), "settings": self.settings})
         return document
 
@@ -102,7 +152,10 @@ def load_run(folder: PathLike) -> Record:
 
 
 def versions() -> dict[str, str]:
-    return {"python": platform.python_version(), **{name: metadata.version(name) for name in RECORDED_PACKAGES}}
+    return {
+        "python": platform.python_version(),
+        **{name: metadata.version(name) for name in RECORDED_PACKAGES},
+    }
 
 
 def provenance(backend: str) -> str:

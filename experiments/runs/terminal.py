@@ -17,9 +17,11 @@ if TYPE_CHECKING:
 def as_text(result: "Result") -> str:
     page = io.StringIO()
     width = min(shutil.get_terminal_size((110, 24)).columns, 130)
-    console = Console(file=page, width=width, markup=False, emoji=False, color_system=None, force_jupyter=False)
+    console = Console(
+        file=page, width=width, markup=False, emoji=False, color_system=None, force_jupyter=False
+    )
     console.print(result.title)
-    for table in result.tables():
+    for table in result.all_tables():
         console.print()
         if table.caption:
             console.print(table.caption)

@@ -12,7 +12,6 @@ from .requests import Request
 from .runner import Runner
 
 Answer = TypeVar("Answer")
-FORECAST_MARGIN = 1.5
 
 
 class PoolCircuits(Protocol):
@@ -55,9 +54,12 @@ def run_pooled(
             outcomes = run([circuits.request(key, draws) for key, draws in wanted.items()])
             return {key: circuits.decode(key, codes) for key, codes in zip(wanted, outcomes, strict=True)}
 
-        forecast = None
-        if runner.queued:
-            algorithm(pool)
-            forecast = {key: round(FORECAST_MARGIN * used) for key, used in pool.usage().items()}
-        pool = Pool(circuits.keys, measured, forecast)
+        if not runner.queued:
+            pool = Pool(circuits.keys, measured)
+        else:
+            rehearsal = algorithm(pool), pool
+            pool = Pool(circuits.keys, measured, pool.forecast())
+            pool.top_up()
+            if runner.is_rehearsal:
+                return rehearsal
     return algorithm(pool), pool

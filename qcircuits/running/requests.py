@@ -1,5 +1,6 @@
 """What a caller asks of a backend, and what a backend must offer to answer it."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
@@ -70,6 +71,13 @@ class Executor(Protocol):
 
     def execute(self, tasks: Sequence[Task], rng: np.random.Generator) -> list[Ints]:
         """For each task, outcomes of shape (bindings, shots) whose bit k is classical bit k."""
+
+
+class Provider(ABC):
+    """A backend that keeps state between calls, such as a budget, and makes an executor for each."""
+
+    @abstractmethod
+    def executor(self, seed: int) -> Executor: ...
 
 
 def checked_task(request: Request, executor: Executor) -> Task:

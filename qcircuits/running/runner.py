@@ -12,10 +12,11 @@ from qiskit.providers import BackendV2
 from classical.checks import Ints, one_of, resolve_seed
 from classical.errors import InputError
 
-from .requests import Executor, Request, checked_task
+from ..hardware import LEAST_BUSY, is_hardware
+from .requests import Executor, Provider, Request, checked_task
 from .transpiling import Cost, cost_of, for_simulator
 
-Backend: TypeAlias = str | BackendV2
+Backend: TypeAlias = str | BackendV2 | Provider
 EXACT = "exact"
 
 
@@ -32,8 +33,8 @@ class Runner:
     """
 
     def __init__(self, backend: Backend = "aer", *, seed: int | None = None) -> None:
-        self.executor = executor_for(backend)
         self.seed = resolve_seed(seed)
+        self.executor = executor_for(backend, self.seed)
         self.shots = 0
         # A stream of its own, so that callers may use the same seed for their own generators.
         self._rng = np.random.default_rng([self.seed, *b"shots"])
@@ -49,6 +50,11 @@ class Runner:
     @property
     def queued(self) -> bool:
         return self.executor.queued
+
+    @property
+    def is_rehearsal(self) -> bool:
+        """Whether requests are only being priced, and get stand-in shots."""
+        return getattr(self.executor, "is_rehearsal", False)
 
     @property
     def jobs(self) -> int:
@@ -82,7 +88,17 @@ def circuit_cost(circuit: QuantumCircuit, runner: Runner | None) -> Cost:
     return cost_of(for_simulator(circuit) if runner is None else runner.executor.transpile(circuit))
 
 
-def executor_for(backend: Backend) -> Executor:
+def executor_for(backend: Backend, seed: int) -> Executor:
+    if isinstance(backend, Provider):
+        return backend.executor(seed)
+    if is_hardware(backend):
+        from ..hardware.ibm import IBM
+
+        return IBM(backend).executor(seed)
+    return _other_executor(backend)
+
+
+def _other_executor(backend: str | BackendV2) -> Executor:
     from qiskit_aer import AerSimulator
 
     from .aer import AerExecutor
@@ -95,7 +111,7 @@ def executor_for(backend: Backend) -> Executor:
         if backend == EXACT:
             raise InputError("The backend exact is the closed form, which runs no circuit. Use aer here.")
         if backend not in device_models():
-            one_of("backend", backend, ["aer", EXACT, *device_models()])
+            one_of("backend", backend, ["aer", EXACT, LEAST_BUSY, "ibm_NAME", *device_models()])
         return DeviceModelExecutor(device_model(backend))
     if isinstance(backend, AerSimulator):
         return AerExecutor(backend)

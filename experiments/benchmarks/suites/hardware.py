@@ -1,0 +1,72 @@
+"""The jobs and estimated QPU seconds of two runs that must fit IBM's free plan. Nothing contacts IBM."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+from qiskit import QuantumCircuit
+
+from classical.checks import Ints
+from qcircuits.hardware.batch import Batch, Compiled
+from qcircuits.hardware.calibration import Calibration
+from qcircuits.hardware.packing import JobPlan
+from qcircuits.running import Backend
+from qcircuits.running.device_model import DeviceModelExecutor, device_model
+from qcircuits.running.requests import Executor, Provider, Task
+
+from ...assignment.study import assign
+from ...learning import learn
+from ..measuring import Measurement
+
+RUNS: dict[str, Callable[[Backend, int], object]] = {
+    "Maze, 1,000 episodes": lambda backend, seed: learn("maze", rule="auto", backend=backend, seed=seed),
+    "Case I, approach2, 10 runs": lambda backend, seed: assign(
+        case="I", method="approach2", runs=10, backend=backend, seed=seed
+    ),
+}
+
+
+class PricedModel(DeviceModelExecutor, Provider):
+    """A device model that is treated as queued, and plans each batch as hardware would."""
+
+    queued = True
+
+    def __init__(self, name: str) -> None:
+        super().__init__(device_model(name))
+        self.plans: list[JobPlan] = []
+        self._pause = Calibration.of(device_model(name)).pause
+        self._compiled: dict[int, Compiled] = {}
+
+    def executor(self, seed: int) -> Executor:
+        self.plans = []
+        return self
+
+    def transpile(self, circuit: QuantumCircuit) -> QuantumCircuit:
+        routed = super().transpile(circuit)
+        if id(routed) not in self._compiled:
+            self._compiled[id(routed)] = Compiled.of(circuit, routed, self._target, self._pause)
+        return routed
+
+    def execute(self, tasks: Sequence[Task], rng: np.random.Generator) -> list[Ints]:
+        self.plans += Batch(tasks, self._compiled).plan(self._target)
+        return super().execute(tasks, rng)
+
+
+def measure(quick: bool) -> Iterator[Measurement]:
+    seeds = 1 if quick else 10
+    for device in ("fake_kingston",) if quick else ("fake_kingston", "fake_fez", "fake_miami"):
+        model = PricedModel(device)
+        for name, run in RUNS.items():
+            jobs, seconds = [], []
+            for seed in range(seeds):
+                run(model, seed)
+                jobs.append(len(model.plans))
+                seconds.append(sum(plan.seconds for plan in model.plans))
+            label, detail = f"{name}, on {device}", f"the worst of {seeds} seeds; mean"
+            yield Measurement(f"{label}: jobs", max(jobs), at_most=3, detail=f"{detail} {np.mean(jobs):.1f}")
+            yield Measurement(
+                f"{label}: estimated QPU time",
+                max(seconds),
+                "s",
+                at_most=30,
+                detail=f"{detail} {np.mean(seconds):.1f}",
+            )

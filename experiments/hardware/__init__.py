@@ -1,0 +1,8 @@
+"""Hardware runs as results, reports and commands."""
+
+from qcircuits.hardware.ibm import IBM
+from qcircuits.hardware.messages import DryRun, Quote
+
+from .jobs import JobsResult, cancel_jobs, list_jobs
+
+__all__ = ["IBM", "DryRun", "JobsResult", "Quote", "cancel_jobs", "list_jobs"]

@@ -1,0 +1,113 @@
+"""What any result gains when its shots came from hardware: its jobs, and how well the device did."""
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from classical import plotting
+from qcircuits.hardware.executor import HardwareExecutor
+from qcircuits.hardware.quality import SOURCES, Quality
+
+from ..runs import Item, Section, Table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+SHOWN_OUTCOMES = 16
+LABELS = dict(zip(SOURCES, ("Ideal", "Device model", "Hardware", "Uniform noise"), strict=True))
+COLOURS = {"ideal": plotting.GREY, "device_model": plotting.ORANGE, "hardware": plotting.BLUE}
+EXPLANATION = (
+    "Fidelity is the Hellinger fidelity to the ideal distribution. Hardware that does not beat uniform noise "
+    "has shown nothing. Here a shot is invalid if the ideal circuit cannot give it, whatever its parameters. "
+    "The device model simulates the used qubits from the calibration at the start of the run, without idle "
+    "time, crosstalk, dynamical decoupling or twirling. A dash means too large to simulate."
+)
+
+
+def hardware_data(run: HardwareExecutor) -> dict[str, Any]:
+    """The key `hardware` of `--json`."""
+    journal = run.hardware.journal
+    assert journal is not None
+    setup = asdict(journal.setup)
+    jobs = [job for job in journal.jobs if job.origin.call == run.call]
+    return {
+        **{name: setup[name] for name in ("device", "plan", "dynamical_decoupling", "twirling")},
+        "qpu_seconds": sum(job.seconds for job in jobs),
+        "estimated_qpu_seconds": sum(job.plan.seconds for job in run.finished),
+        "jobs": [
+            {"id": job.id, "state": job.state, "shots": job.plan.samples, "qpu_seconds": job.seconds}
+            for job in jobs
+        ],
+        "circuits": [
+            {
+                "name": circuit.name,
+                "shots": circuit.shots,
+                "copies": circuit.copies,
+                **circuit.cost._asdict(),
+                **{source: score._asdict() for source, score in circuit.scores.items()},
+            }
+            for circuit in run.quality
+        ],
+    }
+
+
+def hardware_summary(run: HardwareExecutor) -> Table:
+    data = hardware_data(run)
+    caption = (
+        f"On {data['device']}: {len(data['jobs'])} job{'s' * (len(data['jobs']) != 1)}, "
+        f"{data['qpu_seconds']:,.1f} QPU seconds. The circuit with the most shots:"
+    )
+    return _scores(run.quality[0], caption)
+
+
+def hardware_section(run: HardwareExecutor) -> Section:
+    data = hardware_data(run)
+    items: list[Item] = [EXPLANATION]
+    for circuit in run.quality:
+        qubits, depth, gates = circuit.cost
+        caption = (
+            f"{circuit.name}: {qubits} qubits, depth {depth:,}, two-qubit gates {gates:,}, "
+            f"copies {circuit.copies}, shots {circuit.shots:,}, bindings compared {circuit.bindings}"
+        )
+        items.append(_scores(circuit, caption))
+        if circuit.distributions:
+            items.append(_bars(circuit))
+    facts = [
+        ("Device", data["device"]),
+        ("Plan", data["plan"]),
+        ("Dynamical decoupling", data["dynamical_decoupling"]),
+        ("Twirling", data["twirling"]),
+        ("QPU seconds, estimated", data["estimated_qpu_seconds"]),
+    ]
+    jobs = Table(
+        [list(job.values()) for job in data["jobs"]], ("Job", "State", "Shots", "QPU seconds"), "Jobs"
+    )
+    return Section("Ideal, device model and hardware", [*items, jobs, Table(facts)])
+
+
+def _scores(circuit: Quality, caption: str) -> Table:
+    scores = [circuit.scores.get(source) for source in SOURCES]
+    rows = [
+        ["Fidelity", *(score and f"{score.fidelity:.4f}" for score in scores)],
+        ["Invalid shots", *(score and f"{score.invalid:.2%}" for score in scores)],
+    ]
+    return Table(rows, ("", *LABELS.values()), caption)
+
+
+def _bars(circuit: Quality) -> "Figure":
+    shares = {source: circuit.distributions[source] for source in COLOURS if source in circuit.distributions}
+    largest = np.max(list(shares.values()), axis=0)
+    codes = np.sort(np.argsort(-largest, kind="stable")[:SHOWN_OUTCOMES])
+    bits, width = len(largest).bit_length() - 1, 0.8 / len(shares)
+    with plotting.figure(size=(7.0, 2.8)) as (canvas, axes):
+        for place, (source, row) in enumerate(shares.items()):
+            centres = np.arange(len(codes)) + (place - (len(shares) - 1) / 2) * width
+            axes.bar(centres, row[codes], width, color=COLOURS[source], label=LABELS[source])
+        names = [f"{code:0{bits}b}"[::-1] for code in codes]
+        axes.set_xticks(range(len(codes)), names, rotation=90 if bits * len(codes) > 48 else 0)
+        which = "outcome" if len(codes) == len(largest) else f"the {len(codes)} likeliest outcomes"
+        binding = ", at the binding with the most shots" if circuit.bindings > 1 else ""
+        axes.set(xlabel=f"{which} (bit 0 first){binding}", ylabel="probability")
+        canvas.legend(loc="outside upper center", ncols=len(shares))
+    return canvas

@@ -1,0 +1,167 @@
+"""How well the device ran each circuit: the ideal, a model of the device and the measured shots."""
+
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from qiskit import QuantumCircuit
+from qiskit.quantum_info import Statevector
+from qiskit.transpiler import Target
+from qiskit_aer import AerSimulator
+from qiskit_aer.noise import NoiseModel
+
+from classical.checks import Bools, Floats
+from classical.statistics import hellinger_fidelity
+
+from ..running.aer import sample
+from ..running.device_model import noise_model
+from ..running.requests import Task
+from ..running.transpiling import Cost, cost_of, for_simulator
+from .batch import Compiled, Group, Slot
+
+MOST_CIRCUITS = 6
+MOST_BINDINGS = 12
+MODEL_SHOTS = 8192
+MOST_IDEAL_QUBITS = 16
+# Gates × amplitudes × trajectories: a few seconds of Aer.
+MOST_MODEL_WORK = 2e9
+SOURCES = ("ideal", "device_model", "hardware", "uniform_noise")
+
+
+class Score(NamedTuple):
+    fidelity: float
+    """Hellinger fidelity to the ideal distribution, averaged over the compared bindings."""
+    invalid: float
+    """The share of outcomes that the ideal circuit cannot give, whatever its parameters."""
+
+
+class Quality(NamedTuple):
+    """One circuit. A source that is too large to simulate is missing from `scores` and `distributions`."""
+
+    name: str
+    shots: int
+    copies: int
+    cost: Cost
+    bindings: int
+    scores: Mapping[str, Score]
+    distributions: Mapping[str, Floats]
+    """Of the first compared binding, which has the most shots."""
+
+
+class Binding(NamedTuple):
+    values: Mapping[str, float]
+    slots: Sequence[Slot]
+
+
+@dataclass
+class _Circuit:
+    compiled: Compiled
+    bindings: list[Binding]
+    shots: int = 0
+    copies: int = 0
+
+
+class Evidence:
+    """Keeps a sample of each circuit's bindings, with the shots that they got."""
+
+    def __init__(self) -> None:
+        self._circuits: dict[int, _Circuit] = {}
+
+    def add(self, groups: Sequence[Group], slots: list[list[list[Slot]]]) -> None:
+        for group, own in zip(groups, slots, strict=True):
+            order = np.argsort(-group.shots, kind="stable")
+            kept = [
+                Binding({name: float(column[index]) for name, column in group.columns.items()}, own[index])
+                for index in order[_spread(len(order), MOST_BINDINGS)]
+            ]
+            circuit = self._circuits.setdefault(id(group.compiled), _Circuit(group.compiled, kept))
+            circuit.shots += int(group.shots.sum())
+            circuit.copies = max(circuit.copies, len({slot.qubits[0] for each in own for slot in each}))
+
+    def assess(self, target: Target) -> list[Quality]:
+        noise = functools.cache(functools.partial(noise_model, target))
+        busiest = sorted(self._circuits.values(), key=lambda circuit: -circuit.shots)[:MOST_CIRCUITS]
+        return [_assess(circuit, noise) for circuit in busiest]
+
+
+def _assess(circuit: _Circuit, noise: Callable[[tuple[int, ...]], NoiseModel]) -> Quality:
+    logical, routed, shape, _ = circuit.compiled
+    found = Quality(
+        logical.name, circuit.shots, circuit.copies, cost_of(routed), len(circuit.bindings), {}, {}
+    )
+    if max(logical.num_qubits, logical.num_clbits) > MOST_IDEAL_QUBITS:
+        return found
+    rng, size = np.random.default_rng(0), 2**logical.num_clbits
+    ideal = functools.partial(ideal_distribution, for_simulator(logical))
+    rows = {
+        "ideal": [ideal(binding.values) for binding in circuit.bindings],
+        "hardware": [
+            _shares([slot.outcomes for slot in binding.slots], size) for binding in circuit.bindings
+        ],
+        "uniform_noise": [np.full(size, 1 / size)] * len(circuit.bindings),
+    }
+    amplitudes = 2**shape.circuit.num_qubits
+    if len(shape.circuit) * amplitudes * min(amplitudes, MODEL_SHOTS) * MOST_BINDINGS <= MOST_MODEL_WORK:
+        places = MOST_BINDINGS // len(circuit.bindings)
+        rows["device_model"] = [
+            _shares(_modelled(shape.circuit, binding, places, noise, rng), size)
+            for binding in circuit.bindings
+        ]
+    # An outcome that is impossible at random angles is impossible at all angles.
+    anywhere = [ideal({each.name: rng.uniform(0.5, 2.5) for each in logical.parameters}) for _ in range(3)]
+    is_possible = np.max([*anywhere, *rows["ideal"]], axis=0) > 1e-20
+    sources = [source for source in SOURCES if source in rows]
+    return found._replace(
+        scores={source: _score(rows["ideal"], rows[source], is_possible) for source in sources},
+        distributions={source: rows[source][0] for source in sources},
+    )
+
+
+def ideal_distribution(circuit: QuantumCircuit, values: Mapping[str, float]) -> Floats:
+    """The probability of each outcome of a circuit that measures at its end."""
+    bound = circuit.assign_parameters({parameter: values[parameter.name] for parameter in circuit.parameters})
+    states = np.arange(2**circuit.num_qubits)
+    codes = np.zeros_like(states)
+    for gate in bound.data:
+        if gate.name == "measure":
+            codes |= (states >> bound.find_bit(gate.qubits[0]).index & 1) << bound.find_bit(
+                gate.clbits[0]
+            ).index
+    probabilities = Statevector(bound.remove_final_measurements(inplace=False)).probabilities()
+    return np.bincount(codes, probabilities, 2**circuit.num_clbits).astype(float)
+
+
+def _modelled(
+    circuit: QuantumCircuit,
+    binding: Binding,
+    places: int,
+    noise: Callable[[tuple[int, ...]], NoiseModel],
+    rng: np.random.Generator,
+) -> list[np.ndarray]:
+    """About as many shots as the hardware gave, on some of the qubits that gave them."""
+    slots = [binding.slots[index] for index in _spread(len(binding.slots), places)]
+    shots = min(sum(len(slot.outcomes) for slot in binding.slots), MODEL_SHOTS) // len(slots)
+    columns = {name: np.array([value]) for name, value in binding.values.items()}
+    task = Task(circuit, shots, 1, columns, "automatic")
+    return [
+        sample(AerSimulator(), task, rng, noise_model=noise(tuple(slot.qubits.tolist())))[0][0]
+        for slot in slots
+    ]
+
+
+def _score(ideal: Sequence[Floats], rows: Sequence[Floats], is_possible: Bools) -> Score:
+    fidelities = [hellinger_fidelity(exact, row) for exact, row in zip(ideal, rows, strict=True)]
+    invalid = np.mean(rows, axis=0)[~is_possible].sum()
+    return Score(round(float(np.mean(fidelities)), 10), round(float(invalid), 10))
+
+
+def _shares(outcomes: Sequence[np.ndarray], size: int) -> Floats:
+    codes = np.concatenate(outcomes).astype(np.int64)
+    return np.bincount(codes, minlength=size) / len(codes)
+
+
+def _spread(count: int, most: int) -> list[int]:
+    """At most so many of `count` indices, evenly spaced from the first to the last."""
+    return [round(place) for place in np.linspace(0, count - 1, min(count, most))]

@@ -1,0 +1,43 @@
+"""Matches the calls of this process to those in a journal, so that no shot is paid for or used twice."""
+
+from classical.errors import InputError
+
+from .journal import Job, Journal
+from .messages import shown
+
+
+class Calls:
+    """Numbers calls. A call that repeats a saved or interrupted one takes over its number, and its jobs."""
+
+    def __init__(self, saved: Journal | None = None) -> None:
+        self._taken: set[int] = set()
+        self._unreplayed = set() if saved is None else {job.origin.call for job in saved.jobs}
+
+    def number(self, journal: Journal | None, digest: str, seed: int) -> int:
+        """For the call whose first batch has this digest."""
+        jobs = [] if journal is None else journal.jobs
+        free = [job for job in jobs if job.origin.call not in self._taken]
+        starts = (job.origin for job in free if job.origin.batch == 0)
+        call = next((origin.call for origin in starts if origin.digest == digest), None)
+        if call is None:
+            for job in free:
+                if job.outcome is None or job.origin.call in self._unreplayed:
+                    raise mismatch(job, seed)
+            call = max([-1, *self._taken, *(job.origin.call for job in jobs)]) + 1
+        self._unreplayed.discard(call)
+        return call
+
+    def take(self, call: int) -> None:
+        self._taken.add(call)
+
+    def release(self, call: int) -> None:
+        """The call has stopped, and may be made again."""
+        self._taken.discard(call)
+
+
+def mismatch(saved: Job, seed: int) -> InputError:
+    remedy = "the same inputs and release" if seed == saved.origin.seed else f"seed={saved.origin.seed}"
+    return InputError(
+        f"This call asks for other circuits than the one saved in {shown(saved.folder.parents[1])}, so "
+        f"nothing was submitted. Repeat that call first, with {remedy}, or start a new run elsewhere."
+    )

@@ -1,0 +1,186 @@
+"""Placing, packing and quality, and `Runner` against the loopback server."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from qiskit import QuantumCircuit
+from qiskit.circuit import Parameter, ParameterVector
+
+from classical.errors import InputError, RunError
+from classical.pool import Pool, take
+from qcircuits import grover_circuit, pair_circuit
+from qcircuits.hardware import packing
+from qcircuits.hardware.calibration import Calibration
+from qcircuits.hardware.ibm import IBM
+from qcircuits.hardware.packing import SPARE, Demand, Layout, packed_circuit, plan_jobs
+from qcircuits.hardware.placing import Shape, placements
+from qcircuits.running import Request, Runner
+from qcircuits.running.device_model import device_model
+from qcircuits.running.transpiling import for_device
+
+
+def coins(count):
+    """Qubit k is 1 with the probability sin²(a[k] / 2)."""
+    circuit = QuantumCircuit(count, count, name="coins")
+    for qubit, angle in enumerate(ParameterVector("a", count)):
+        circuit.ry(angle, qubit)
+    circuit.measure(range(count), range(count))
+    return circuit
+
+
+def constant():
+    circuit = QuantumCircuit(2, 3, name="constant")
+    circuit.x(0)
+    circuit.measure([0, 1], [2, 0])
+    return circuit
+
+
+@pytest.mark.parametrize("device", ["fake_kingston", "fake_miami", "fake_brisbane"])
+def test_copies_are_disjoint_native_and_on_good_qubits(device):
+    real = device_model(device).target
+    target = Calibration.of(device_model(device)).target()
+    for circuit, least in ((pair_circuit(), 8), (grover_circuit(8, [1]), 2)):
+        shape = Shape.of(for_device(circuit, target, device))
+        places = placements(shape, target)
+        assert len(places) >= least
+        assert len(set(places.ravel())) == places.size
+        layout = Layout(places, np.zeros((1, len(places)), int))
+        packed, _ = packed_circuit(
+            shape.circuit, np.ones((1, shape.circuit.num_parameters)), layout, real.num_qubits
+        )
+        errors = np.zeros(real.num_qubits)
+        for gate in packed.data:
+            qubits = tuple(packed.find_bit(qubit).index for qubit in gate.qubits)
+            errors[qubits[0]] -= np.log1p(-(real[gate.name][qubits].error or 0))
+        by_copy = errors[places].sum(axis=1)
+        assert by_copy.max() < 1.25 * by_copy[0] + 0.02
+
+
+def test_the_time_between_executions_is_the_devices_own():
+    assert Calibration.of(device_model("fake_kingston")).pause == pytest.approx(0.00035)
+    assert Calibration.of(device_model("fake_miami")).pause == pytest.approx(0.0041)
+
+
+@given(
+    st.lists(
+        st.tuples(st.lists(st.integers(1, 30_000_000), min_size=1, max_size=3), st.integers(1, 40)),
+        min_size=1,
+        max_size=3,
+    ),
+    st.sampled_from([0.00035, 0.0041]),
+    st.booleans(),
+)
+def test_plans_cover_the_demand_within_the_limits(wishes, seconds, twirling):
+    demands = {
+        number: Demand(np.array(shots), np.arange(copies)[:, None], seconds)
+        for number, (shots, copies) in enumerate(wishes)
+    }
+    plans = plan_jobs(demands, twirling=twirling)
+    given_shots = {number: np.zeros(len(demand.shots), int) for number, demand in demands.items()}
+    for plan in plans:
+        assert plan.executions <= 10_000_000
+        assert plan.shots <= 100_000
+        assert plan.seconds == pytest.approx(2 + seconds * plan.executions)
+        assert plan.seconds < 3 * 3600
+        assert not (twirling and plan.shots % 64)
+        for number, layout in plan.layouts.items():
+            np.add.at(given_shots[number], layout.bindings[layout.bindings != SPARE], plan.shots)
+    assert all((given_shots[number] >= demand.shots).all() for number, demand in demands.items())
+    assert sum(plan.samples for plan in plans) == sum(sum(shots) for shots, _ in wishes)
+
+
+@pytest.mark.parametrize("options", [{}, {"twirling": True, "dynamical_decoupling": True}])
+def test_every_request_gets_its_own_shots_from_one_job(ibm, fits, options):
+    patterns = np.array([[1, 0, 0], [1, 1, 0], [0, 0, 1], [0, 1, 1]])
+    runner = Runner(IBM(yes=True, **options), seed=0)
+    certain, biased, fixed = runner.run(
+        [
+            Request(coins(3), 300, {"a": np.pi * patterns}),
+            Request(pair_circuit(), 4000, {"gamma": 2 * np.arcsin(np.sqrt(0.2))}),
+            Request(constant(), 9000),
+        ]
+    )
+    assert (certain == np.array([[1], [3], [4], [6]])).all()
+    assert fits(np.bincount(biased[0], minlength=4), [0, 0.2, 0.8, 0])
+    assert (fixed == np.full((1, 9000), 4)).all()
+    [job] = ibm.jobs
+    assert job.executions < runner.shots / 2
+    assert runner.executor.hardware.journal.jobs[0].plan.executions == job.executions
+    assert all(hasattr(item, "samplex") == bool(options) for item in job.program.items)
+    assert any("delay" in item.circuit.count_ops() for item in job.program.items) == bool(options)
+
+
+def test_work_beyond_the_limit_is_split_and_no_shot_is_given_twice(ibm, monkeypatch):
+    monkeypatch.setattr(packing, "MAX_EXECUTIONS", 200)
+    monkeypatch.setattr(packing, "MAX_JOB_SHOTS", 100)
+    hardware = IBM(yes=True)
+    codes = Runner(hardware, seed=0).sample(coins(8), 250, {"a": np.full((2, 8), np.pi / 2)})
+    assert len(ibm.jobs) > 1
+    assert all(job.executions <= 200 for job in ibm.jobs)
+    paid = np.concatenate([job.delivery().outcomes[0].ravel() for job in hardware.journal.jobs])
+    assert (np.bincount(codes.ravel(), minlength=256) <= np.bincount(paid, minlength=256)).all()
+
+
+def test_a_circuit_outside_the_isa_is_never_sent(ibm, monkeypatch):
+    monkeypatch.setattr("qcircuits.hardware.batch.placements", lambda *_: np.array([[0, 15]]))
+    with pytest.raises(RunError, match="has no cx gate"):
+        Runner(IBM(yes=True)).sample(pair_circuit(), 10, {"gamma": 1.0})
+    assert not ibm.jobs
+
+
+def test_the_server_fails_a_circuit_outside_the_isa(ibm, monkeypatch):
+    monkeypatch.setattr("qcircuits.hardware.batch.placements", lambda *_: np.array([[0, 15]]))
+    monkeypatch.setattr("qcircuits.hardware.ibm.check_native", lambda *_: None)
+    with pytest.raises(RunError, match="not in the ISA"):
+        Runner(IBM(yes=True)).sample(pair_circuit(), 10, {"gamma": 1.0})
+
+
+def test_the_server_fails_a_job_beyond_the_limit(ibm, monkeypatch):
+    monkeypatch.setattr("ibm_server.MAX_EXECUTIONS", 5)
+    with pytest.raises(RunError, match="Too many executions"):
+        Runner(IBM(yes=True)).sample(constant(), 10)
+
+
+def test_a_dynamic_circuit_is_refused(ibm):
+    circuit = constant()
+    circuit.rx(Parameter("t"), 0)
+    with pytest.raises(InputError, match="only at its end"):
+        Runner(IBM(yes=True)).sample(circuit, 10, {"t": 1.0})
+
+
+def test_quality_sets_noisy_hardware_beside_the_model_and_uniform_noise(ibm):
+    ibm.noisy = True
+    runner = Runner(IBM(yes=True), seed=0)
+    codes = runner.sample(pair_circuit(), 6000, {"gamma": 2 * np.arcsin(np.sqrt(0.1))})[0]
+    [quality] = runner.executor.quality
+    assert quality.distributions["ideal"] == pytest.approx([0, 0.1, 0.9, 0])
+    assert quality.scores["uniform_noise"] == pytest.approx(((0.1**0.5 + 0.9**0.5) ** 2 / 4, 0.5))
+    assert quality.scores["hardware"].invalid == pytest.approx(np.isin(codes, [0, 3]).mean(), abs=0.001)
+    assert 0.9 < quality.scores["hardware"].fidelity < 0.99
+    assert quality.scores["device_model"] == pytest.approx(quality.scores["hardware"], abs=0.015)
+    assert (quality.cost.two_qubit_gates, quality.shots) == (1, 6000)
+
+
+def test_a_forecast_tops_all_keys_up_together():
+    orders = []
+
+    def source(wanted):
+        orders.append(dict(wanted))
+        return {key: np.zeros(count, np.int16) for key, count in wanted.items()}
+
+    def use(pool, demand):
+        for key, count in demand.items():
+            pool.refill({key: count})
+            pool.draws.cursor[key] += count - 1
+            take(pool.draws, key)
+
+    rehearsal = Pool(8, source)
+    use(rehearsal, {0: 1000, 1: 10})
+    orders.clear()
+    pool = Pool(8, source, rehearsal.forecast())
+    pool.top_up()
+    use(pool, {0: 1900, 1: 400, 7: 5})
+    assert len(orders) == 1
+    use(pool, {1: 400})
+    assert set(orders[1]) == {0, 1}
