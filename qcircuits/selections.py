@@ -34,4 +34,4 @@ class SelectionCircuits(Selections):
 
     def decode(self, key: int, codes: Ints) -> Outcomes:
         ranks = decode_actions(codes.ravel(), self.describe(key)[0], self._form)
-        return ranks[ranks != NO_ACTION].astype(np.int16)
+        return ranks.compress(ranks != NO_ACTION).astype(np.int16)

@@ -50,7 +50,7 @@ class Agent:
         return _best_allowed(self.values, self.allowed) + self.numbering.first_action
 
     def act(self, observation: Any, mask: ArrayLike | None = None) -> int:
-        """The best action for an observation, under `mask` or else the last mask seen there. No circuit runs."""
+        """The best action, under `mask` or else the last mask seen in that state. No circuit runs."""
         state = self.numbering.state(observation)
         allowed = self.allowed[state] if mask is None else self.numbering.checked_mask(mask, state)
         return int(_best_allowed(self.values[state], allowed)) + self.numbering.first_action
@@ -69,7 +69,7 @@ class Agent:
         """The agent saved in a folder, by `save` or with a run."""
         _, fields, arrays = load_record(folder, KIND, FORMAT_VERSION)
         with reading_record(folder, KIND):
-            spaces = {
+            spaces: dict[str, Any] = {
                 key: tuple(value) if isinstance(value, list) else value
                 for key, value in fields["numbering"].items()
             }

@@ -12,7 +12,7 @@ HORIZONS = 25
 
 
 def plain_values(rule: Planner, allowed: Bools) -> Floats:
-    """Value iteration on the counted model. An untried action is worth −∞, and an unexplored state the least."""
+    """Value iteration on the counts. An untried action is worth −∞, and an unexplored state the least."""
     worst_reward, horizon = rule.scale["lowest_reward"][0], 1 / (1 - rule.gamma)
     state_values = np.full(len(rule.values), min(worst_reward, worst_reward * horizon))
     values = np.full(rule.values.shape, -np.inf)

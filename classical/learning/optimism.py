@@ -8,17 +8,17 @@ from ..compiled import step_kernel
 from .experience import END, NO_EDGE, Step
 from .plan import Planner
 
-FIRST_HEADROOM = 0.2
+FIRST_HEADROOM = 0.15
 HEADROOM_GROWTH = 0.3
 MOST_HEADROOM = 4.0
 """An untried action is worth the best value plus this many spreads, more after long waits for news."""
-ERROR_WEIGHT = 0.15
-POOLED_WEIGHT = 0.1
-OUTCOME_WEIGHT = 0.2
-RARE_OUTCOME_WEIGHT = 0.3
-BRANCHING_WEIGHT = 0.03
-REACH = 0.5
-SLACK = 0.05
+OWN_NOISE_WEIGHT = 0.2
+POOLED_NOISE_WEIGHT = 0.1
+RARE_OUTCOME_WEIGHT = 0.2
+BRANCHING_WEIGHT = 0.015
+"""An action may have had bad luck: a little in any task, and more in one whose steps are seen to branch."""
+SLACK = 0.04
+"""The share of a standard error by which a value must change before it is passed on at once."""
 ROUNDING = 1e-12
 """Differences below this share of the spread are rounding errors."""
 NO_REWARD_YET = 1e-100
@@ -40,7 +40,9 @@ def rescale(rule: Planner, step: Step) -> bool:
     headroom = spread * min(FIRST_HEADROOM + HEADROOM_GROWTH * wait, MOST_HEADROOM)
     if scale.spread and abs(scale.best_value + headroom - scale.ceiling) < 0.05 * headroom:
         return False
-    scale.spread, scale.hope, scale.ceiling = spread, scale.best_value + spread, scale.best_value + headroom
+    scale.spread, scale.ceiling = spread, scale.best_value + headroom
+    # Where nothing ends, exploring risks no more than some time, so hope may grow with the headroom.
+    scale.hope = scale.best_value + (spread if scale.has_ended else max(spread, headroom))
     return True
 
 
@@ -62,71 +64,58 @@ def optimistic_value(rule: Planner, state: int, action: int) -> float:
 @step_kernel
 def reassess(rule: Planner, state: int) -> None:
     """Work out the uncertainty and the optimistic value of each of the state's actions."""
-    visits, best_outcome = _measure_noise(rule, state)
-    here, everywhere, clock = rule.noise[state], rule.noise[-1], rule.clock[0]
+    visits, everywhere, clock = _measure_noise(rule, state), rule.noise[-1], rule.clock[0]
     pooled_variance = max(everywhere.variance, 0.0) / max(everywhere.pairs, 1.0)
     branching = max(everywhere.branching, 0.0) / max(everywhere.pairs, 1.0)
     pairs = clock.states_met * rule.values.shape[1]
-    age = clock.steps / pairs
-    log_visits, log_age, least_variance = math.log(2 + visits), math.log(2 + age), np.inf
+    age, log_visits = clock.steps / pairs, math.log(2 + visits)
+    rare_outcome = RARE_OUTCOME_WEIGHT * math.log(2 + age) ** 2 / pairs
+    other_branch = BRANCHING_WEIGHT * branching * math.sqrt(age)
+    pooled_bonus = POOLED_NOISE_WEIGHT * math.sqrt(pooled_variance) * log_visits
+    least_error = np.inf if visits else 0.0
     for action in range(rule.values.shape[1]):
         tries, estimate = rule.model.pairs[state, action].visits, rule.estimates[state, action]
         if tries:
-            estimate.variance = (rule.scores[action] + pooled_variance) / tries**2
-            estimate.reach = REACH * math.sqrt(log_visits * here.variance / max(here.pairs, 1.0)) / tries
-            estimate.bonus = (
-                ERROR_WEIGHT * math.sqrt(log_visits * estimate.variance)
-                + POOLED_WEIGHT * math.sqrt(pooled_variance) * log_visits / tries
-                + min(1.0, OUTCOME_WEIGHT * branching * log_visits / tries)
-                * (best_outcome - mean_value(rule, state, action))
-            )
-            estimate.bad_luck = min(
-                1.0,
-                RARE_OUTCOME_WEIGHT * (log_age / tries) ** 2 / pairs
-                + BRANCHING_WEIGHT * branching * math.sqrt(age) / tries**3,
-            )
-            least_variance = min(least_variance, estimate.variance)
+            error = math.sqrt(estimate.scatter + pooled_variance) / tries
+            estimate.bonus = OWN_NOISE_WEIGHT * math.sqrt(log_visits) * error + pooled_bonus / tries
+            estimate.bad_luck = min(1.0, rare_outcome / tries**2 + other_branch / tries**3)
+            least_error = min(least_error, error)
         rule.values[state, action] = optimistic_value(rule, state, action)
-    rule.nodes[state].slack = ROUNDING * rule.scale[0].spread + (
-        SLACK * math.sqrt(least_variance) if visits else 0.0
-    )
+    rule.nodes[state].slack = ROUNDING * rule.scale[0].spread + SLACK * least_error
 
 
 @step_kernel
-def _measure_noise(rule: Planner, state: int) -> tuple[float, float]:
-    """Update the state's noise, leave each action's scatter in `scores`, and return visits and best outcome."""
+def _measure_noise(rule: Planner, state: int) -> float:
+    """Bring the scatter of each action and the state's share of the noise up to date. Return its visits."""
     here, everywhere = rule.noise[state], rule.noise[-1]
-    visits, best_outcome, pairs, variance, branching = 0.0, -np.inf, 0.0, 0.0, 0.0
+    visits, pairs, variance, branching = 0.0, 0.0, 0.0, 0.0
     for action in range(rule.values.shape[1]):
-        tries = rule.model.pairs[state, action].visits
-        if tries:
-            rule.scores[action], agreeing, best = _scatter(rule, state, action)
-            visits, best_outcome = visits + tries, max(best_outcome, best)
-            if tries > 1:
-                pairs += 1
-                variance += rule.scores[action] / (tries - 1)
-                branching += 1 - agreeing / (tries * (tries - 1))
+        tries, estimate = rule.model.pairs[state, action].visits, rule.estimates[state, action]
+        visits += tries
+        if tries > 1:
+            estimate.scatter, agreeing = _scatter(rule, state, action)
+            pairs += 1
+            variance += estimate.scatter / (tries - 1)
+            branching += 1 - agreeing / (tries * (tries - 1))
     everywhere.pairs += pairs - here.pairs
     everywhere.variance += variance - here.variance
     everywhere.branching += branching - here.branching
     here.pairs, here.variance, here.branching = pairs, variance, branching
-    return visits, best_outcome
+    return visits
 
 
 @step_kernel
-def _scatter(rule: Planner, state: int, action: int) -> tuple[float, float, float]:
-    """The outcomes' squared deviations, the ordered pairs of visits that agree, and the best outcome."""
+def _scatter(rule: Planner, state: int, action: int) -> tuple[float, float]:
+    """The squared deviations of the outcomes, and the ordered pairs of visits that led to the same state."""
     pair, mean = rule.model.pairs[state, action], mean_value(rule, state, action)
-    scatter, agreeing, best, index = 0.0, 0.0, -np.inf, pair.first_edge
+    scatter, agreeing, index = 0.0, 0.0, pair.first_edge
     while index != NO_EDGE:
         edge = rule.model.edges[index]
-        outcome = edge.reward + (
-            0.0 if edge.successor == END else rule.gamma * rule.nodes[edge.successor].passed_on
-        )
+        scatter += edge.reward_scatter
         # A lone outcome differs from the mean by rounding only, which must not count as noise.
-        scatter += edge.reward_scatter + (
-            edge.count * (outcome - mean) ** 2 if edge.count < pair.visits else 0.0
-        )
+        if edge.count < pair.visits:
+            onward = 0.0 if edge.successor == END else rule.nodes[edge.successor].passed_on
+            scatter += edge.count * (edge.reward + rule.gamma * onward - mean) ** 2
         agreeing += edge.count * (edge.count - 1)
-        best, index = max(best, outcome), edge.next_outgoing
-    return scatter, agreeing, best
+        index = edge.next_outgoing
+    return scatter, agreeing

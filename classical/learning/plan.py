@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..checks import Floats, Ints
+from ..checks import Bools, Floats, Ints
 from .experience import Model
 from .priority_queue import empty_queue
 
@@ -15,10 +15,9 @@ HIGHEST_GAMMA = 0.9999
 ESTIMATE = np.dtype(
     [
         ("onward_sum", "f8"),  # The sum over visits of the successor's passed-on value.
-        ("variance", "f8"),  # Of the estimated value.
+        ("scatter", "f8"),  # The squared deviations of reward plus onward value.
         ("bonus", "f8"),  # Added to the value, for noise.
         ("bad_luck", "f8"),  # The weight given to a good outcome that has not been seen yet.
-        ("reach", "f8"),  # How far below the best an action may be, and still be marked.
     ],
     align=True,
 )
@@ -55,7 +54,10 @@ CLOCK = np.dtype([(name, "i8") for name in ("steps", "last_discovery", "longest_
 
 
 class Planner(NamedTuple):
-    """`noise` has a row for each state, and a last one for their sum. `met` lists the states met so far."""
+    """`noise` has a row for each state, and a last one for their sum. `met` lists the states met so far.
+
+    `contenders` is room for one flag per action, which kernels may overwrite.
+    """
 
     values: Floats
     model: Model
@@ -66,7 +68,7 @@ class Planner(NamedTuple):
     queue: NDArray[Any]
     scale: NDArray[Any]
     clock: NDArray[Any]
-    scores: Floats
+    contenders: Bools
     gamma: float
     explores: bool
 
@@ -84,7 +86,7 @@ class Planner(NamedTuple):
             queue=empty_queue(states),
             scale=scale,
             clock=np.zeros(1, CLOCK),
-            scores=np.zeros(actions),
+            contenders=np.zeros(actions, bool),
             gamma=min(gamma, HIGHEST_GAMMA),
             explores=explores,
         )

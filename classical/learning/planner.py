@@ -3,6 +3,8 @@
 Planning is prioritised sweeping with small backups: a state passes on only the change in its value.
 """
 
+import math
+
 from ..checks import Bools
 from ..compiled import step_kernel
 from ..pool import Draws
@@ -10,31 +12,46 @@ from .experience import NO_EDGE, Step, record
 from .optimism import ROUNDING, optimistic_value, reassess, rescale
 from .plan import Planner
 from .priority_queue import pop, push, queue_length
-from .selection import CERTAIN, best_action, draw_action, mark_best, mark_from, probability_level
+from .selection import CERTAIN, Marking, best_action, draw_action, mark_best, probability_level
 
 BACKUPS_PER_STEP = 32
-DOUBT = 0.05
-"""The highest odds of an unmarked action against a marked one."""
+CONFIDENCE = 0.85
+"""How many standard errors, times √log(visits), an action may trail the best and still contend."""
 
 
 @step_kernel
 def select(rule: Planner, allowed: Bools, draws: Draws, state: int, uniform: float) -> int:
-    """Mark each action that could still be the best, and amplify those more as the doubt about them shrinks."""
+    """Mark the best actions. Each other that still contends gets odds of 1/√visits against one of them."""
     values, tie = rule.values[state], ROUNDING * rule.scale[0].spread
-    if not rule.explores:
-        return draw_action(draws, values, allowed[state], mark_best(values, allowed[state], tie), CERTAIN)
-    best, widest_gap = best_action(values, allowed[state]), 0.0
-    for action in range(len(values)):
-        rule.scores[action] = values[action] + rule.estimates[state, action].reach
-        if allowed[state, action]:
-            widest_gap = max(widest_gap, values[best] - values[action])
-    marking = mark_from(rule.scores, allowed[state], best, values[best] - tie)
-    variance = rule.estimates[state, best].variance
-    odds = DOUBT * variance / (variance + widest_gap**2) if variance else 0.0
-    probability = marking.marked / (marking.marked + odds * (marking.valid - marking.marked))
-    return draw_action(
-        draws, rule.scores, allowed[state], marking, probability_level(marking, probability, uniform)
-    )
+    marking = mark_best(values, allowed[state], tie)
+    if rule.explores:
+        visits = _find_contenders(rule, allowed, state, marking)
+        contest = mark_best(values, rule.contenders, tie)
+        if contest.valid > contest.marked:
+            probability = contest.marked / (
+                contest.marked + (contest.valid - contest.marked) / math.sqrt(1 + visits)
+            )
+            return draw_action(
+                draws, values, rule.contenders, contest, probability_level(contest, probability, uniform)
+            )
+    return draw_action(draws, values, allowed[state], marking, CERTAIN)
+
+
+@step_kernel
+def _find_contenders(rule: Planner, allowed: Bools, state: int, marking: Marking) -> float:
+    """Note each action that could be the best one's equal, with bad luck so far. Return the state's visits.
+
+    The noise is that of the best action. So a safe action leaves no room for one that has met a disaster.
+    """
+    pairs, visits = rule.model.pairs[state], 0.0
+    for action in range(len(pairs)):
+        visits += pairs[action].visits
+    variance = rule.estimates[state, marking.best].scatter / max(pairs[marking.best].visits, 1.0)
+    reach = CONFIDENCE * math.sqrt(variance * math.log(2 + visits))
+    for action in range(len(pairs)):
+        best_case = rule.values[state, action] + reach / math.sqrt(max(pairs[action].visits, 1.0))
+        rule.contenders[action] = allowed[state, action] and best_case >= marking.threshold
+    return visits
 
 
 @step_kernel

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..checks import one_of, positive_number, real_number
 from ..errors import InputError
-from .baselines import Epsilon, Exploration, Softmax, Ucb
+from .baselines import Baseline, Epsilon, Exploration, Softmax, Ucb
 from .dispatch import Rule
 from .dong import Dong
 from .paper import Paper
@@ -26,7 +26,7 @@ DEFAULTS: dict[str, dict[str, Any]] = {
     "printed": {"alpha": 0.04},
     "greedy": {},
 }
-BASELINES = {"epsilon": Epsilon, "softmax": Softmax, "ucb": Ucb}
+BASELINES: dict[str, type[Baseline]] = {"epsilon": Epsilon, "softmax": Softmax, "ucb": Ucb}
 CLASSICAL = (*BASELINES, "greedy")
 
 

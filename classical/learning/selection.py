@@ -44,12 +44,7 @@ def best_action(values: Floats, allowed: Bools) -> int:
 def mark_best(values: Floats, allowed: Bools, tie: float) -> Marking:
     """Mark every allowed action within `tie` of the best."""
     best = best_action(values, allowed)
-    return mark_from(values, allowed, best, values[best] - tie)
-
-
-@step_kernel
-def mark_from(values: Floats, allowed: Bools, best: int, threshold: float) -> Marking:
-    marked, valid = 0, 0
+    threshold, marked, valid = values[best] - tie, 0, 0
     for action in range(len(values)):
         valid += allowed[action]
         marked += allowed[action] and values[action] >= threshold

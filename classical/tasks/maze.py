@@ -8,58 +8,14 @@ from numpy.typing import NDArray
 
 from ..checks import real_number
 from ..errors import InputError
-from ..files import read_text
 from ..storage import PathLike
+from .maps import FREE, GOAL, START, WALL, read_map
 from .tables import TableEnv, make_tables
 
 MOVES = np.array([(-1, 0), (0, 1), (1, 0), (0, -1)])
 """Up, right, down and left, as (row, column)."""
-WALL, FREE, START, GOAL = "#.SG"
 CATCH_REWARD, STEP_REWARD = 100.0, -1.0
 PAPER_SLIP = 0.2
-MAX_CELLS = 1_000_000
-
-
-def read_map(source: PathLike | Sequence[str]) -> NDArray[np.str_]:
-    """The cells of a map file, or of a list of rows."""
-    is_file = not isinstance(source, list | tuple)
-    name = str(source) if is_file else "The map"
-    lines = read_text(source).splitlines() if is_file else [str(row) for row in source]  # type: ignore[arg-type, union-attr]
-    rows = {number: line.strip().upper() for number, line in enumerate(lines, 1) if line.strip()}
-    if sum(map(len, rows.values())) > 2 * MAX_CELLS:
-        raise InputError(f"{name} is over the limit of {MAX_CELLS:,} cells.")
-    cells = _cells(name, rows)
-    if cells.size > MAX_CELLS:
-        raise InputError(f"{name} has {cells.size:,} cells, over the limit of {MAX_CELLS:,}.")
-    for symbol, meaning in ((START, "start"), (GOAL, "goal")):
-        if not (cells == symbol).any():
-            raise InputError(f"{name} has no {meaning}. Mark one with {symbol}.")
-    return cells
-
-
-def _cells(name: str, rows: dict[int, str]) -> NDArray[np.str_]:
-    symbols = WALL + FREE + START + GOAL
-    text = "".join(rows.values())
-    if any(separator in text for separator in ",;\t"):
-        rows = {number: row.translate(str.maketrans("", "", ',;\t" ')) for number, row in rows.items()}
-    elif all(not row[1::2].strip() for row in rows.values()):
-        rows = {number: row[::2] for number, row in rows.items()}
-    grid = [(number, row.replace(" ", FREE)) for number, row in rows.items() if row]
-    # A title has letters that no map has. One or two of them are more likely a typing slip in the first row.
-    while grid and sum(symbol not in symbols for symbol in grid[0][1]) > 2 and grid[0][1].count(WALL) <= 1:
-        del grid[0]
-    for number, row in grid:
-        if unknown := [symbol for symbol in row if symbol not in symbols]:
-            raise InputError(
-                f"{name}, line {number}: {unknown[0]!r} is no cell. "
-                f"Use {WALL} for a wall, {FREE} for a free cell, {START} for a start and {GOAL} for a goal."
-            )
-        if len(row) != len(grid[0][1]):
-            raise InputError(
-                f"{name}, line {number} has {len(row)} cells, but line {grid[0][0]} has {len(grid[0][1])}. "
-                f"Make the rows equally long, with {FREE} in each free cell."
-            )
-    return np.array([list(row) for _, row in grid], dtype="U1")
 
 
 class MazeEnv(TableEnv):

@@ -15,14 +15,14 @@ class Solver:
         self._successor = tables.branches["successor"].astype(np.intp)
 
     def optimal_actions(self, gamma: float) -> Ints:
-        """The best action in each true state for the discounted return, by value iteration."""
+        """The best action in each true state, by value iteration. `gamma` must be below 1."""
         values = np.zeros(len(self._reward))
         while True:
             returns = self._reward + gamma * np.einsum("sab,sab->sa", self._onward, values[self._successor])
             returns[~self._tables.mask] = -np.inf
             previous, values = values, returns.max(1)
             if np.abs(values - previous).max() <= 1e-10 * np.abs(values).max():
-                return returns.argmax(1).astype(np.int64)
+                return np.asarray(returns.argmax(1), np.int64)
 
     def expected_return(self, actions: Ints, max_steps: int) -> float:
         """The mean undiscounted return of an episode, given the action in each true state."""

@@ -27,9 +27,7 @@ class Numbering:
     @classmethod
     def of(cls, observations: spaces.Space[Any], actions: spaces.Space[Any]) -> "Numbering":
         if not isinstance(actions, spaces.Discrete):
-            raise InputError(
-                f"The actions must be Discrete, but they are {actions}. Wrap the environment to make them so."
-            )
+            raise InputError(f"The actions must be Discrete, but they are {actions}. Discretise them first.")
         parts = list(_parts(observations, observations))
         numbering = cls(
             tuple(size for size, _ in parts),
@@ -39,8 +37,8 @@ class Numbering:
         )
         if numbering.actions > MAX_ACTIONS or numbering.states * numbering.actions > MAX_PAIRS:
             raise InputError(
-                f"The environment has {numbering.states:,} states and {numbering.actions:,} actions. The limits "
-                f"are {MAX_ACTIONS:,} actions and {MAX_PAIRS:,} pairs of a state and an action."
+                f"The environment has {numbering.states:,} states and {numbering.actions:,} actions. "
+                f"The limits are {MAX_ACTIONS:,} actions and {MAX_PAIRS:,} pairs of a state and an action."
             )
         return numbering
 
@@ -108,5 +106,7 @@ def _flat(observation: Any) -> list[Any]:
     if isinstance(observation, np.ndarray):
         return observation.ravel().tolist()
     if isinstance(observation, tuple | list):
+        if {*map(type, observation)} <= {int, bool}:
+            return list(observation)
         return [value for part in observation for value in _flat(part)]
     return [observation]

@@ -35,7 +35,7 @@ def make_tables(
     observation: Ints | None = None,
     mask: Bools | None = None,
 ) -> Tables:
-    """Tables from arrays that broadcast to (states, actions, branches), and each state's weight as a start."""
+    """Tables from arrays that broadcast to (states, actions, branches), and each state's starting weight."""
     branches = np.zeros(np.broadcast_shapes(np.shape(chance), np.shape(successor), np.shape(reward)), BRANCH)
     branches["up_to"] = _cumulative(np.broadcast_to(chance, branches.shape))
     branches["successor"], branches["reward"], branches["ends"] = successor, reward, ends
@@ -66,7 +66,7 @@ def draw_branch(tables: Tables, state: int, action: int, uniform: float) -> int:
     return branch
 
 
-class TableEnv(gymnasium.Env[int, int]):
+class TableEnv(gymnasium.Env[Any, Any]):
     """A Gymnasium environment that is nothing but its tables."""
 
     def __init__(self, tables: Tables) -> None:

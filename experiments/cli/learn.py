@@ -29,7 +29,8 @@ def learn(
         str | None,
         typer.Option(
             metavar="NAME",
-            help="With circuits: auto (the default), paper, printed or dong. Classical: epsilon, softmax, ucb or greedy.",
+            help="With circuits: auto (the default), paper, printed or dong. "
+            "Classical: epsilon, softmax, ucb or greedy.",
         ),
     ] = None,
     episodes: Annotated[int, typer.Option(metavar="N", help="How many episodes to run.")] = 1000,

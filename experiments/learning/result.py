@@ -69,9 +69,8 @@ class LearnResult(Result):
         """The same for the policy that is optimal at this `gamma`, and that sees the whole state."""
         if self._solver is None:
             return None
-        return self._solver.expected_return(
-            self._solver.optimal_actions(self.agent.settings.gamma), self.task.max_steps
-        )
+        best = self._solver.optimal_actions(self.agent.settings.gamma)
+        return self._solver.expected_return(best, self.task.max_steps)
 
     @property
     def title(self) -> str:
@@ -84,7 +83,8 @@ class LearnResult(Result):
             return f"The rule {self.agent.settings.rule} is classical: no circuit ran."
         return (
             f"Each decision was one draw from a Grover selection. The draws came from "
-            f"{provenance(self.settings['backend'])}. The learning is classical, and the circuit brings no speed-up."
+            f"{provenance(self.settings['backend'])}. "
+            "The learning is classical, and the circuit brings no speed-up."
         )
 
     def data(self) -> dict[str, Any]:

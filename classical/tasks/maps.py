@@ -1,0 +1,70 @@
+"""Reading a maze's map: drawn in an editor, or saved from a spreadsheet."""
+
+import csv
+import os
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import InputError
+from ..files import read_text
+from ..storage import PathLike
+
+WALL, FREE, START, GOAL = SYMBOLS = ("#", ".", "S", "G")
+MAX_CELLS = 1_000_000
+TITLE = re.compile(r"[A-Z][^#.]*|# *[A-Z].*")
+
+
+def read_map(source: PathLike | Sequence[str]) -> NDArray[np.str_]:
+    """The cells of a map file, or of a list of rows."""
+    if isinstance(source, str | os.PathLike):
+        name, lines = str(source), read_text(source).splitlines()
+    else:
+        name, lines = "The map", [str(row) for row in source]
+    rows = {number: line.upper() for number, line in enumerate(lines, 1) if line.strip()}
+    while rows and _is_title(rows[first := next(iter(rows))]):
+        del rows[first]
+    if sum(map(len, rows.values())) > 4 * MAX_CELLS:
+        raise InputError(f"{name} is over the limit of {MAX_CELLS:,} cells.")
+    cells = _checked_grid(name, dict(zip(rows, _split(list(rows.values())), strict=True)))
+    for symbol, meaning in ((START, "start"), (GOAL, "goal")):
+        if not (cells == symbol).any():
+            raise InputError(f"{name} has no {meaning}. Mark one with {symbol}.")
+    return cells
+
+
+def _is_title(line: str) -> bool:
+    """Words, which a mistyped row of cells would not have."""
+    return bool(TITLE.fullmatch(line.strip(' "'))) and len(set(re.findall("[A-Z]", line)) - set(SYMBOLS)) > 1
+
+
+def _split(lines: list[str]) -> list[list[str]]:
+    """A blank between cells is a free cell, unless every other character is one."""
+    for separator in ",;\t":
+        if lines and all(separator in line.strip(" ") for line in lines):
+            return [[cell.strip() or FREE for cell in row] for row in csv.reader(lines, delimiter=separator)]
+    lines = [line.strip() for line in lines]
+    if not any(line[1::2].strip() for line in lines):
+        lines = [line[::2] for line in lines]
+    return [list(line.replace(" ", FREE)) for line in lines]
+
+
+def _checked_grid(name: str, rows: dict[int, list[str]]) -> NDArray[np.str_]:
+    first = next(iter(rows), 0)
+    for number, row in rows.items():
+        if unknown := sorted(set(row) - set(SYMBOLS)):
+            raise InputError(
+                f"{name}, line {number}: {unknown[0]!r} is no cell. "
+                f"Use {WALL} for a wall, {FREE} for a free cell, {START} for a start and {GOAL} for a goal."
+            )
+        if len(row) != len(rows[first]):
+            raise InputError(
+                f"{name}, line {number} has {len(row)} cells, but line {first} has {len(rows[first])}. "
+                f"Make the rows equally long, with {FREE} in each free cell."
+            )
+    cells = np.array(list(rows.values()), dtype="U1")
+    if cells.size > MAX_CELLS:
+        raise InputError(f"{name} has {cells.size:,} cells, over the limit of {MAX_CELLS:,}.")
+    return cells

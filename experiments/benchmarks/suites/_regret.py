@@ -1,0 +1,73 @@
+"""Regret and final policies of learning rules, on tasks that can be solved exactly."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from classical.checks import Floats
+from classical.learning.agent import Agent
+from classical.learning.rules import GAMMA, RuleSettings
+from classical.learning.training import run_episodes
+from classical.tasks.solving import Solver
+from classical.tasks.task import Env, open_task
+from qcircuits.running import run_pooled
+from qcircuits.selections import SelectionCircuits
+
+EXPLORATION = {
+    "epsilon": [(0, None), (0.01, None), (0.03, None), (0.1, None), (0.3, None), (1, 1), (1, 10), (1, 100)],
+    "softmax": [(0.001, None), (0.01, None), (0.1, None), (1, None)],
+    "ucb": [(0.01, None), (0.1, None), (1, None), (10, None)],
+}
+BASELINE_GRID = [
+    RuleSettings.of(rule, alpha=alpha, exploration=exploration, decay=decay)
+    for rule, grid in EXPLORATION.items()
+    for exploration, decay in grid
+    for alpha in ("auto", "sqrt", 0.1)
+]
+
+
+class Trial(NamedTuple):
+    name: str
+    make: Callable[[], Env | str]
+    episodes: int
+    max_steps: int | None = None
+
+
+class Judge:
+    """Regret is the mean, over training episodes, of the optimal return less the one earned."""
+
+    def __init__(self, trial: Trial) -> None:
+        with open_task(trial.make(), max_steps=trial.max_steps, mask=False) as self._task:
+            assert self._task.tables is not None
+            self._solver = Solver(self._task.tables)
+        self._episodes = trial.episodes
+        self._selections = SelectionCircuits(self._task.numbering.actions, "flag")
+        self.optimum = self._solver.expected_return(self._solver.optimal_actions(GAMMA), self._task.max_steps)
+
+    def train(self, settings: RuleSettings, seed: int) -> tuple[Agent, float]:
+        blank = Agent.new(settings, self._task.numbering)
+        (agent, log), _ = run_pooled(
+            lambda pool: run_episodes(blank, self._task, self._episodes, pool, seed),
+            self._selections,
+            None,
+            seed,
+        )
+        return agent, self.optimum - float(log.returns.mean())
+
+    def regret(self, settings: RuleSettings, seeds: Iterable[int]) -> float:
+        return float(np.mean([self.train(settings, seed)[1] for seed in seeds]))
+
+    def regret_and_gaps(self, settings: RuleSettings, seeds: Iterable[int]) -> tuple[float, Floats]:
+        """The gap is how far the final policy's return falls short, as a share of the optimal one."""
+        regrets, returns = [], []
+        for seed in seeds:
+            agent, regret = self.train(settings, seed)
+            regrets.append(regret)
+            returns.append(self._solver.policy_return(agent.policy, self._task.max_steps))
+        return float(np.mean(regrets)), (self.optimum - np.array(returns)) / abs(self.optimum)
+
+    def best_baseline(self, seeds: range) -> RuleSettings:
+        """Every setting gets two seeds, and the best quarter get them all."""
+        ranked = sorted(BASELINE_GRID, key=lambda settings: self.regret(settings, seeds[:2]))
+        return min(ranked[: len(ranked) // 4], key=lambda settings: self.regret(settings, seeds))

@@ -1,0 +1,135 @@
+import warnings
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium import spaces
+from gymnasium.utils.env_checker import check_env
+from hypothesis import given
+from hypothesis import strategies as st
+
+from classical.errors import InputError
+from classical.tasks.maps import read_map
+from classical.tasks.maze import MazeEnv
+from classical.tasks.pursuit import PursuitEnv
+from classical.tasks.solving import Solver
+from classical.tasks.spaces import Numbering
+from classical.tasks.task import open_task
+
+MAP = ["S..#", ".#..", "...G"]
+
+
+@pytest.mark.parametrize(
+    ("name", "optimum"),
+    [
+        ("maze", 59),
+        ("pursuit", 92.165),
+        ("FrozenLake-v1", 0.7402),
+        ("FrozenLake8x8-v1", 0.8630),
+        ("CliffWalking-v1", -13),
+        ("Taxi-v4", 7.93),
+    ],
+)
+def test_optimal_returns(name, optimum):
+    with open_task(name) as task:
+        solver = Solver(task.tables)
+        assert solver.expected_return(solver.optimal_actions(0.99), task.max_steps) == pytest.approx(
+            optimum, rel=1e-4
+        )
+
+
+@pytest.mark.parametrize("name", ["qagents/Maze-v0", "qagents/Pursuit-v0"])
+def test_built_in_tasks_pass_gymnasiums_own_check(name):
+    env = gymnasium.make(name)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        check_env(env.unwrapped, skip_render_check=True)
+    assert env.reset(seed=0)[0] in env.observation_space
+
+
+def test_maze_moves_walls_edges_and_rewards():
+    env = MazeEnv(MAP)
+    assert env.reset(seed=0)[0] == 0
+    path = [env.step(action)[:3] for action in (0, 1, 2, 1, 2, 2, 1)]
+    assert path == [*[(cell, -1, False) for cell in (0, 1, 1, 2, 6, 10)], (11, 100, True)]
+
+
+def test_slip_goes_each_other_way_equally(fits):
+    env = MazeEnv([".....", "..S..", "....G"], slip=True)
+    env.reset(seed=0)
+    landings = [(env.reset(), env.step(1))[1][0] for _ in range(3000)]
+    counts = [landings.count(cell) for cell in (2, 8, 12, 6)]
+    assert fits(counts, [1 / 15, 0.8, 1 / 15, 1 / 15])
+    assert not fits(counts, [0.05, 0.85, 0.05, 0.05])
+
+
+@given(
+    newline=st.sampled_from(["\n", "\r\n"]),
+    separator=st.sampled_from(["", " ", ",", ";", "\t"]),
+    prefix=st.sampled_from(["", "\ufeff", "\n\n", "My first maze\n", "\ufeffLevel 2: the garden\n\n"]),
+    indent=st.sampled_from(["", "  "]),
+    lower=st.booleans(),
+)
+def test_a_map_reads_the_same_however_it_is_saved(
+    tmp_path_factory, newline, separator, prefix, indent, lower
+):
+    text = prefix + "".join(f"{indent}{separator.join(row)} \n" for row in MAP) + "\n"
+    path = tmp_path_factory.mktemp("map") / "map.txt"
+    path.write_bytes((text.lower() if lower else text).replace("\n", newline).encode())
+    assert ["".join(row) for row in read_map(path)] == MAP
+
+
+def test_spaces_and_empty_spreadsheet_cells_are_free():
+    drawn = ["#####", "#S  #", "# # #", "#  G#", "#####"]
+    assert read_map(drawn)[2].tolist() == list("#.#.#")
+    assert ["".join(row) for row in read_map(["S,,,#", ",#,,", ",,,G"])] == MAP
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        (["S.", ".G."], "line 2 has 3 cells, but line 1 has 2"),
+        (["S.x", "..G"], "line 1: 'X' is no cell"),
+        (["xxx.", "S..G"], "line 1: 'X' is no cell"),
+        (["...", "..G"], "no start"),
+        (["S.."], "no goal"),
+        ([], "no start"),
+        (["S#G"], r"cut the start at \[0, 0\] off"),
+    ],
+)
+def test_a_bad_map_names_its_fault(rows, message):
+    with pytest.raises(InputError, match=message):
+        MazeEnv(rows)
+
+
+def test_in_a_race_a_chaser_beats_a_predator_that_stays():
+    env = PursuitEnv()
+    rows, columns = np.indices((19, 19)).reshape(2, -1) - 9
+    chase = np.where(abs(rows) > abs(columns), np.where(rows < 0, 0, 2), np.where(columns < 0, 3, 1))
+    uneven = env.race((chase, np.full(361, 4)), 2000, 1000, np.random.default_rng(0))
+    assert uneven.first_wins > 1900
+    assert 9 < uneven.steps.mean() < 12
+    assert env.race((chase, chase), 100, 1000, np.random.default_rng(0)).ties == 100
+
+
+@given(st.lists(st.tuples(st.integers(1, 4), st.integers(-3, 3)), min_size=1, max_size=3))
+def test_tuples_are_numbered_in_order(parts):
+    space = spaces.Tuple([spaces.Discrete(size, start=start) for size, start in parts])
+    numbering = Numbering.of(space, spaces.Discrete(2))
+    observations = np.array(list(np.ndindex(*numbering.sizes))) + numbering.starts
+    assert [numbering.state(tuple(row)) for row in observations] == list(range(numbering.states))
+    with pytest.raises(InputError, match="outside the observation space"):
+        numbering.state(tuple(observations[-1] + 1))
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: gymnasium.make("Taxi-v4", fickle_passenger=True),
+        lambda: gymnasium.wrappers.TransformReward(gymnasium.make("FrozenLake-v1"), lambda reward: -reward),
+        lambda: type("Changed", (MazeEnv,), {})(),
+    ],
+)
+def test_tables_are_not_used_where_they_may_not_be_the_whole_environment(make):
+    with open_task(make()) as task:
+        assert task.tables is None
