@@ -1,5 +1,5 @@
-from . import games as games
 from . import course as course
+from . import games as games
 from .amplification import AmplifyResult as AmplifyResult
 from .amplification import amplify as amplify
 from .assignment.choosing import ChooseResult as ChooseResult
@@ -7,6 +7,7 @@ from .assignment.choosing import choose as choose
 from .assignment.coordinator import Coordinator as Coordinator
 from .assignment.result import AssignResult as AssignResult
 from .assignment.study import assign as assign
+from .demonstration import demo as demo
 from .errors import InputError as InputError
 from .errors import RunError as RunError
 from .games import game as game

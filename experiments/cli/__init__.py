@@ -10,13 +10,14 @@ import typer
 
 from classical.errors import InputError, RunError
 
-from . import amplify, assign, bench, choose, control, course, game, jobs, learn, sync
+from . import amplify, assign, bench, choose, control, course, demo, game, jobs, learn, sync
 from .command import with_common_options
 
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
 )
 for function in (
+    demo.demo,
     amplify.amplify,
     learn.learn,
     learn.race,

@@ -1,0 +1,148 @@
+"""`demo`: learning, a game, a swarm and synchronisation, in one report."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from qiskit import QuantumCircuit
+
+from classical.checks import resolve_seed
+from classical.progress import progress
+from qcircuits.running import Backend
+
+from .assignment.result import AssignResult
+from .assignment.study import assign
+from .games import GammaSweepResult, sweep_gamma
+from .learning import LearnResult, learn
+from .runs import Code, Result, Section, Table, provenance
+from .synchronisation import SyncResult, sync
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class Part(NamedTuple):
+    heading: str
+    story: str
+    command: str
+    result: Result
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class DemoResult(Result):
+    learning: LearnResult
+    game: GammaSweepResult
+    swarm: AssignResult
+    sync: SyncResult
+
+    @property
+    def title(self) -> str:
+        return "Agents that learn, play and coordinate"
+
+    @property
+    def origin(self) -> str:
+        return (
+            f"The learner's decisions, the game's outcomes and the swarm's choices came from "
+            f"{provenance(self.settings['backend'])}. Synchronisation is classical. "
+            "None of the four is faster for being quantum."
+        )
+
+    @property
+    def failure(self) -> str | None:
+        return self.sync.failure
+
+    @property
+    def parts(self) -> dict[str, Part]:
+        return {
+            "learning": Part(
+                "Learning a slippery maze",
+                "One move in ten slips. The agent starts knowing nothing, and each of its moves is one shot "
+                "of a Grover circuit that amplifies the actions that look best.",
+                "qagents learn maze --env-arg slip=0.1",
+                self.learning,
+            ),
+            "game": Part(
+                "The prisoner's dilemma, entangled",
+                "As the entanglement γ grows, mutual defection stops being an equilibrium, and within the "
+                "two-parameter strategies the cooperative (Q, Q) becomes one.",
+                "qagents game prisoners-dilemma --sweep",
+                self.game,
+            ),
+            "swarm": Part(
+                "A swarm shares out its targets",
+                "Noisy agents must end on different targets. In approach2, entangled pairs settle who goes "
+                "where. The classical method auto stands beside it.",
+                "qagents assign --case II --method approach2,auto --runs 10",
+                self.swarm,
+            ),
+            "sync": Part(
+                "Six agents learn to follow a leader",
+                "Each agent sees only its neighbours and knows nothing of the dynamics. The learned gains "
+                "come with a certificate of stability.",
+                "qagents sync six",
+                self.sync,
+            ),
+        }
+
+    def data(self) -> dict[str, Any]:
+        return {name: part.result.to_json() for name, part in self.parts.items()}
+
+    def tables(self) -> list[Table]:
+        learning, swarm = self.learning, self.swarm
+        outcomes = (
+            f"Return {learning.policy_return:.1f} of an optimal {learning.optimal_return:.1f}, "
+            f"from {learning.steps.sum():,} decisions",
+            "Equilibria change at γ = " + " and ".join(f"{gamma:.4f}" for gamma in self.game.thresholds),
+            f"Mean cost {swarm.costs.mean():.1f}, where no method can average below {swarm.optimum:.1f}",
+            f"Certified stable, at a cost of {self.sync.cost:.0f}"
+            if self.sync.certified
+            else "Not certified",
+        )
+        headings = [part.heading for part in self.parts.values()]
+        return [Table([*zip(headings, outcomes, strict=True), ("Seed", str(self.settings["seed"]))])]
+
+    def plot(self) -> "Figure":
+        return self.learning.plot()
+
+    def sections(self) -> list[Section]:
+        return [
+            Section(
+                part.heading,
+                [
+                    part.story,
+                    *(item for section in part.result.sections() for item in section.items),
+                    *part.result.tables(),
+                    part.result.origin,
+                    Code(f"{part.command} --seed {self.settings['seed']}"),
+                ],
+            )
+            for part in self.parts.values()
+        ]
+
+    def logical_circuit(self) -> QuantumCircuit | None:
+        return self.learning.logical_circuit()
+
+    def arrays(self) -> dict[str, Any]:
+        return {
+            f"{name}_{key}": array
+            for name, part in self.parts.items()
+            for key, array in part.result.arrays().items()
+        }
+
+    def save_extras(self, folder: Path) -> None:
+        self.learning.save_extras(folder)
+
+
+def demo(*, backend: Backend = "aer", seed: int | None = None) -> DemoResult:
+    """Run a small example of learning, of a game, of a swarm and of synchronisation."""
+    seed = resolve_seed(seed)
+    with progress("Demo (a first run also compiles)", 4) as advance:
+        learning = learn("maze", env_args={"slip": 0.1}, backend=backend, seed=seed)
+        advance(1)
+        sweep = sweep_gamma("prisoners-dilemma", backend=backend, seed=seed)
+        advance(1)
+        swarm = assign(case="II", method=["approach2", "auto"], runs=10, backend=backend, seed=seed)
+        advance(1)
+        network = sync("six", seed=seed)
+    settings = {"backend": learning.settings["backend"], "seed": seed}
+    return DemoResult(settings=settings, learning=learning, game=sweep, swarm=swarm, sync=network)
