@@ -238,9 +238,8 @@ def test_a_users_map_and_module_work_and_their_text_stays_text(cli):
 
 @pytest.mark.parametrize("word", ["false", "False"])
 def test_a_false_argument_is_false(cli, word):
-    run = cli(
-        f"learn FrozenLake-v1 --env-arg is_slippery={word} --env-arg map_name=8x8 --episodes 200 --seed 0 --json"
-    )
+    arguments = f"--env-arg is_slippery={word} --env-arg map_name=8x8"
+    run = cli(f"learn FrozenLake-v1 {arguments} --episodes 200 --seed 0 --json")
     assert run.json["steps"][-1] == 14
 
 
