@@ -28,7 +28,7 @@ def read_map(source: PathLike | Sequence[str]) -> NDArray[np.str_]:
         del rows[first]
     if sum(map(len, rows.values())) > 4 * MAX_CELLS:
         raise InputError(f"{name} is over the limit of {MAX_CELLS:,} cells.")
-    cells = _checked_grid(name, dict(zip(rows, _split(list(rows.values())), strict=True)))
+    cells = _checked_grid(name, _split(name, rows))
     for symbol, meaning in ((START, "start"), (GOAL, "goal")):
         if not (cells == symbol).any():
             raise InputError(f"{name} has no {meaning}. Mark one with {symbol}.")
@@ -40,15 +40,30 @@ def _is_title(line: str) -> bool:
     return bool(TITLE.fullmatch(line.strip(' "'))) and len(set(re.findall("[A-Z]", line)) - set(SYMBOLS)) > 1
 
 
-def _split(lines: list[str]) -> list[list[str]]:
+def _split(name: str, lines: dict[int, str]) -> dict[int, list[str]]:
     """A blank between cells is a free cell, unless every other character is one."""
     for separator in ",;\t":
-        if lines and all(separator in line.strip(" ") for line in lines):
-            return [[cell.strip() or FREE for cell in row] for row in csv.reader(lines, delimiter=separator)]
-    lines = [line.strip() for line in lines]
-    if not any(line[1::2].strip() for line in lines):
-        lines = [line[::2] for line in lines]
-    return [list(line.replace(" ", FREE)) for line in lines]
+        if lines and all(separator in line.strip(" ") for line in lines.values()):
+            table = csv.reader(lines.values(), delimiter=separator)
+            rows = {number: [cell.strip() for cell in row] for number, row in zip(lines, table, strict=False)}
+            return _without_padding(name, rows)
+    lines = {number: line.strip() for number, line in lines.items()}
+    stride = 1 if any(line[1::2].strip() for line in lines.values()) else 2
+    return {number: list(line[::stride].replace(" ", FREE)) for number, line in lines.items()}
+
+
+def _without_padding(name: str, rows: dict[int, list[str]]) -> dict[int, list[str]]:
+    """A spreadsheet's empty cells are padding if its free cells are marked, and otherwise free."""
+    filled = [(number, column) for number, row in rows.items() for column, cell in enumerate(row) if cell]
+    numbers, columns = {number for number, _ in filled}, {column for _, column in filled}
+    if any(FREE in row for row in rows.values()):
+        rows = {number: rows[number][min(columns) : max(columns) + 1] for number in sorted(numbers)}
+    elif {min(rows), max(rows)} - numbers or {0, max(map(len, rows.values())) - 1} - columns:
+        raise InputError(
+            f"{name} has an empty row or column at its edge, which could be free cells or padding. "
+            f"Remove it, or put {FREE} in every free cell."
+        )
+    return {number: [cell or FREE for cell in row] for number, row in rows.items()}
 
 
 def _checked_grid(name: str, rows: dict[int, list[str]]) -> NDArray[np.str_]:

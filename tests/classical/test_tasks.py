@@ -83,6 +83,7 @@ def test_spaces_and_empty_spreadsheet_cells_are_free():
     drawn = ["#####", "#S  #", "# # #", "#  G#", "#####"]
     assert read_map(drawn)[2].tolist() == list("#.#.#")
     assert ["".join(row) for row in read_map(["S,,,#", ",#,,", ",,,G"])] == MAP
+    assert ["".join(row) for row in read_map([",,,,", *(",".join(row) + "," for row in MAP)])] == MAP
 
 
 @pytest.mark.parametrize(
@@ -93,6 +94,7 @@ def test_spaces_and_empty_spreadsheet_cells_are_free():
         (["xxx.", "S..G"], "line 1: 'X' is no cell"),
         (["...", "..G"], "no start"),
         (["S.."], "no goal"),
+        (["S,#,", ",G,"], "free cells or padding"),
         ([], "no start"),
         (["S#G"], r"cut the start at \[0, 0\] off"),
     ],
