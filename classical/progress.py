@@ -25,3 +25,8 @@ def progress(description: str, total: float | None) -> Iterator[Callable[[float]
             yield lambda amount: bar.advance(task, amount)
     finally:
         _showing.reset(token)
+
+
+def hide_progress() -> None:
+    """For a worker process, whose terminal shows its parent's bar."""
+    _showing.set(True)
