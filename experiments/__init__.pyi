@@ -24,5 +24,7 @@ from .runs import Result as Result
 from .runs import load_run as load_run
 from .stochastic_control import ControlResult as ControlResult
 from .stochastic_control import control as control
+from .sweeps import SweepResult as SweepResult
+from .sweeps import sweep as sweep
 from .synchronisation import SyncResult as SyncResult
 from .synchronisation import sync as sync

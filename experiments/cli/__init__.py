@@ -10,7 +10,7 @@ import typer
 
 from classical.errors import InputError, RunError
 
-from . import amplify, assign, bench, choose, control, course, demo, game, jobs, learn, sync
+from . import amplify, assign, bench, choose, control, course, demo, game, jobs, learn, sweep, sync
 from .command import with_common_options
 
 app = typer.Typer(
@@ -29,6 +29,7 @@ for function in (
     bench.bench,
 ):  # fmt: skip
     app.command()(with_common_options(function))
+app.command()(sweep.sweep)
 app.add_typer(course.app, name="course")
 app.add_typer(jobs.app, name="jobs")
 

@@ -1,0 +1,75 @@
+"""Runs tasks on the workers of a dask.distributed scheduler."""
+
+import contextlib
+from collections.abc import Generator, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from classical.errors import InputError, RunError, require
+from qcircuits.hardware.messages import tell
+
+from .crew import Crew, Orders
+from .outcomes import Outcome, error_text
+from .plan import Task
+
+CONNECT_SECONDS = 10
+
+
+@contextlib.contextmanager
+def connected(scheduler: Any) -> Iterator[Any]:
+    """A client for an address or a scheduler file. The caller's own client stays open."""
+    distributed = require("distributed", extra="cluster")
+    if isinstance(scheduler, distributed.Client):
+        yield scheduler
+        return
+    address = str(scheduler).strip()
+    is_file = address.endswith(".json")
+    if is_file and not Path(address).is_file():
+        raise InputError(f"The scheduler file {address} does not exist. Start the scheduler first.")
+    malformed = InputError(
+        f"scheduler must be an address such as tcp://HOST:8786, or a .json file, not {address!r}."
+    )
+    if not (is_file or address.rpartition(":")[2].isdigit()):
+        raise malformed
+    try:
+        place = {"scheduler_file" if is_file else "address": address}
+        client = distributed.Client(**place, timeout=CONNECT_SECONDS, set_as_default=False)
+    except OSError:
+        raise RunError(f"No Dask scheduler answers at {address}. Start one with: dask scheduler") from None
+    except ValueError:
+        raise malformed from None
+    with contextlib.closing(client):
+        yield client
+
+
+def run_on_cluster(
+    orders: Orders, tasks: Sequence[Task], client: Any
+) -> Generator[tuple[Task, Outcome], None, None]:
+    """Each task with its outcome. Dask runs again whatever a lost worker held."""
+    from distributed import as_completed
+
+    if not client.nthreads():
+        tell(f"Waiting for a worker. Start one with: dask worker {client.scheduler.address}")
+    # Dask copies the crew to each worker, and drops it, with its processes, once the sweep is over.
+    crew = client.submit(Crew, orders, pure=False)
+    futures = client.map(_run, tasks, crew=crew, pure=False, key="qagents")
+    started = dict(zip(futures, tasks, strict=True))
+    finishing = as_completed(futures, with_results=True, raise_errors=False, loop=client.loop)
+    del futures
+    try:
+        for future, outcome in finishing:
+            if future.status in ("cancelled", "lost") and not isinstance(outcome, Outcome):
+                raise RunError("The Dask scheduler was lost, or cancelled the sweep.")
+            yield started.pop(future), outcome if isinstance(outcome, Outcome) else _failure(outcome[1])
+            future.release()
+    finally:
+        for future in (*started, crew):
+            future.release()
+
+
+def _run(task: Task, crew: Crew) -> Outcome:
+    return crew.run(task)
+
+
+def _failure(error: BaseException) -> Outcome:
+    return Outcome(None, f"On the cluster: {error_text(error)}")

@@ -1,0 +1,67 @@
+"""Runs one task in this process, and turns its result into the cells of a row."""
+
+import time
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from classical.errors import InputError, RunError
+from classical.storage import plain_data
+
+from .commands import Command, Options
+
+Cell = bool | int | float | str | None
+MOST_ENTRIES = 32
+BY_RUN = ("costs", "path_costs")
+BY_EPISODE = ("returns", "steps")
+UNMEASURED = ("seconds", "policy", "assignment", "names", "gain", "best_responses")
+"""Labels whose averages mean nothing, and timings, which would differ from one run to the next."""
+
+
+class Outcome(NamedTuple):
+    """A task that raised has no `values`. One whose result says that it failed has both them and `error`."""
+
+    values: dict[str, Cell] | None
+    error: str | None = None
+    seconds: float = 0.0
+    result: dict[str, Any] | None = None
+    """All of `--json`, in a sweep that keeps it."""
+
+
+def attempt(command: Command, options: Options, seed: int, *, keep: bool, backend: object = None) -> Outcome:
+    start = time.perf_counter()
+    try:
+        result = command.run(options, seed, backend)
+        values = dict(_cells("", plain_data(result.data())))
+        return Outcome(
+            values, result.failure, time.perf_counter() - start, result.to_json() if keep else None
+        )
+    except (Exception, SystemExit) as error:
+        return Outcome(None, error_text(error), time.perf_counter() - start)
+
+
+def error_text(error: BaseException) -> str:
+    return str(error) if isinstance(error, InputError | RunError) else f"{type(error).__name__}: {error}"
+
+
+def _cells(name: str, value: Any) -> Iterator[tuple[str, Cell]]:
+    key = name.rpartition(".")[2]
+    # A lone method's figures are at the top level too.
+    if key in UNMEASURED or (key == "methods" and len(value) == 1):
+        return
+    if isinstance(value, Mapping):
+        for entry, item in value.items() if not name or len(value) <= MOST_ENTRIES else ():
+            yield from _cells(f"{name}.{entry}" if name else entry, item)
+    elif not isinstance(value, list):
+        yield name, value
+    elif key in BY_RUN + BY_EPISODE:
+        yield f"{name}.mean", _mean(value)
+        if key in BY_EPISODE:
+            yield f"{name}.final", _mean(value[-len(value) // 10 :])
+    elif not value or isinstance(value[0], Mapping | list):
+        yield f"{name}.count", len(value)
+    elif len(value) <= MOST_ENTRIES:
+        yield from ((f"{name}.{index}", item) for index, item in enumerate(value))
+
+
+def _mean(values: list[Any]) -> float | None:
+    return None if None in values else sum(values) / len(values)

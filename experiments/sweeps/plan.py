@@ -1,0 +1,177 @@
+"""From a sweep's file to its tasks. Every option is checked here, before any work."""
+
+import hashlib
+import itertools
+import json
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pydantic
+
+from classical.checks import resolve_seed, whole_number
+from classical.errors import InputError
+from classical.files import TomlModel, read_toml
+from classical.storage import PathLike, plain_data
+from qcircuits.hardware import is_hardware
+
+from .commands import Command, Options, find_command, text_of
+from .inputs import Inputs
+
+MAX_TASKS = 100_000
+SEED_RANGE = 2**31
+
+
+class HardwareTable(TomlModel):
+    budget: pydantic.StrictFloat | None = None
+    instance: str | None = None
+    dynamical_decoupling: bool = False
+    twirling: bool = False
+
+
+class SweepFile(TomlModel):
+    command: str
+    seeds: pydantic.StrictInt | list[pydantic.StrictInt] = 1
+    seed: pydantic.StrictInt = 0
+    metrics: Sequence[str] = ()
+    files: Sequence[str] = ()
+    keep: bool = False
+    options: dict[str, Any] = pydantic.Field(default_factory=dict)
+    grid: dict[str, Any] = pydantic.Field(default_factory=dict)
+    hardware: HardwareTable = HardwareTable()
+
+
+@dataclass(frozen=True)
+class Task:
+    key: str
+    """A digest of all that decides the result: the command, its options, the files' contents and the seed."""
+    point: int
+    options: Options
+    seed: int
+    device: str | None
+    """The IBM device that it runs on, if any."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    file: SweepFile
+    axes: Mapping[str, Sequence[Any]]
+    points: Sequence[Options]
+    """Each combination of the axes' values."""
+    tasks: Sequence[Task]
+    inputs: Inputs
+
+
+def read_plan(source: PathLike | Mapping[str, Any], seed: int | None = None) -> Plan:
+    """The plan of a TOML file, or of a mapping with the same keys. `seed` replaces the file's."""
+    if isinstance(source, Mapping):
+        file, folder, name = _validated(source), Path(), "The sweep"
+    else:
+        file, folder, name = read_toml(source, SweepFile), Path(source).parent, str(source)
+    if seed is not None:
+        file = file.model_copy(update={"seed": resolve_seed(seed)})
+    try:
+        return _plan(file, Inputs(folder))
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+
+
+def _validated(document: Mapping[str, Any]) -> SweepFile:
+    try:
+        return SweepFile.model_validate(plain_data(document))
+    except pydantic.ValidationError as error:
+        fault = error.errors()[0]
+        raise InputError(
+            f"The sweep's key {fault['loc'][0]} is not valid. {fault['msg']}. "
+            f"The keys are {', '.join(SweepFile.model_fields)}."
+        ) from None
+
+
+def _plan(file: SweepFile, inputs: Inputs) -> Plan:
+    command = find_command(file.command)
+    fixed, axes = _by_option(command, file.options), _by_option(command, file.grid)
+    _check_axes(axes, fixed)
+    _check_size(file, math.prod(map(len, axes.values())))
+    listed = {name: digest for entry in file.files for name, digest in inputs.matching(entry).items()}
+    points = [dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())]
+    tasks, seen = [], set()
+    for number, point in enumerate(points):
+        options = {name: inputs.portable(value) for name, value in sorted((fixed | point).items())}
+        arguments = command.parse(options)
+        needs = listed | inputs.named_in(options.values())
+        for name, path in arguments.items():
+            needs |= inputs.required(name, path) if isinstance(path, Path) else {}
+        identity = _digest(command.name, options)
+        if (parsed := _digest(plain_data(arguments))) in seen:
+            raise InputError(f"[grid] gives the same task twice: {describe(point)}. List each value once.")
+        seen.add(parsed)
+        device = arguments["backend"] if is_hardware(arguments.get("backend")) else None
+        work = _digest(identity, needs, file.keep)
+        tasks += [Task(f"{work}-{seed}", number, options, seed, device) for seed in _seeds(file, identity)]
+    if len(devices := {task.device for task in tasks if task.device}) > 1:
+        raise InputError(
+            f"A sweep uses one IBM device, not {' and '.join(sorted(devices))}. Split the sweep."
+        )
+    return Plan(file, axes, points, tasks, inputs)
+
+
+def describe(point: Options) -> str:
+    return ", ".join(f"{name} = {text_of(value)}" for name, value in point.items())
+
+
+def _by_option(command: Command, table: Mapping[str, Any]) -> dict[str, Any]:
+    values = {}
+    for key, value in table.items():
+        entries = (
+            {f"{key}.{k}": item for k, item in value.items()} if isinstance(value, dict) else {key: value}
+        )
+        for entry, item in entries.items():
+            if (name := command.option_name(entry)) in values:
+                raise InputError(f"{name} is given twice. Keep one.")
+            try:
+                json.dumps(item, allow_nan=False)
+            except (TypeError, ValueError):
+                raise InputError(
+                    f"{name} = {item} is not valid. Use finite numbers, or quoted text."
+                ) from None
+            values[name] = item
+    return values
+
+
+def _check_axes(axes: Mapping[str, Any], fixed: Options) -> None:
+    for name, values in axes.items():
+        if name in fixed:
+            raise InputError(f"{name} is in both [options] and [grid]. Keep one.")
+        if not (isinstance(values, list) and values):
+            raise InputError(
+                f"In [grid], {name} must be a list of one or more values, not {values!r}. "
+                "A single value goes in [options]."
+            )
+
+
+def _check_size(file: SweepFile, points: int) -> None:
+    if isinstance(file.seeds, int):
+        count = whole_number("seeds", file.seeds, 1)
+    else:
+        count = len({whole_number("Each of seeds", seed, 0, 2**63 - 1) for seed in file.seeds})
+        if not 0 < count == len(file.seeds):
+            raise InputError(f"seeds must list one or more different seeds, not {file.seeds}.")
+    if points * count > MAX_TASKS:
+        raise InputError(
+            f"{points:,} points of the grid with {count:,} seeds each are {points * count:,} tasks, and the "
+            f"limit is {MAX_TASKS:,}. Split the sweep."
+        )
+
+
+def _seeds(file: SweepFile, identity: str) -> list[int]:
+    """They depend on the point's own options alone, so a larger grid keeps the seeds of a smaller one."""
+    if not isinstance(file.seeds, int):
+        return file.seeds
+    first = int(_digest(identity, file.seed), 16)
+    return [(first + repeat) % SEED_RANGE for repeat in range(file.seeds)]
+
+
+def _digest(*values: Any) -> str:
+    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:20]
