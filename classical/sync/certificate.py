@@ -61,7 +61,7 @@ def certify(model: Model, gain: Sparse, generator: np.random.Generator) -> Certi
 
     radius = spectral_radius(model, gain, CHEAP_EIGENVALUES)
     rollout = _Rollout(False, 0, math.inf) if radius is not None and radius > 1 + MARGIN else roll_out()
-    if radius is None and not rollout.settled:
+    if radius is None and not rollout.settled and math.isfinite(rollout.peak):
         radius = spectral_radius(model, gain, DEAR_EIGENVALUES)
     if radius is None:
         return Certificate(rollout.settled, "rollout", None, rollout.peak, _account(rollout))

@@ -16,16 +16,21 @@ from ..compiled import kernel, summing_kernel
 from ..progress import progress
 from .graphs import Sparse
 from .simulator import Simulator
+from .small_matrices import invert, moments, multiply, transpose
 from .views import GainLayout, Training, Views, Weights, observe, value_slope
 
 ITERATIONS = 100
 EPISODE_STEPS = 8
-TOLERANCE = 2e-3
+# Over the root of the episodes: there is no point in settling far below the sampling error.
+TOLERANCE = 0.04
+# Sampling error can make a slow mode seem to grow, and its value would then run away. So the mean value is
+# held to this many steps of the mean cost, for each episode per state, and to more if the steps are short.
+HORIZON = 0.5
+SHORT_STEP = 0.2
 SWEEPS = 3
 DAMPING = 0.5
 BRAKING = 0.7
 NEIGHBOURS_SHARE = 0.5
-RIDGE = 1e-9
 # Small networks can afford more episodes than they need, which takes out the sampling error.
 AGENT_EPISODES = 8_000
 EPISODES_PER_STATE = 8
@@ -36,10 +41,12 @@ def train(
     views: Views, simulator: Simulator, generator: np.random.Generator, iterations: int | None = None
 ) -> Training:
     episodes = max(EPISODES_PER_STATE * max(views.states, 2), min(AGENT_EPISODES // views.agents, 1024))
+    tolerance, horizon = TOLERANCE / math.sqrt(episodes), HORIZON * episodes / views.states
     # Every iteration starts from the same offsets, so that the weights settle instead of jittering.
     offsets = generator.standard_normal((views.agents * views.states, episodes))
     errors = np.empty((len(offsets), EPISODE_STEPS + 1, episodes))
     inputs = np.empty((views.first_input[-1], EPISODE_STEPS, episodes))
+    samples = errors.reshape(len(errors), -1), inputs.reshape(len(inputs), -1)
     layout, weights = GainLayout(views), Weights.zeros(views)
     history, brakes = [weights.watched(views)], _Brakes(views)
     with progress("Policy iteration", None) as advance, np.errstate(all="ignore"):
@@ -48,15 +55,13 @@ def train(
             proposed = Weights(weights.critic.copy(), weights.actor.copy())
             # The first policies may not be admissible, so they get one sweep, as in value iteration.
             sweeps = min(1 + iteration // 2, SWEEPS)
-            update_agents(
-                views, proposed, errors.reshape(len(errors), -1), inputs.reshape(len(inputs), -1), sweeps
-            )
+            update_agents(views, proposed, *samples, sweeps, horizon)
             if not np.abs(proposed.actor).max() + np.abs(proposed.critic).max() < DIVERGED:
                 break
             weights, change = brakes.apply(weights, proposed)
             history.append(weights.watched(views))
             advance(1)
-            if iteration > views.states and change <= TOLERANCE * np.linalg.norm(weights.actor):
+            if iteration > views.states and change <= tolerance * np.linalg.norm(weights.actor):
                 break
     return Training(weights, np.array(history), (iteration + 1) * episodes * EPISODE_STEPS)
 
@@ -95,26 +100,31 @@ class _Brakes:
 
 
 @kernel
-def update_agents(views: Views, weights: Weights, errors: Floats, inputs: Floats, sweeps: int) -> None:
+def update_agents(
+    views: Views, weights: Weights, errors: Floats, inputs: Floats, sweeps: int, horizon: float
+) -> None:
     """Columns are samples, step by step. `errors` has one step more than `inputs`."""
     states, samples = views.Q.shape[1], inputs.shape[1]
     for agent in range(len(views.Q)):
         first, last = views.first_channel[agent], views.first_channel[agent + 1]
         critic = weights.critic[first * states : last * states]
         view = observe(views, agent, errors)
-        second = _moments(view, 0, view, samples)
-        following = _moments(view, errors.shape[1] - samples, view, samples)
-        inverse, own_inverse = _inverse(second, len(second)), _inverse(second, states)
-        transition_t = _product(inverse, _transposed(following))
+        second = moments(view, 0, view, samples)
+        following = moments(view, errors.shape[1] - samples, view, samples)
+        inverse, own_inverse = invert(second, len(second)), invert(second, states)
+        transition_t = multiply(inverse, transpose(following))
         # Only the stage cost's and the next value's action on E[ē | own error] survives the projection.
-        expected = _product(second, own_inverse)
-        cost = _product(inverse, _product(_input_cost(views, agent, inputs, view), own_inverse))
+        expected = multiply(second, own_inverse)
+        cost = multiply(inverse, multiply(_input_cost(views, agent, inputs, view), own_inverse))
         for row in range(states):
             for column in range(states):
                 cost[row, column] += views.Q[agent, row, column]
-        expected_next = _product(following, own_inverse)
+        expected_next = multiply(following, own_inverse)
+        steps = horizon * max(1.0, SHORT_STEP / _pace(view, states, samples))
         for _ in range(sweeps):
-            _back_up(critic, cost, _product(transition_t, value_slope(critic, expected_next)), expected)
+            next_value = multiply(transition_t, value_slope(critic, expected_next))
+            discount = min(1.0, steps * _mean(cost, second) / abs(_mean(next_value, second)))
+            _back_up(critic, cost, next_value, discount, expected)
         _improve(
             weights.actor[first * states : last * states],
             critic,
@@ -133,18 +143,40 @@ def _input_cost(views: Views, agent: int, inputs: Floats, view: Floats) -> Float
     for member in range(views.first_member[first], views.first_member[last]):
         speaker = views.members[member]
         heard = inputs[views.first_input[speaker] : views.first_input[speaker + 1]]
-        moments = _moments(heard, 0, view, inputs.shape[1])
+        sums = moments(heard, 0, view, inputs.shape[1])
         for left in range(len(heard)):
             for right in range(len(heard)):
                 for state in range(cost.shape[1]):
-                    priced = views.R[member, left, right] * moments[right, state]
+                    priced = views.R[member, left, right] * sums[right, state]
                     for row in range(len(view)):
-                        cost[row, state] += moments[left, row] * priced
+                        cost[row, state] += sums[left, row] * priced
     return cost
 
 
+@summing_kernel
+def _pace(view: Floats, states: int, samples: int) -> float:
+    """How far the agent's own error moves in a step, relative to its size."""
+    moved = size = 1e-300
+    for state in range(states):
+        before, after = view[state], view[state, view.shape[1] - samples :]
+        for sample in range(samples):
+            moved += (after[sample] - before[sample]) ** 2
+            size += before[sample] ** 2
+    return math.sqrt(moved / size)
+
+
 @kernel
-def _back_up(critic: Floats, cost: Floats, next_value: Floats, expected: Floats) -> None:
+def _mean(form: Floats, second: Floats) -> float:
+    """Up to a factor, the mean of a quadratic form, given as its action on E[ē | own error]."""
+    total = 1e-300
+    for row in range(len(form)):
+        for state in range(form.shape[1]):
+            total += form[row, state] * second[row, state]
+    return total
+
+
+@kernel
+def _back_up(critic: Floats, cost: Floats, next_value: Floats, discount: float, expected: Floats) -> None:
     """Set the critic to the reduced value nearest to W = cost + next value, given as W times `expected`.
 
     The mean value of an own error is shared between the own block and the neighbours' blocks. Where errors
@@ -155,7 +187,7 @@ def _back_up(critic: Floats, cost: Floats, next_value: Floats, expected: Floats)
     whole, shared = np.zeros((states, states)), np.zeros((states, states))
     for row in range(rows):
         for state in range(states):
-            critic[row, state] = cost[row, state] + next_value[row, state]
+            critic[row, state] = cost[row, state] + discount * next_value[row, state]
             for own in range(states):
                 half = expected[row, own] * critic[row, state] / 2
                 whole[own, state] += half
@@ -175,7 +207,7 @@ def _back_up(critic: Floats, cost: Floats, next_value: Floats, expected: Floats)
 @kernel
 def _relative_size(part: Floats, whole: Floats) -> float:
     """A bound on the eigenvalues of whole⁻¹ part."""
-    ratio = _product(_inverse(whole, len(whole)), part)
+    ratio = multiply(invert(whole, len(whole)), part)
     total = 0.0
     for row in range(len(ratio)):
         for column in range(len(ratio)):
@@ -192,8 +224,8 @@ def _improve(
     P is indefinite, so H bounds R + Gᵀ|P|G from above, by |P| ≤ (τ + P²/τ)/2 with τ = ‖PG‖/‖G‖.
     """
     slope = value_slope(critic, influence)
-    gradient, own_cost = _product(transition_t, slope), _product(actor, R)
-    reach, steepness = _product(_transposed(influence), influence), _product(_transposed(slope), slope)
+    gradient, own_cost = multiply(transition_t, slope), multiply(actor, R)
+    reach, steepness = multiply(transpose(influence), influence), multiply(transpose(slope), slope)
     total_reach = total_steepness = 1e-150
     for control in range(size):
         total_reach += reach[control, control]
@@ -205,68 +237,10 @@ def _improve(
             curvature[left, right] = (
                 R[left, right] + (scale * reach[left, right] + steepness[left, right] / scale) / 2
             )
-    inverse = _inverse(curvature, size)
+    inverse = invert(curvature, size)
     for row in range(len(actor)):
         for left in range(size):
             for right in range(size):
                 actor[row, right] -= (
                     DAMPING * (gradient[row, left] + own_cost[row, left]) * inverse[left, right]
                 )
-
-
-@summing_kernel
-def _moments(signals: Floats, lead: int, view: Floats, samples: int) -> Floats:
-    """Σ_k signals(k + lead) view(k)ᵀ."""
-    sums = np.zeros((len(signals), len(view)))
-    for left in range(len(signals)):
-        signal = signals[left, lead:]
-        for right in range(len(view)):
-            total = 0.0
-            for sample in range(samples):
-                total += signal[sample] * view[right, sample]
-            sums[left, right] = total
-    return sums
-
-
-@kernel
-def _product(left: Floats, right: Floats) -> Floats:
-    """The first columns of `left`, as many as `right` has rows, times `right`."""
-    product = np.zeros((len(left), right.shape[1]))
-    for row in range(len(left)):
-        for column in range(right.shape[1]):
-            total = 0.0
-            for inner in range(len(right)):
-                total += left[row, inner] * right[inner, column]
-            product[row, column] = total
-    return product
-
-
-@kernel
-def _transposed(matrix: Floats) -> Floats:
-    flipped = np.zeros((matrix.shape[1], len(matrix)))
-    for row in range(len(matrix)):
-        for column in range(matrix.shape[1]):
-            flipped[column, row] = matrix[row, column]
-    return flipped
-
-
-@kernel
-def _inverse(matrix: Floats, size: int) -> Floats:
-    """Of the leading block of a positive semidefinite matrix, with a slight ridge, by Gauss and Jordan."""
-    inverse = np.zeros((size, size))
-    for row in range(size):
-        for column in range(size):
-            inverse[row, column] = matrix[row, column]
-        inverse[row, row] = matrix[row, row] * (1 + RIDGE) + 1e-300
-    for pivot in range(size):
-        reciprocal = 1 / inverse[pivot, pivot]
-        inverse[pivot, pivot] = 1.0
-        for column in range(size):
-            inverse[pivot, column] *= reciprocal
-        for row in range(size):
-            if row != pivot:
-                factor = inverse[row, pivot]
-                inverse[row, pivot] = 0.0
-                for column in range(size):
-                    inverse[row, column] -= factor * inverse[pivot, column]
-    return inverse

@@ -6,9 +6,11 @@ from scipy import linalg
 
 from classical.errors import InputError
 from classical.sync import LinearSimulator, Network, actor_critic, example, learn, least_squares
+from classical.sync.costs import agent_costs
 from classical.sync.examples import LEADERS, PAPER_B
 from classical.sync.model import Model
 from classical.sync.neighbourhoods import local_views
+from classical.sync.references import team_optimum
 from classical.sync.views import Weights, observe
 
 TEAM_OPTIMUM = 375.13846
@@ -102,6 +104,20 @@ def test_hubs_learn_stable_gains_from_a_bounded_view(graph, agents):
     assert np.diff(policy.views.first_channel).max() <= 9
 
 
+def test_sampling_error_does_not_make_a_slow_mode_run_away():
+    assert learn(example("tree", agents=5000, leader="drifting"), method="least-squares", seed=0).certified
+
+
+def test_a_plant_with_short_steps_is_not_learned_shortsightedly():
+    base = example("random", agents=100)
+    network = Network(A=[[1, 0.01], [0, 1]], B=[0, 0.01], graph=base.weights, pinning=base.pinning)
+    policy = learn(network, method="least-squares", seed=0)
+    assert (
+        agent_costs(policy.model, policy.gain.toarray()).sum()
+        < 1.25 * agent_costs(policy.model, team_optimum(policy.model)).sum()
+    )
+
+
 @pytest.mark.parametrize("method", ["least-squares", "actor-critic", "auto"])
 @pytest.mark.parametrize("A", [None, 3 * np.eye(2)])
 def test_with_a_simulator_the_networks_own_A_is_never_read(method, A):
@@ -120,7 +136,7 @@ def test_an_agent_learns_from_its_neighbours_measurements_alone():
         shifted_errors[2 * changed : 2 * changed + 2] += 1
         shifted_inputs[changed] += 1
         weights, averages = Weights.zeros(views), actor_critic.Averages(*np.zeros((3, 6)))
-        least_squares.update_agents(views, weights, shifted_errors, shifted_inputs, 2)
+        least_squares.update_agents(views, weights, shifted_errors, shifted_inputs, 2, 10.0)
         step = [
             part.copy() for part in (shifted_errors[:, :1], shifted_inputs[:, :1], shifted_errors[:, 1:2])
         ]
