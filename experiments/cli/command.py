@@ -174,7 +174,7 @@ def resume_command(hardware: "IBM", *, as_json: bool) -> None:
     with contextlib.chdir(record["directory"] if Path(record["directory"]).is_dir() else "."):
         with reading_record(hardware.folder, "hardware"):
             function, stored = COMMANDS[record["name"]], restored_arguments(record, hardware.folder)
-            kinds = {field.name: field.type for field in fields(Outputs)} | function.__annotations__
+            kinds = Outputs.__annotations__ | function.__annotations__
             arguments = {
                 name: TypeAdapter(kinds[name]).validate_python(stored[name])
                 for name in stored

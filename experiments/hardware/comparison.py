@@ -9,7 +9,7 @@ from classical import plotting
 from qcircuits.hardware.executor import HardwareExecutor
 from qcircuits.hardware.quality import SOURCES, Quality
 
-from ..runs import Item, Section, Table
+from ..runs import Item, Result, Section, Table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -18,14 +18,24 @@ SHOWN_OUTCOMES = 16
 LABELS = dict(zip(SOURCES, ("Ideal", "Device model", "Hardware", "Uniform noise"), strict=True))
 COLOURS = {"ideal": plotting.GREY, "device_model": plotting.ORANGE, "hardware": plotting.BLUE}
 EXPLANATION = (
-    "Fidelity is the Hellinger fidelity to the ideal distribution. Hardware that does not beat uniform noise "
-    "has shown nothing. Here a shot is invalid if the ideal circuit cannot give it, whatever its parameters. "
-    "The device model simulates the used qubits from the calibration at the start of the run, without idle "
-    "time, crosstalk, dynamical decoupling or twirling. A dash means too large to simulate."
+    "Fidelity is the Hellinger fidelity to the ideal distribution. Few shots lower it, for the model as for "
+    "the hardware. Hardware that does not beat uniform noise over all bit strings has shown nothing. "
+    "Impossible shots are those that the ideal circuit never gives. They include the invalid ones, which "
+    "stand for no action or assignment and are never used. The device model simulates the used qubits from "
+    "the calibration at the start of the run, without idle time, crosstalk, dynamical decoupling or "
+    "twirling. A dash means too large to simulate."
 )
 
 
-def hardware_data(run: HardwareExecutor) -> dict[str, Any]:
+def _invalid_share(result: Result, run: HardwareExecutor) -> float:
+    """Pools drop their invalid shots, and a result that counts shots says how many of them were invalid."""
+    counted = getattr(result, "invalid", None)
+    if not run.dropped and isinstance(counted, int) and "shots" in result.settings:
+        return float(counted / result.settings["shots"])
+    return run.dropped / sum(job.plan.samples for job in run.finished)
+
+
+def hardware_data(result: Result, run: HardwareExecutor) -> dict[str, Any]:
     """The key `hardware` of `--json`."""
     journal = run.hardware.journal
     assert journal is not None
@@ -34,6 +44,7 @@ def hardware_data(run: HardwareExecutor) -> dict[str, Any]:
     return {
         **{name: setup[name] for name in ("device", "plan", "dynamical_decoupling", "twirling")},
         "qpu_seconds": sum(job.seconds for job in jobs),
+        "invalid_share": _invalid_share(result, run),
         "estimated_qpu_seconds": sum(job.plan.seconds for job in run.finished),
         "jobs": [
             {"id": job.id, "state": job.state, "shots": job.plan.samples, "qpu_seconds": job.seconds}
@@ -52,17 +63,18 @@ def hardware_data(run: HardwareExecutor) -> dict[str, Any]:
     }
 
 
-def hardware_summary(run: HardwareExecutor) -> Table:
-    data = hardware_data(run)
+def hardware_summary(result: Result, run: HardwareExecutor) -> Table:
+    data = hardware_data(result, run)
     caption = (
         f"On {data['device']}: {len(data['jobs'])} job{'s' * (len(data['jobs']) != 1)}, "
-        f"{data['qpu_seconds']:,.1f} QPU seconds. The circuit with the most shots:"
+        f"{data['qpu_seconds']:,.1f} QPU seconds, {data['invalid_share']:.2%} invalid shots. "
+        "Its busiest circuit:"
     )
     return _scores(run.quality[0], caption)
 
 
-def hardware_section(run: HardwareExecutor) -> Section:
-    data = hardware_data(run)
+def hardware_section(result: Result, run: HardwareExecutor) -> Section:
+    data = hardware_data(result, run)
     items: list[Item] = [EXPLANATION]
     for circuit in run.quality:
         qubits, depth, gates = circuit.cost
@@ -76,6 +88,7 @@ def hardware_section(run: HardwareExecutor) -> Section:
     facts = [
         ("Device", data["device"]),
         ("Plan", data["plan"]),
+        ("Invalid shots", f"{data['invalid_share']:.2%}"),
         ("Dynamical decoupling", data["dynamical_decoupling"]),
         ("Twirling", data["twirling"]),
         ("QPU seconds, estimated", data["estimated_qpu_seconds"]),
@@ -90,7 +103,7 @@ def _scores(circuit: Quality, caption: str) -> Table:
     scores = [circuit.scores.get(source) for source in SOURCES]
     rows = [
         ["Fidelity", *(score and f"{score.fidelity:.4f}" for score in scores)],
-        ["Invalid shots", *(score and f"{score.invalid:.2%}" for score in scores)],
+        ["Impossible shots", *(score and f"{score.impossible:.2%}" for score in scores)],
     ]
     return Table(rows, ("", *LABELS.values()), caption)
 

@@ -105,21 +105,21 @@ class Result(ABC):
             return self.tables()
         from ..hardware.comparison import hardware_summary
 
-        return [*self.tables(), hardware_summary(self._hardware)]
+        return [*self.tables(), hardware_summary(self, self._hardware)]
 
     def all_sections(self) -> list[Section]:
         if self._hardware is None:
             return self.sections()
         from ..hardware.comparison import hardware_section
 
-        return [*self.sections(), hardware_section(self._hardware)]
+        return [*self.sections(), hardware_section(self, self._hardware)]
 
     def to_json(self) -> dict[str, Any]:
         common = {key: self.settings[key] for key in ("backend", "seed") if key in self.settings}
         if self._hardware is not None:
             from ..hardware.comparison import hardware_data
 
-            common["hardware"] = hardware_data(self._hardware)
+            common["hardware"] = hardware_data(self, self._hardware)
         document: dict[str, Any] = plain_data({**common, **self.data(), "settings": self.settings})
         return document
 

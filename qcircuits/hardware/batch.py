@@ -132,4 +132,4 @@ def _description(circuit: QuantumCircuit) -> Iterator[object]:
 
 def _rounded(numbers: object) -> bytes:
     """Another machine may differ in the last digits, or in the sign of a zero."""
-    return (np.round(np.asarray(numbers), 8) + 0.0).tobytes()
+    return np.asarray(np.round(np.asarray(numbers), 8) + 0.0).tobytes()

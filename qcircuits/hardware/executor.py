@@ -42,6 +42,7 @@ class HardwareExecutor:
         self.name: str = name
         self.jobs = 0
         self.finished: list[Job] = []
+        self.dropped = 0
         self.is_rehearsal = hardware.rehearsed is not None
         self.call: int | None = None
         self._batches = 0

@@ -39,7 +39,7 @@ class IBM(Provider):
     shots and results are saved in `out`, or else in a new folder below `qagents-runs`.
 
     >>> hardware = IBM("ibm_kingston", budget=20, yes=True, out="bell")  # doctest: +SKIP
-    >>> qagents.game("chsh", backend=hardware)  # doctest: +SKIP
+    >>> qagents.game("different-targets", backend=hardware)  # doctest: +SKIP
     """
 
     def __init__(

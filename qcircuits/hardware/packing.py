@@ -45,7 +45,8 @@ class Layout(NamedTuple):
     def still_lacking(self, wanted: Ints, shots: int) -> Ints:
         """What each binding lacks once every slot has given so many shots."""
         slots = np.bincount(self.bindings[self.bindings != SPARE], minlength=len(wanted))
-        return np.maximum(wanted - shots * slots, 0)
+        lacking: Ints = np.maximum(wanted - shots * slots, 0)
+        return lacking
 
 
 class JobPlan(NamedTuple):

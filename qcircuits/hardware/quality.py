@@ -12,7 +12,7 @@ from qiskit.transpiler import Target
 from qiskit_aer import AerSimulator
 from qiskit_aer.noise import NoiseModel
 
-from classical.checks import Bools, Floats
+from classical.checks import Floats
 from classical.statistics import hellinger_fidelity
 
 from ..running.aer import sample
@@ -27,14 +27,15 @@ MODEL_SHOTS = 8192
 MOST_IDEAL_QUBITS = 16
 # Gates × amplitudes × trajectories: a few seconds of Aer.
 MOST_MODEL_WORK = 2e9
+IMPOSSIBLE = 1e-14
 SOURCES = ("ideal", "device_model", "hardware", "uniform_noise")
 
 
 class Score(NamedTuple):
     fidelity: float
     """Hellinger fidelity to the ideal distribution, averaged over the compared bindings."""
-    invalid: float
-    """The share of outcomes that the ideal circuit cannot give, whatever its parameters."""
+    impossible: float
+    """The share of shots to which the ideal circuit gives no probability. Invalid shots are among them."""
 
 
 class Quality(NamedTuple):
@@ -109,12 +110,9 @@ def _assess(circuit: _Circuit, noise: Callable[[tuple[int, ...]], NoiseModel]) -
             _shares(_modelled(shape.circuit, binding, places, noise, rng), size)
             for binding in circuit.bindings
         ]
-    # An outcome that is impossible at random angles is impossible at all angles.
-    anywhere = [ideal({each.name: rng.uniform(0.5, 2.5) for each in logical.parameters}) for _ in range(3)]
-    is_possible = np.max([*anywhere, *rows["ideal"]], axis=0) > 1e-20
     sources = [source for source in SOURCES if source in rows]
     return found._replace(
-        scores={source: _score(rows["ideal"], rows[source], is_possible) for source in sources},
+        scores={source: _score(rows["ideal"], rows[source]) for source in sources},
         distributions={source: rows[source][0] for source in sources},
     )
 
@@ -151,10 +149,12 @@ def _modelled(
     ]
 
 
-def _score(ideal: Sequence[Floats], rows: Sequence[Floats], is_possible: Bools) -> Score:
-    fidelities = [hellinger_fidelity(exact, row) for exact, row in zip(ideal, rows, strict=True)]
-    invalid = np.mean(rows, axis=0)[~is_possible].sum()
-    return Score(round(float(np.mean(fidelities)), 10), round(float(invalid), 10))
+def _score(ideal: Sequence[Floats], rows: Sequence[Floats]) -> Score:
+    figures = [
+        (hellinger_fidelity(exact, row), row[exact < IMPOSSIBLE].sum())
+        for exact, row in zip(ideal, rows, strict=True)
+    ]
+    return Score(*np.mean(figures, axis=0).round(10).tolist())
 
 
 def _shares(outcomes: Sequence[np.ndarray], size: int) -> Floats:

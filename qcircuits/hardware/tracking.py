@@ -44,9 +44,8 @@ def submit(client: Client, job: Job, pubs: Sequence[Pub], setup: Setup, cap: int
             lambda: Sampler(client.backend, options=options).run(pubs, shots=job.plan.shots), is_transfer=True
         )
     except RunError:
-        # The job may have arrived although its answer did not.
+        # The job may have arrived although its answer did not. If it is not found, a resume looks again.
         if not _find(client, job):
-            job.record_outcome(Outcome(UNSENT))
             raise
     else:
         job.record_id(sent.job_id())
@@ -100,7 +99,7 @@ def _patiently(question: Callable[[], Value]) -> Value:
 
 
 def _record(client: Client, job: Job, kept: Any, duplicates: Sequence[Any]) -> Outcome:
-    arrays = {}
+    arrays: dict[str, np.ndarray] = {}
     for index, each in enumerate([kept, *duplicates]):
         if each.status() == "DONE":
             prefix = f"duplicate_{index}" if index else "outcomes"
@@ -131,7 +130,7 @@ def _fetch(client: Client, job: Job, remote: Any) -> dict[int, np.ndarray]:
 
 def _charge(client: Client, remote: Any, estimate: float) -> float:
     """IBM's figure. While that is not final, a job that ran counts at least its estimate."""
-    usage = {}
+    usage: dict[str, Any] = {}
     with contextlib.suppress(RunError):
         usage = client.ask(remote.metrics).get("usage") or {}
     seconds = usage.get("qpu_charge_time_seconds")

@@ -48,11 +48,12 @@ def run_pooled(
 
     pool = Pool(circuits.keys, closed_form)
     if runner is not None:
-        run = runner.run
 
         def measured(wanted: Mapping[int, int]) -> dict[int, Outcomes]:
-            outcomes = run([circuits.request(key, draws) for key, draws in wanted.items()])
-            return {key: circuits.decode(key, codes) for key, codes in zip(wanted, outcomes, strict=True)}
+            outcomes = runner.run([circuits.request(key, draws) for key, draws in wanted.items()])
+            draws = {key: circuits.decode(key, codes) for key, codes in zip(wanted, outcomes, strict=True)}
+            runner.note_dropped(sum(codes.size for codes in outcomes) - sum(map(len, draws.values())))
+            return draws
 
         if not runner.queued:
             pool = Pool(circuits.keys, measured)

@@ -67,6 +67,11 @@ class Runner:
         self.shots += sum(codes.size for codes in outcomes)
         return outcomes
 
+    def note_dropped(self, shots: int) -> None:
+        """Tell a backend that reports on its quality how many shots were invalid."""
+        if hasattr(self.executor, "dropped"):
+            self.executor.dropped += shots
+
     def sample(
         self, circuit: QuantumCircuit, shots: int, values: Mapping[str, ArrayLike] | None = None
     ) -> Ints:

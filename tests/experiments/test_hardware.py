@@ -3,6 +3,7 @@
 import io
 import json
 import logging
+import os
 import re
 import subprocess
 import sys
@@ -20,7 +21,9 @@ from qcircuits.hardware.journal import Journal
 
 AMPLIFY = "amplify --actions 3 --marked 1 --probability 0.8 --shots 600 --backend ibm"
 RUN = f"{AMPLIFY} --yes --out run --json"
-TWO_JOBS = "assign --case I --method approach1,approach2 --runs 1 --dt 0.5 --shots 1 --backend ibm --json"
+TWO_JOBS = (
+    "assign --case I --method approach1,approach2 --runs 1 --dt 0.5 --shots 1 --seed 3 --backend ibm --json"
+)
 REAL_REPORT = Result.report
 
 
@@ -100,10 +103,10 @@ def test_the_budget_holds_across_jobs_that_run_long(ibm, cli):
     assert cli(f"{TWO_JOBS} --yes --budget 4").status == 2
     assert not ibm.jobs
     ibm.slowdown = 3
-    finished = cli(f"{TWO_JOBS} --yes --budget 14 --out run")
+    finished = cli(f"{TWO_JOBS} --yes --budget 12 --out run")
     assert finished.status == 1
     assert re.search("timed out.*--budget", finished.err)
-    assert sum(map(ibm.seconds, ibm.jobs)) <= 14
+    assert sum(map(ibm.seconds, ibm.jobs)) <= 12
     assert "Allow more with --budget" in cli("jobs resume run --yes").err
     assert cli("jobs resume run --yes --budget 40").json["jobs"] == 2
     assert len(ibm.jobs) == 3
@@ -124,8 +127,6 @@ def test_a_paid_instance_is_used_only_when_named(ibm, cli, monkeypatch):
 
 
 def test_a_saved_account_works(ibm, cli, monkeypatch):
-    import os
-
     from qiskit_ibm_runtime import QiskitRuntimeService
 
     QiskitRuntimeService.save_account(token=TOKEN, url=os.environ["QISKIT_IBM_URL"])
@@ -142,7 +143,7 @@ def test_the_report_sets_hardware_beside_the_ideal_and_the_model(ibm, cli, fits,
     assert fits(data["counts"], [0.1, 0.8, 0.1])
     [circuit] = data["hardware"]["circuits"]
     assert circuit["two_qubit_gates"] == data["two_qubit_gates"]
-    assert circuit["uniform_noise"]["invalid"] == 0.25
+    assert circuit["uniform_noise"]["impossible"] == 0.25
     assert (
         circuit["hardware"]["fidelity"]
         > circuit["device_model"]["fidelity"]
@@ -153,6 +154,14 @@ def test_the_report_sets_hardware_beside_the_ideal_and_the_model(ibm, cli, fits,
     assert all(
         words in page for words in ("Device model", "Uniform noise", "Invalid shots", "depth", "job-0")
     )
+
+
+def test_the_share_of_invalid_shots_is_the_commands_own(ibm, cli):
+    ibm.noisy = True
+    Path("p.csv").write_text("0.3,0.3,0.4\n" * 3)
+    data = cli("choose p.csv --shots 600 --backend ibm --yes --json").json
+    assert data["hardware"]["invalid_share"] == data["invalid"] / 600 > 0
+    assert data["hardware"]["circuits"][0]["hardware"]["impossible"] == pytest.approx(data["invalid"] / 600)
 
 
 def test_a_game_runs(ibm, cli):
@@ -175,6 +184,7 @@ def test_the_papers_runs_fit_the_free_plan(ibm, cli, words):
     assert data["jobs"] == len(ibm.jobs) <= 3
     assert data["hardware"]["estimated_qpu_seconds"] <= 30
     assert data["hardware"]["estimated_qpu_seconds"] == pytest.approx(sum(map(ibm.seconds, ibm.jobs)), 0.05)
+    assert 0 < data["hardware"]["invalid_share"] < 0.04
     assert np.mean(data["steps"][-100:]) < 45 if "steps" in data else data["distinct"] == 1
 
 
@@ -202,9 +212,9 @@ def test_a_resumed_run_equals_an_uninterrupted_one(ibm, cli):
     def outcome(data):
         return [method["costs"] for method in data["methods"].values()], data["hardware"]["circuits"]
 
-    whole = cli(f"{TWO_JOBS} --seed 3 --yes --out whole").json
+    whole = cli(f"{TWO_JOBS} --yes --out whole").json
     ibm.jobs.clear()
-    interrupted(cli, f"{TWO_JOBS} --seed 3 --yes --out run")
+    interrupted(cli, f"{TWO_JOBS} --yes --out run")
     assert cli("jobs resume run --dry-run").json["jobs"] == 0
     assert "--yes" in cli("jobs resume run").err
     assert cli("jobs resume run --dry-run").json["jobs"] == len(ibm.jobs) == 1
@@ -267,6 +277,15 @@ def test_a_silent_server_does_not_hang_the_run(ibm, cli, monkeypatch):
 def test_a_lost_answer_does_not_lose_its_job(ibm, cli):
     ibm.answers = [HANG_UP]
     assert cli(RUN).json["hardware"]["jobs"][0]["id"] == "job-0"
+    assert len(ibm.jobs) == 1
+
+
+def test_a_job_that_the_search_shows_late_is_not_sent_again(ibm, cli):
+    ibm.answers = [HANG_UP]
+    ibm.before = lambda *request: request == ("GET", "/jobs") and (200, {"jobs": [], "count": 0})
+    assert cli(RUN).status == 1
+    ibm.before = None
+    assert cli("jobs resume run --yes").status == 0
     assert len(ibm.jobs) == 1
 
 

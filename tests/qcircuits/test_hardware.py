@@ -156,7 +156,7 @@ def test_quality_sets_noisy_hardware_beside_the_model_and_uniform_noise(ibm):
     [quality] = runner.executor.quality
     assert quality.distributions["ideal"] == pytest.approx([0, 0.1, 0.9, 0])
     assert quality.scores["uniform_noise"] == pytest.approx(((0.1**0.5 + 0.9**0.5) ** 2 / 4, 0.5))
-    assert quality.scores["hardware"].invalid == pytest.approx(np.isin(codes, [0, 3]).mean(), abs=0.001)
+    assert quality.scores["hardware"].impossible == pytest.approx(np.isin(codes, [0, 3]).mean(), abs=0.001)
     assert 0.9 < quality.scores["hardware"].fidelity < 0.99
     assert quality.scores["device_model"] == pytest.approx(quality.scores["hardware"], abs=0.015)
     assert (quality.cost.two_qubit_gates, quality.shots) == (1, 6000)
