@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from ..checks import Floats
 from .balancing import Balancing
@@ -11,6 +12,14 @@ from .swarm import Swarm
 
 MOST_DENSE_PAIRS = 5_000
 CLOSING_STEPS = 2
+TOGETHER = 0.1
+
+
+def _parted(positions: Floats, spread: float) -> Floats:
+    """Agents on one point would waste a step waiting for the noise to part them, so imagine that it has."""
+    gaps = np.array([KDTree(points).query(points, k=[2])[0] for points in positions])
+    noise = spread * np.random.default_rng(0).standard_normal(positions.shape[1:])
+    return np.where(gaps < TOGETHER * spread, positions + noise, positions)
 
 
 class Auto:
@@ -23,9 +32,6 @@ class Auto:
     def aims(self, positions: Floats, remaining: float, dt: float) -> Floats:
         swarm = self._swarm
         if not self._has_begun:
-            # Agents on one point would waste a whole step waiting for the noise to part them, so the
-            # first aims are those after a step of imagined noise.
-            jitter = np.random.default_rng(0).standard_normal(swarm.agents.shape)
-            positions, self._has_begun = positions + math.sqrt(swarm.variance * dt) * jitter, True
+            positions, self._has_begun = _parted(positions, math.sqrt(swarm.variance * dt)), True
         closing = remaining < swarm.remaining(swarm.horizon) + (CLOSING_STEPS + 0.5) * swarm.dt
         return self._solver.aims(positions, remaining, closing)

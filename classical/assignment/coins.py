@@ -12,7 +12,7 @@ from ..compiled import kernel
 from ..pool import Outcomes, Pool, round_at_random
 
 DECIDED = 0.001
-LEVELS = 65
+LEVELS = 33
 NEVER, ALWAYS = -1, -2
 Keys = NDArray[np.int8]
 

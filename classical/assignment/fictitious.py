@@ -13,6 +13,8 @@ from .intentions import as_columns, intentions, squared_distances
 from .swarm import Swarm
 
 CHANCE, WORTH = 0, 1
+FAINTEST_WISH = 1e-9
+"""Where intentions underflow, a free target must still be worth more than a taken one."""
 
 
 @kernel
@@ -45,7 +47,7 @@ def expected_utilities(earlier: Floats, later: Floats, intention: Floats, out: F
 
 @kernel
 def _best_reply(utilities: Floats, distances: Floats) -> int:
-    """Far targets all have utility 0, so a tie goes to the nearest."""
+    """A tie goes to the nearest target."""
     best = 0
     for target in range(1, len(utilities)):
         if utilities[target] > utilities[best] or (
@@ -68,6 +70,8 @@ def _play(
     for run in range(runs):
         for agent in range(agents - 1, -1, -1):
             intentions(positions[run, agent], columns, temperature, wishes[agent])
+            for target in range(targets):
+                wishes[agent, target] += FAINTEST_WISH
             join(later[agent + 1], beliefs[run, agent], wishes[agent], later[agent])
         earlier[:] = 0.0
         earlier[CHANCE, 0] = 1.0

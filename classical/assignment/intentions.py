@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from ..checks import Floats
-from ..compiled import kernel
+from ..compiled import step_kernel
 
 NEGLIGIBLE_EXPONENT = -700.0
 
@@ -17,7 +17,7 @@ def as_columns(targets: Floats) -> Floats:
     return np.ascontiguousarray(targets.T)
 
 
-@kernel
+@step_kernel
 def squared_distances(point: Floats, columns: Floats, out: Floats) -> None:
     for target in range(len(out)):
         out[target] = (point[0] - columns[0, target]) ** 2
@@ -27,7 +27,7 @@ def squared_distances(point: Floats, columns: Floats, out: Floats) -> None:
             out[target] += (coordinate - columns[axis, target]) ** 2
 
 
-@kernel
+@step_kernel
 def intentions(point: Floats, columns: Floats, temperature: float, out: Floats) -> None:
     """Eq. 171, measured from the nearest target. As printed, it underflows to 0/0."""
     squared_distances(point, columns, out)

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 DRAWN_PATHS = 150
 DRAWN_COSTS = 300
+MOST_TRAILS = 30
 FRAMES = 30
 
 
@@ -31,7 +32,7 @@ def paths(swarm: Swarm, by_method: Mapping[str, Floats]) -> "Figure":
         for axes, (name, positions) in zip(grid.flat, by_method.items(), strict=False):
             drawn = np.arange(0, len(swarm.agents), math.ceil(len(swarm.agents) / DRAWN_PATHS))
             for agent in drawn:
-                axes.plot(*positions[:, agent].T, lw=0.8 if len(drawn) <= 30 else 0.5)
+                axes.plot(*positions[:, agent].T, lw=0.8 if len(drawn) <= MOST_TRAILS else 0.5)
             axes.scatter(*swarm.agents[drawn].T, s=_marker_area(swarm) / 4, color="black", zorder=3, lw=0)
             _draw_targets(axes, swarm, positions)
             axes.set_title(name if len(drawn) == len(swarm.agents) else f"{name}: {len(drawn)} of the paths")
@@ -61,16 +62,21 @@ def animation(swarm: Swarm, times: Floats, positions: Floats, name: str) -> "Ani
     size = (6.5, 6.5 * _aspect(swarm) + 0.6)
     with plotting.figure(size=size, subplot_kw=_projection(swarm)) as (canvas, axes):
         _draw_targets(axes, swarm, positions)
-        (dots,) = axes.plot(*positions[0].T, "o", ms=math.sqrt(_marker_area(swarm)) * 0.75, mew=0)
+        trailed = positions.shape[1] if positions.shape[1] <= MOST_TRAILS else 0
+        trails = [axes.plot(*positions[:1, agent].T, lw=0.8)[0] for agent in range(trailed)]
+        diameter, colour = 0.75 * math.sqrt(_marker_area(swarm)), "black" if trails else plotting.BLUE
+        (dots,) = axes.plot(*positions[0].T, "o", ms=diameter, mew=0, color=colour)
         title = axes.set_title(name)
         # Laying the figure out again for each frame would take most of the time.
         canvas.draw_without_rendering()
         canvas.set_layout_engine(None)
 
     def show(frame: int) -> list[Any]:
-        (dots.set_data_3d if positions.shape[2] == 3 else dots.set_data)(*positions[frame].T)
+        shown = [positions[frame], *(positions[: frame + 1, agent] for agent in range(trailed))]
+        for line, points in zip([dots, *trails], shown, strict=True):
+            (line.set_data_3d if points.shape[1] == 3 else line.set_data)(*points.T)
         title.set_text(f"{name}, t = {times[frame]:.3g}")
-        return [dots, title]
+        return [dots, *trails, title]
 
     frames = np.linspace(0, len(times) - 1, FRAMES).round().astype(int).tolist()
     return FuncAnimation(canvas, show, frames=frames + frames[-1:] * 4, interval=125)

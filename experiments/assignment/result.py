@@ -102,17 +102,19 @@ class AssignResult(Result):
     @property
     def title(self) -> str:
         case, agents, targets, runs = (self.settings[key] for key in ("case", "agents", "targets", "runs"))
-        layout = f"{_count(agents, 'agent')}, {_count(targets, 'target')}, {_count(runs, 'run')}"
-        return f"Target assignment{f', case {case}' if case else ''}: {layout}"
+        layout = f"case {case}, " if case else f"{_count(targets, 'target')}, "
+        return f"Target assignment: {layout}{_count(agents, 'agent')}, {_count(runs, 'run')}"
 
     @property
     def origin(self) -> str:
         source = provenance(self.settings["backend"])
         classical = [name for name in self.methods if name not in MEASURED]
         quantum = [name for name in self.methods if name in MEASURED]
+        if not quantum:
+            return "All of this is classical. No circuit was run."
         clauses = [f"Classical, with no circuit: {', '.join(classical)}"] if classical else []
         if self.settings["backend"] == "exact":
-            clauses += [f"From {source}: {', '.join(quantum)}"] if quantum else []
+            clauses += [f"From {source}: {', '.join(quantum)}"]
         else:
             clauses += [MEASURED[name].format(source=source) for name in quantum]
         return ". ".join([*clauses, "The dynamics and the learning rules are classical."])

@@ -1,4 +1,4 @@
-"""A rotation of a fresh qubit by an angle that depends on other qubits (Möttönen et al. 2005).
+"""A rotation of a fresh qubit by an angle that depends on other qubits: a multiplexed RY.
 
 The gates' angles are plain parameters, computed in NumPy, so that a circuit is transpiled only once.
 """

@@ -48,6 +48,7 @@ def swap_circuit(agents: int, measure: bool) -> QuantumCircuit:
     if measure:
         qubits = [qubit for register in registers for qubit in register]
         circuit.add_register(ClassicalRegister(len(qubits), "targets"))
+        circuit.barrier()
         circuit.measure(qubits, range(len(qubits)))
     return circuit
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ...checks import Floats, Ints
-from ...compiled import kernel
+from ...compiled import kernel, step_kernel
 from .shortlists import Lists
 from .tree import Tree, squared_gap
 
@@ -16,7 +16,7 @@ BALANCED = 0.02
 """The share of the agents that may be left on overloaded nodes."""
 
 
-@kernel
+@step_kernel
 def _entries(starts: Ints, agent: int) -> range:
     """Unsigned, so that indexing needs no test for negative values."""
     return range(np.uint64(starts[agent]), np.uint64(starts[agent + 1]))

@@ -15,6 +15,8 @@ from .tree import ROOT, Market, Tree
 HOLD = 0.004
 """Aims are kept for this share of the time that remains, over which they hardly move."""
 FOLLOWING_SWEEPS = 6
+LONG_STEP = 0.02
+"""After this share of the time that remains, later steps cannot be relied on to mend the prices."""
 ATTEMPTS = 4
 COOLING = 0.6
 LOST = 0.1
@@ -53,16 +55,17 @@ class SoftShares:
         stale = self._shortlists.stale(points, remaining, self.aims)
         if not stale and remaining > (1 - HOLD) * self._remaining:
             return True
+        sweeps = sinkhorn.SWEEPS if remaining < (1 - LONG_STEP) * self._remaining else FOLLOWING_SWEEPS
         # In units of cost, squared distance over τ, the prices stay put along straight paths.
         self._prices *= remaining / self._remaining
         self._remaining, self.temperature = remaining, temperature
         if stale:
             self._survey(points, temperature)
             self._split(points, self._coarse)
-            self._rebalance(points, FOLLOWING_SWEEPS, relist=True)
+            self._rebalance(points, sweeps, relist=True)
             self._survey(points, temperature)
             return self._misplaced < LOST and self._unresolved < UNRESOLVED
-        self._rebalance(points, FOLLOWING_SWEEPS, relist=False)
+        self._rebalance(points, sweeps, relist=False)
         return self._misplaced < LOST
 
     def single_targets(self, points: Floats) -> Market:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...checks import Bools, Floats, Ints
-from ...compiled import kernel
+from ...compiled import kernel, step_kernel
 
 ROOT, NO_NODE = 0, -1
 
@@ -34,7 +34,7 @@ class Market(NamedTuple):
     """The least that an active node at or below each node costs from its origin."""
 
 
-@kernel
+@step_kernel
 def squared_gap(first: Floats, row: int, second: Floats, other: int) -> float:
     x, y, z = (
         first[row, 0] - second[other, 0],
@@ -89,7 +89,7 @@ def update_floors(tree: Tree, market: Market) -> None:
             ancestor = parent[ancestor]
 
 
-@kernel
+@step_kernel
 def cheapest_nodes(
     points: Floats,
     agent: int,

@@ -1,0 +1,253 @@
+"""Target assignment: the circuits on a device model, the paper's tables, and `auto` against SciPy."""
+
+import math
+import time
+import tracemalloc
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+from qiskit import QuantumCircuit
+from qiskit.circuit.library import StatePreparation
+
+from classical.assignment.auto import Auto
+from classical.assignment.choice import assignment_probabilities, permutations
+from classical.assignment.hungarian import Hungarian
+from classical.assignment.large.flock import Flocks
+from classical.assignment.published import PUBLISHED, PUBLISHED_RUNS
+from classical.assignment.simulation import simulate
+from classical.assignment.swarm import CASES, Steering, Swarm, checked_swarm
+from classical.checks import Floats
+from classical.statistics import estimate
+from qcircuits import Runner, target_choice_circuit
+from qcircuits.running import circuit_cost
+from qcircuits.running.device_model import device_model
+from qcircuits.running.transpiling import cost_of, for_device
+
+from ...assignment.choosing import choose
+from ...assignment.result import AssignResult
+from ...assignment.study import assign
+from ..measuring import Measurement
+
+DEVICE = "fake_kingston"
+WITHIN_SAMPLING_ERROR = 2.58
+"""Standard errors, for a two-sided level of 1%."""
+
+
+def measure(quick: bool) -> Iterator[Measurement]:
+    yield from _circuits(quick)
+    yield from _paper(5 if quick else PUBLISHED_RUNS)
+    yield from _measured_coordinators(2 if quick else 100)
+    yield from _near_optimum(3 if quick else 400)
+    yield from _scale(quick)
+
+
+def _acceptance(agents: int, seed: int) -> Floats:
+    weights = np.random.default_rng(seed).uniform(0.2, 1, (agents, agents))
+    return weights / weights.sum(axis=0)
+
+
+def _circuits(quick: bool) -> Iterator[Measurement]:
+    results = [
+        choose(_acceptance(4, seed), circuit="rank", shots=20_000, backend=DEVICE, seed=seed)
+        for seed in range(1 if quick else 5)
+    ]
+    worst = min(results, key=lambda result: result.fidelity)
+    detail = f"worst of {len(results)} matrices; random choice reaches {worst.random_fidelity:.3f}"
+    yield Measurement(
+        f"rank, 4 agents, {DEVICE}: Hellinger fidelity", worst.fidelity, at_least=0.97, detail=detail
+    )
+    runner = Runner(DEVICE)
+    for agents in (3,) if quick else (3, 4, 5):
+        swap, rank = (circuit_cost(target_choice_circuit(agents, form), runner) for form in ("swap", "rank"))
+        generic = cost_of(for_device(_state_preparation(agents), device_model(DEVICE).target, DEVICE))
+        yield Measurement(
+            f"swap, {agents} agents: CZ gates",
+            swap.two_qubit_gates,
+            at_most=600 if agents == 5 else None,
+            detail=f"rank {rank.two_qubit_gates:,}; StatePreparation {generic.two_qubit_gates:,}; all at level 3",
+        )
+
+
+def _state_preparation(agents: int) -> QuantumCircuit:
+    """Qiskit's own way to the state of the agents' registers."""
+    width, table = (agents - 1).bit_length(), permutations(agents)
+    amplitudes = np.zeros(1 << width * agents)
+    codes = (table << width * np.arange(agents)).sum(axis=1)
+    amplitudes[codes] = np.sqrt(assignment_probabilities(_acceptance(agents, 0), table))
+    circuit = QuantumCircuit(width * agents)
+    circuit.append(StatePreparation(amplitudes, normalize=True), circuit.qubits)
+    circuit.measure_all()
+    return circuit
+
+
+def _paper(runs: int) -> Iterator[Measurement]:
+    seconds = {}
+    for cell in PUBLISHED:
+        result = assign(
+            case=cell.case,
+            method=cell.method,
+            gain=cell.gain,
+            gain_offset=cell.gain_offset,
+            runs=runs,
+            backend="exact",
+            seed=0,
+        )
+        gain = (
+            "" if cell.gain is None else f", K = {cell.gain:g}{' / (T − t + c)' if cell.gain_offset else ''}"
+        )
+        name = f"Case {cell.case}, {cell.method}{gain}"
+        seconds[name] = result.seconds
+        yield Measurement(
+            f"{name}: standard errors from the paper",
+            abs(cell.standard_errors_from(result.costs)),
+            at_most=WITHIN_SAMPLING_ERROR if cell.reproducible else None,
+            detail=f"{result.costs.mean():.2f} (sd {result.costs.std(ddof=1):.2f}) against "
+            f"{cell.mean:.2f} (sd {cell.deviation:.2f})",
+        )
+    for case, method in (("IV", "auto"), ("IV", "hungarian"), ("IV", "fictitious"), ("I", "posterior")):
+        result = assign(case=case, method=method, runs=runs, backend="exact", seed=0)
+        seconds[f"Case {case}, {method}"] = result.seconds
+    slowest = max(seconds, key=seconds.__getitem__)
+    yield Measurement(f"Slowest exact study of {runs} runs", seconds[slowest], "s", at_most=2, detail=slowest)
+
+
+def _measured_coordinators(runs: int) -> Iterator[Measurement]:
+    result = assign(case="IV", method="approach2", runs=runs, seed=0)
+    detail = f"{result.shots_used:,} shots used; mean cost {result.costs.mean():.2f}"
+    yield Measurement(
+        f"Case IV, approach2, {runs} runs on Aer", result.seconds, "s", at_most=15, detail=detail
+    )
+    for method in ("approach1", "approach2"):
+        clean, noisy = (
+            assign(case="I", method=method, runs=runs, backend=backend, seed=0).costs
+            for backend in ("aer", DEVICE)
+        )
+        yield Measurement(
+            f"Case I, {method}: extra cost on {DEVICE}",
+            100 * (noisy.mean() / clean.mean() - 1),
+            "%",
+            at_most=5,
+            detail=f"± {100 * estimate(noisy - clean).margin / clean.mean():.1f}%, over {runs} runs",
+        )
+
+
+def _near_optimum(runs: int) -> Iterator[Measurement]:
+    for case in CASES:
+        results = [assign(case=case, method="auto,hungarian", runs=runs, seed=0)]
+        yield _excess(f"Case {case}", results)
+    rng = np.random.default_rng(2015)
+    for agents, targets, dimensions in ((5, 5, 2), (10, 10, 2), (20, 20, 2), (10, 10, 3), (10, 15, 2)):
+        layouts = [rng.uniform(-6, 6, (agents + targets, dimensions)) for _ in range(max(1, runs // 40))]
+        results = [
+            assign(points[:agents], points[agents:], method="auto,hungarian", runs=min(runs, 40), seed=seed)
+            for seed, points in enumerate(layouts)
+        ]
+        yield _excess(f"{len(layouts)} random layouts, {agents} on {targets} in {dimensions}D", results)
+
+
+def _excess(name: str, results: list[AssignResult]) -> Measurement:
+    auto, hungarian = (
+        estimate(
+            [
+                100 * (each.methods[method].steadied_costs / (each.stepped_optimum or 0) - 1)
+                for each in results
+            ]
+        )
+        for method in ("auto", "hungarian")
+    )
+    detail = f"± {auto.margin:.2f}%; hungarian {hungarian.mean:.2f}%"
+    return Measurement(f"{name}: auto above J_dt", auto.mean, "%", at_most=0.25, detail=detail)
+
+
+def _lattice(agents: int, clumped: bool) -> Swarm:
+    """Targets on a jittered lattice of spacing 1. Agents scattered over it, or all at its middle."""
+    rng, side = np.random.default_rng(agents), math.ceil(math.sqrt(agents))
+    targets = np.column_stack(np.divmod(np.arange(agents), side)) + rng.uniform(-0.2, 0.2, (agents, 2))
+    starts = rng.uniform(targets.min(axis=0), targets.max(axis=0), (agents, 2))
+    return checked_swarm(np.full((agents, 2), side / 2) if clumped else starts, targets)
+
+
+class _Rematching:
+    """Stands in for SciPy's cost where a run would take hours: the auction alone, every `period`th step."""
+
+    def __init__(self, swarm: Swarm, period: int = 1) -> None:
+        self._flocks, self._period, self._calls = Flocks(swarm, 1), period, 0
+
+    def aims(self, positions: Floats, remaining: float, dt: float) -> Floats:
+        if self._calls % self._period == 0:
+            self._aims = self._flocks.aims(positions, remaining, closing=True)
+        self._calls += 1
+        return self._aims
+
+
+def _run(swarm: Swarm, steering: Callable[[], Steering]) -> tuple[float, float, Floats]:
+    """One whole run: its steadied cost, its processor seconds, and its paths."""
+    start = time.process_time()
+    done = simulate(swarm, lambda runs: steering(), 1, seed=0)
+    return float(done.steadied_costs[0]), time.process_time() - start, done.paths
+
+
+def _sampled_seconds(swarm: Swarm, paths: Floats, samples: int) -> float:
+    """SciPy's time for a run, from steps at the middles of equal parts of it."""
+    frames = ((np.arange(samples) + 0.5) / samples * len(paths)).astype(int)
+    start = time.process_time()
+    for positions in paths[frames]:
+        Hungarian(swarm).aims(positions[None], 1.0, swarm.dt)
+    return (time.process_time() - start) / samples * swarm.steps
+
+
+def _scale(quick: bool) -> Iterator[Measurement]:
+    warm_up = _lattice(80, clumped=True)
+    _run(warm_up, lambda: Auto(warm_up, 1))
+    yield from _against_whole_runs(_lattice(100 if quick else 1_000, clumped=False), "scattered", 50, 2)
+    yield from _against_whole_runs(_lattice(80 if quick else 400, clumped=True), "clumped", None, 0)
+    yield from _against_sampled_steps(_lattice(100 if quick else 2_000, clumped=True), "clumped", None, 0)
+    largest = _lattice(200 if quick else 10_000, clumped=False)
+    yield from _against_sampled_steps(largest, "scattered", 500, 2)
+    tracemalloc.start()
+    _run(largest, lambda: Auto(largest, 1))
+    peak = tracemalloc.get_traced_memory()[1] / 1e6
+    tracemalloc.stop()
+    detail = f"traced, without the interpreter; SciPy's matrix is {8e-6 * len(largest.agents) ** 2:,.0f} MB"
+    yield Measurement(
+        f"{len(largest.agents):,} agents: auto's peak memory", peak, "MB", at_most=1000, detail=detail
+    )
+
+
+def _against_whole_runs(
+    swarm: Swarm, start: str, speed: float | None, saving: float
+) -> Iterator[Measurement]:
+    name = f"{len(swarm.agents):,} agents, {start}"
+    cost, seconds, _ = _run(swarm, lambda: Auto(swarm, 1))
+    each_cost, each_seconds, _ = _run(swarm, lambda: Hungarian(swarm))
+    tenth_cost, tenth_seconds, _ = _run(swarm, lambda: Hungarian(swarm, period=10))
+    stand_in = 100 * (_run(swarm, lambda: _Rematching(swarm))[0] / each_cost - 1)
+    detail = f"{seconds:.2f} s against {each_seconds:.1f} s; {tenth_seconds / seconds:.1f}× SciPy at every tenth step"
+    yield Measurement(
+        f"{name}: speed-up over SciPy", each_seconds / seconds, "×", at_least=speed, detail=detail
+    )
+    detail = f"{100 * (1 - cost / tenth_cost):.2f}% on every tenth step; the auction alone costs {stand_in:+.2f}% on SciPy"
+    yield Measurement(
+        f"{name}: cost saved", 100 * (1 - cost / each_cost), "%", at_least=saving, detail=detail
+    )
+
+
+def _against_sampled_steps(
+    swarm: Swarm, start: str, speed: float | None, saving: float
+) -> Iterator[Measurement]:
+    name, samples = f"{len(swarm.agents):,} agents, {start}", 4
+    cost, seconds, paths = _run(swarm, lambda: Auto(swarm, 1))
+    each_seconds = _sampled_seconds(swarm, paths, samples)
+    detail = (
+        f"{seconds:.1f} s against {each_seconds:,.0f} s, extrapolated from {samples} steps; "
+        f"{each_seconds / seconds / 10:,.0f}× SciPy at every tenth step"
+    )
+    yield Measurement(
+        f"{name}: speed-up over SciPy", each_seconds / seconds, "×", at_least=speed, detail=detail
+    )
+    each_cost, tenth_cost = (_run(swarm, partial(_Rematching, swarm, period))[0] for period in (1, 10))
+    detail = f"against the auction alone, in SciPy's place; {100 * (1 - cost / tenth_cost):.2f}% on every tenth step"
+    yield Measurement(
+        f"{name}: cost saved", 100 * (1 - cost / each_cost), "%", at_least=saving, detail=detail
+    )

@@ -1,0 +1,226 @@
+"""`choose`, `assign` and `Coordinator`, as users call them."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from qiskit import qasm3
+
+import qagents
+from classical.assignment.published import PUBLISHED
+from classical.assignment.swarm import paper_case
+from qcircuits.running.aer import AerExecutor
+
+MATRIX = "0.5,0.2,0.3\n0.3,0.6,0.1\n0.2,0.2,0.6\n"
+BY_HAND = {"0,1,2": 0.30, "0,2,1": 0.20, "1,0,2": 0.03, "1,2,0": 0.07, "2,0,1": 0.12, "2,1,0": 0.28}
+EVERY_METHOD = ["auto", "hungarian", "fictitious", "approach1", "approach2", "posterior"]
+TRIANGLE = [[3.0, 0], [0, 3], [-3, 0]]
+
+
+@pytest.mark.parametrize("backend", ["aer", "exact"])
+@pytest.mark.parametrize("form", ["swap", "rank", "chained"])
+def test_choose_counts_follow_the_closed_form(cli, fits, form, backend):
+    Path("P.csv").write_text(MATRIX)
+    answer = cli(f"choose P.csv --circuit {form} --backend {backend} --seed 0 --json").json
+    assert answer["exact"] == pytest.approx(BY_HAND)
+    assert fits([answer["counts"][key] for key in BY_HAND], [*BY_HAND.values()])
+    assert (answer["invalid"], answer["entangled"]) == (0, form != "chained")
+    assert answer["two_qubit_gates"] == {"swap": 20, "rank": 4, "chained": 4}[form]
+
+
+def test_choose_says_when_many_agents_use_chained_pairs():
+    result = qagents.choose(np.full((12, 12), 0.3), shots=50, seed=0)
+    assert "not one entangled state" in str(result).replace("\n", " ")
+    assert sum(result.counts.values()) == 50
+    assert all(sorted(map(int, key.split(","))) == list(range(12)) for key in result.counts)
+
+
+def test_choose_counts_invalid_shots_under_noise():
+    weights = np.random.default_rng(0).uniform(0.2, 1, (4, 4))
+    for form in (None, "chained"):
+        result = qagents.choose(
+            weights / weights.sum(axis=0), circuit=form, shots=8000, backend="fake_kingston", seed=0
+        )
+        assert result.form == (form or "rank")
+        assert result.invalid == 8000 - sum(result.counts.values()) > 0
+        assert result.fidelity >= 0.97 > result.random_fidelity
+
+
+def test_choose_saves_a_report_and_its_circuit(cli):
+    Path("P.csv").write_text(MATRIX)
+    assert cli("choose P.csv --out run --qasm choice.qasm").status == 0
+    assert "one entangled state" in Path("run/report.html").read_text(encoding="utf-8")
+    assert Path("choice.qasm").read_text() == qasm3.dumps(qagents.choose("P.csv").circuit)
+
+
+@pytest.mark.parametrize("cell", [cell for cell in PUBLISHED if cell.reproducible], ids=str)
+def test_the_papers_tables(cell):
+    result = qagents.assign(
+        case=cell.case, method=cell.method, gain=cell.gain, runs=100, backend="exact", seed=0
+    )
+    assert abs(cell.standard_errors_from(result.costs)) < 2.58
+    assert result.costs.std() == pytest.approx(cell.deviation, rel=0.25)
+    assert (result.distinct, result.shots_used) == (1, 0)
+
+
+def test_case_ii_under_approach2_depends_on_the_order_of_the_agents():
+    starts, targets = paper_case("II")
+    means = [
+        qagents.assign(
+            starts[order], targets, method="approach2", runs=50, backend="exact", seed=0
+        ).costs.mean()
+        for order in ([0, 2, 3, 4, 1], [2, 3, 0, 1, 4])
+    ]
+    assert means[0] + 1 < 21.5058 < means[1] - 1
+
+
+def test_fictitious_play_runs_the_cases_that_the_paper_could_not():
+    result = qagents.assign(case="IV", method="fictitious,approach2", runs=20, backend="exact", seed=0)
+    assert result.distinct == 1
+    assert result.costs.mean() < result.methods["approach2"].costs.mean()
+
+
+def test_the_default_compares_methods_under_the_same_noise(cli):
+    answer = cli("assign --case i --runs 4 --backend exact --seed 1 --json").json
+    assert list(answer["methods"]) == EVERY_METHOD
+    assert answer["costs"] == answer["methods"]["auto"]["costs"]
+    assert answer["optimum"] == pytest.approx(11.966637)
+    lone = qagents.assign([[0, 0]], [[3, 4]], runs=3, backend="exact", seed=1)
+    assert np.ptp([runs.costs for runs in lone.methods.values()], axis=0) == pytest.approx(0, abs=1e-9)
+
+
+def test_a_runs_noise_does_not_depend_on_how_many_runs_there_are():
+    few, many = (
+        qagents.assign(case="I", method="auto", runs=runs, dt=0.5, seed=3).costs for runs in (2, 1003)
+    )
+    assert few == pytest.approx(many[:2])
+    assert len(set(many)) == 1003
+
+
+@pytest.mark.parametrize("method", ["approach1", "approach2", "posterior"])
+def test_measured_coordinators_are_seeded_and_cost_what_the_closed_form_does(method):
+    def study(backend, runs=20):
+        return qagents.assign(
+            np.zeros((3, 2)), TRIANGLE, method=method, runs=runs, dt=0.02, backend=backend, seed=0
+        )
+
+    measured, exact = study("aer"), study("exact", 200)
+    assert measured.shots_used > 0
+    assert measured.distinct == 1
+    steadied = [result.methods[method].steadied_costs for result in (measured, exact)]
+    assert abs(steadied[0].mean() - steadied[1].mean()) < 4 * steadied[1].std() / 20**0.5
+    assert study("aer", 1).costs == study("aer", 1).costs
+
+
+@pytest.mark.parametrize("method", ["approach1", "approach2", "posterior"])
+def test_the_agents_obey_the_shots(monkeypatch, method):
+    def study():
+        result = qagents.assign(np.zeros((2, 2)), TRIANGLE[::2], method=method, runs=20, dt=0.02, seed=0)
+        return result.methods[method].steadied_costs
+
+    honest, execute = study(), AerExecutor.execute
+    flip = 0b1 if method == "posterior" else 0b11
+    monkeypatch.setattr(
+        AerExecutor, "execute", lambda *arguments: [codes ^ flip for codes in execute(*arguments)]
+    )
+    assert study().mean() > honest.mean() + 3 * honest.std() / 20**0.5
+
+
+def test_readout_noise_costs_little_because_decided_choices_skip_the_circuit():
+    noisy = qagents.assign(case="I", method="approach2", runs=30, backend="fake_kingston", seed=0).methods[
+        "approach2"
+    ]
+    assert noisy.invalid > 0
+    assert noisy.distinct.all()
+    assert noisy.steadied_costs.mean() < 1.05 * 12.96
+
+
+def test_a_queued_backend_gets_one_job_and_no_posterior(monkeypatch):
+    jobs, execute = [], AerExecutor.execute
+    monkeypatch.setattr(AerExecutor, "queued", True)
+    monkeypatch.setattr(
+        AerExecutor, "execute", lambda self, tasks, rng: jobs.append(tasks) or execute(self, tasks, rng)
+    )
+    qagents.assign(case="I", method="approach2", runs=10, seed=0)
+    assert len(jobs) == 1
+    assert sum(task.shots for task in jobs[0]) < 40_000
+    with pytest.raises(qagents.InputError, match="a new job for each redraw"):
+        qagents.assign(case="I", method="posterior")
+
+
+@pytest.mark.parametrize(
+    ("agents", "targets", "options"),
+    [
+        pytest.param(np.zeros((3, 2)), TRIANGLE, {"variance": 0}, id="one point and no noise"),
+        pytest.param(TRIANGLE, [[0, 9], [0, 9], [5, 9]], {}, id="coinciding targets"),
+        pytest.param(np.zeros((3, 2)), 1e12 * np.array(TRIANGLE), {}, id="very large"),
+        pytest.param(np.full((3, 2), 1e9), 1e9 + np.array(TRIANGLE), {}, id="very far"),
+        pytest.param(np.zeros((3, 3)), 3 * np.eye(3), {}, id="three dimensions"),
+        pytest.param(np.zeros((6, 2)), TRIANGLE, {"beta": 2}, id="two agents a target"),
+    ],
+)
+def test_every_method_copes_with_awkward_layouts(agents, targets, options):
+    result = qagents.assign(agents, targets, method=EVERY_METHOD, runs=3, backend="exact", seed=0, **options)
+    for name, runs in result.methods.items():
+        assert runs.distinct.all(), name
+        assert 0.97 * result.optimum <= runs.steadied_costs.mean() < 1.6 * result.optimum, name
+
+
+@pytest.mark.parametrize("method", ["auto", "fictitious", "approach2"])
+def test_the_step_by_step_interface_retraces_a_study(method):
+    starts, targets = paper_case("II")
+    options = {"method": method, "variance": 0, "dt": 0.1, "backend": "exact", "seed": 5}
+    coordinator, positions = qagents.Coordinator(starts, targets, **options), starts.copy()
+    for step in range(100):
+        positions += 0.1 * coordinator.controls(positions, 0.1 * step)
+    assert positions == pytest.approx(qagents.assign(starts, targets, runs=1, **options).paths[-1])
+    for bad_positions, time, cause in (
+        (positions[1:], 10, "shape"),
+        (positions, 1, "went back"),
+        (positions, 11, "time"),
+    ):
+        with pytest.raises(qagents.InputError, match=cause):
+            coordinator.controls(bad_positions, time)
+
+
+def test_point_files_and_the_report(cli):
+    Path("A.csv").write_bytes("\ufeffY;X\r\n0;0\r\n0,5;1\r\n".encode())
+    Path("T.csv").write_text("3,0\n0,3\n-3,0\n")
+    answer = cli("assign --agents A.csv --targets T.csv --runs 3 --dt 0.1 --seed 0 --out run --json").json
+    assert (
+        answer["costs"] == qagents.assign([[0, 0], [1, 0.5]], TRIANGLE, runs=3, dt=0.1, seed=0).costs.tolist()
+    )
+    assert list(answer["methods"]) == ["auto", "hungarian"]
+    page = Path("run/report.html").read_text(encoding="utf-8")
+    assert (page.count("data:image/gif"), page.count("data:image/png")) == (1, 2)
+    assert qagents.load_run("run").arrays["auto_paths"].shape == (101, 2, 2)
+
+
+@pytest.mark.parametrize(
+    ("words", "text", "cause"),
+    [
+        ("assign --agents bad.csv --targets T.csv", "0,0\n1,nan\n", "bad.csv"),
+        ("assign --agents bad.csv --targets T.csv", "0,0\n1,\n", "bad.csv"),
+        ("assign --agents bad.csv --targets T.csv", "0,0\n1,1\n2,2\n", "Too few targets: 2 for 3"),
+        ("assign --agents bad.csv --targets T.csv", "5,0,0\n", "3 coordinates"),
+        ("assign --agents bad.csv --targets T.csv --method approach2", "0,0\n", "as many targets"),
+        ("assign --agents bad.csv", "0,0\n", "both --agents and --targets"),
+        ("assign --case V", "", "case must be"),
+        ("assign --case III --method posterior", "", "limited to 6 agents"),
+        ("assign --case I --method aproach2", "", "Did you mean 'approach2'"),
+        ("assign --case I --variance -1", "", "variance"),
+        ("assign --case I --dt 1e-9", "", "1,000,000 steps"),
+        ("assign --case I --runs 0", "", "runs"),
+        ("assign --case I --beta 2", "", "needs 10 agents"),
+        ("assign --case I --method auto --backend nonsense", "", "backend"),
+        ("choose bad.csv", "0.5,1.5\n0.5,0.5\n", "1.5 for agent 0 and target 1"),
+        ("choose bad.csv", "0.5,0.5,0\n0.5,0.5,1\n", "2 × 3"),
+        ("choose bad.csv --circuit swap", ("0.5," * 8 + "0.5\n") * 9, "Use chained"),
+    ],
+)
+def test_bad_input_names_its_cause(cli, words, text, cause):
+    Path("bad.csv").write_text(text)
+    Path("T.csv").write_text("3,0\n0,3\n")
+    finished = cli(words)
+    assert finished.status == 2
+    assert cause in finished.err
