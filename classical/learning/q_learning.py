@@ -12,9 +12,14 @@ from .experience import END, Step
 from .selection import best_action
 
 NAMED_RATES = {"auto": -1.0, "sqrt": -2.0}
-"""sqrt is 1/√visits. auto is 1 until a state and action have shown two outcomes, and sqrt from then on."""
+"""sqrt is 1/√updates. auto is 1 until a state and action have shown two outcomes, and sqrt from then on.
+
+A visit that changes nothing is no update. Otherwise the rate would be spent before the first reward.
+"""
 AUTO, SQRT = NAMED_RATES.values()
-HISTORY = np.dtype([("visits", "f8"), ("reward", "f8"), ("successor", "i4"), ("varies", "?")], align=True)
+HISTORY = np.dtype(
+    [("visits", "f8"), ("updates", "f8"), ("reward", "f8"), ("successor", "i4"), ("varies", "?")], align=True
+)
 
 
 class QTable(NamedTuple):
@@ -38,12 +43,14 @@ def learn_step(table: QTable, values: Floats, allowed: Bools, step: Step) -> flo
         seen.varies = True
     seen.visits += 1
     seen.successor, seen.reward = successor, step.reward
-    rate = table.alpha
-    if rate < 0:
-        rate = 1 / math.sqrt(seen.visits) if rate == SQRT or seen.varies else 1.0
     target = step.reward
     if not step.terminated:
         target += table.gamma * values[successor, best_action(values[successor], allowed[successor])]
-    values[step.state, step.action] += rate * (target - values[step.state, step.action])
+    if surprise := target - values[step.state, step.action]:
+        seen.updates += 1
+        rate = table.alpha
+        if rate < 0:
+            rate = 1 / math.sqrt(seen.updates) if rate == SQRT or seen.varies else 1.0
+        values[step.state, step.action] += rate * surprise
     table.episodes[0] += step.terminated or step.truncated
     return target

@@ -95,7 +95,7 @@ def test_the_automatic_rate_is_one_until_outcomes_differ():
     for reward in (4.0, 4.0, 4.0, 0.0):
         assert rule.values[0, 0] in (0, 4)
         dispatch.update(rule, ALLOWED, Step(0, 0, reward, 1, True, False))
-    assert rule.values[0, 0] == 4 - 4 / math.sqrt(4)
+    assert rule.values[0, 0] == 4 - 4 / math.sqrt(2)
 
 
 @pytest.mark.parametrize(
