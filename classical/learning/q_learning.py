@@ -46,7 +46,8 @@ def learn_step(table: QTable, values: Floats, allowed: Bools, step: Step) -> flo
     target = step.reward
     if not step.terminated:
         target += table.gamma * values[successor, best_action(values[successor], allowed[successor])]
-    if surprise := target - values[step.state, step.action]:
+    surprise = target - values[step.state, step.action]
+    if surprise != 0:
         seen.updates += 1
         rate = table.alpha
         if rate < 0:
