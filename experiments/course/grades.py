@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from classical import plotting
 
-from ..runs import Result, Table
+from ..runs import Result, Section, Table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -68,9 +68,14 @@ class GradeResult(Result):
         if faults := Counter(fault for marks in self.students for fault in marks.faults.items()):
             rows = [(name, count, hint) for (name, hint), count in faults.most_common(LISTED_MISTAKES)]
             tables.append(Table(rows, ("Exercise", "Students", "Mistake"), "The most common mistakes"))
-        if self.problems:
-            tables.append(Table(list(enumerate(self.problems, 1)), caption="Problems"))
         return tables
+
+    def sections(self) -> list[Section]:
+        return [*super().sections(), Section("Problems", self.problems or ["None."])]
+
+    def __repr__(self) -> str:
+        # A table would fold the long paths, which the instructor wants to copy.
+        return "\n".join([super().__repr__(), *(f"Problem: {problem}" for problem in self.problems)])
 
     def plot(self) -> "Figure":
         """How many students answered each exercise rightly, and how many wrongly."""

@@ -28,7 +28,7 @@ def show_state(state: QuantumCircuit | Statevector, title: str = "") -> None:
         left.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, borderaxespad=0)
         bars = right.bar(codes, np.abs(amplitudes) ** 2, 0.7, color=plotting.GREEN)
         if len(codes) <= 8:
-            right.bar_label(bars, fmt="%.3f")
+            right.bar_label(bars, fmt=lambda height: f"{height:.3f}" if height > 1e-9 else "", fontsize=9)
         right.set(ylabel="probability", ylim=(0, 1.1), title=title)
         for axes in (left, right):
             _label_outcomes(axes, [f"{code:0{state.num_qubits}b}" for code in codes])

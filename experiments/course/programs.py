@@ -107,4 +107,4 @@ def _gate(statement: str, size: int) -> Gate:
 @functools.cache
 def _cx_order(qubits: int, control: int, target: int) -> Ints:
     codes = np.arange(2**qubits)
-    return codes ^ ((codes >> control & 1) << target)
+    return np.where(codes >> control & 1, codes ^ (1 << target), codes)

@@ -79,7 +79,7 @@ class Numbers(Question):
         wrong = [str(k) for k in range(right.size) if not self.agree(found[k], right[k])]
         if len(wrong) < right.size:
             return f"Partly right. Look again at entry {', '.join(wrong)}, counting from 0."
-        return "That is not the value. Try your formula on the worked example above first."
+        return "That is not the value. Try your formula on a small case that you can work out by hand."
 
 
 class Angles(Numbers):
@@ -173,7 +173,7 @@ class Unitary(CircuitQuestion):
             return WRONG_PHASES
         if self.agree(np.abs(right), np.eye(len(right))):
             return "This gate should change phases only, and yours moves amplitudes. Undo each X, H or SWAP."
-        return "The matrix is not the wanted one. Print Operator(circuit).data.round(2), and compare."
+        return "The matrix is not the wanted one. Look at it with qiskit.quantum_info.Operator(circuit)."
 
 
 def reversed_bits(values: ArrayLike) -> Array:

@@ -1,7 +1,6 @@
 """`submission.json`: a student's ID and answers, as data."""
 
 import json
-import math
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -70,8 +69,6 @@ def parsed(data: Any) -> Answer:
     if isinstance(data, str):
         return Program.from_qasm(data)
     values = data if isinstance(data, list) else [data]
-    if len(values) > MAX_NUMBERS or not all(type(v) in (int, float) and abs(v) < math.inf for v in values):
-        raise InputError("The answer is neither OpenQASM nor a short list of finite numbers.")
-    if any(abs(value) > 1e100 for value in values):
-        raise InputError("The answer holds a number beyond 1e100.")
+    if len(values) > MAX_NUMBERS or not all(type(v) in (int, float) and abs(v) < 1e100 for v in values):
+        raise InputError("The answer is neither OpenQASM nor a short list of numbers below 1e100 in size.")
     return [float(value) for value in values]

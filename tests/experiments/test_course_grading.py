@@ -55,6 +55,7 @@ def test_grades_have_a_column_for_each_exercise(cli):
     result = course.grade("class", lessons=[2, 3])
     assert result.percent == {"s1": 100, "s2": 100, "s3": 0}
     assert [bar.get_height() for bar in result.plot().axes[0].containers[0]] == [2] * 10
+    assert "Problems" in result.report()
 
 
 def test_a_copied_file_and_a_wrong_key_fail_and_are_reported(cli):
@@ -99,6 +100,7 @@ def test_a_broken_file_is_reported_and_stops_no_other(tmp_path, content, words):
     (problem,) = result.problems
     assert "a-submission.json" in problem
     assert words in problem
+    assert problem in str(result)
 
 
 @pytest.mark.parametrize(

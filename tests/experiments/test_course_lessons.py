@@ -52,7 +52,9 @@ def test_every_lesson_runs_to_its_end(lesson, solutions, tmp_path, monkeypatch, 
 def test_a_lesson_in_a_real_kernel_shows_pictures_sliders_and_feedback(tmp_path, monkeypatch):
     monkeypatch.delenv("MPLBACKEND")
     path = course.init(tmp_path, student='O\'Neil "Zoë"', solutions=True)[0]
-    notebook = nbclient.execute(nbformat.read(path, 4), cwd=str(tmp_path), timeout=300)
+    notebook = nbclient.execute(
+        nbformat.read(path, 4), cwd=str(tmp_path), timeout=300, extra_arguments=["--log-level=ERROR"]
+    )
     shown = [output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", [])]
     assert sum("image/png" in data for data in shown) >= 7
     assert sum(": right." in data.get("text/html", "") for data in shown) == len(exercises_of([1]))

@@ -80,5 +80,5 @@ def _run_notebooks(folder: Path) -> float:
     paths = init(folder, student="s000", key=KEY, solutions=True)
     start = time.perf_counter()
     for path in paths:
-        nbclient.execute(nbformat.read(path, 4), cwd=str(folder))
+        nbclient.execute(nbformat.read(path, 4), cwd=str(folder), extra_arguments=["--log-level=ERROR"])
     return time.perf_counter() - start

@@ -106,7 +106,7 @@ def counter_strategy(draw: Draw) -> Question:
             ("That undoes their move, and the outcome is CC. Now defect as well.", undo),
             ("The order is wrong: in a product of matrices, the rightmost acts first.", undo @ DEFECT),
             (
-                "A wrong sign of phase: S and S† have changed places.",
+                "A wrong sign of phase: the gates s and sdg have changed places.",
                 DEFECT @ s_gate.conj() @ theirs.conj() @ s_gate,
             ),
             ("Their move must be conjugated: negate φ.", DEFECT @ s_gate @ theirs @ s_gate.conj()),

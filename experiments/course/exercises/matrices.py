@@ -21,7 +21,7 @@ def coin(probability: float, phase: float = 0.0) -> Complexes:
 
 
 def basis_state(qubits: int, code: int) -> Complexes:
-    return np.eye(2**qubits, dtype=complex)[code]
+    return np.eye(1, 2**qubits, code, dtype=complex).ravel()
 
 
 def uniform(qubits: int) -> Complexes:

@@ -87,7 +87,7 @@ def one_round(draw: Draw) -> Question:
 
     def shares(difference: float) -> Floats:
         agree = math.cos(difference / 2) ** 2
-        return np.array([agree, 1 - agree, 1 - agree, agree]) / 2
+        return normalised([agree, 1 - agree, 1 - agree, agree])
 
     return Distribution(
         {"alpha": first, "beta": second},
