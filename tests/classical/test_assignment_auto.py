@@ -90,6 +90,22 @@ def test_with_no_noise_auto_finds_the_best_matching(size, layout):
     assert runs.costs[0] == pytest.approx(distances[linear_sum_assignment(distances)].sum() / 20.02, rel=1e-5)
 
 
+def test_noise_that_rounding_hides_does_not_leave_agents_undecided():
+    swarm = checked_swarm(np.full((4, 2), 1e41), 1e40 * lattice(4), dt=0.5)
+    auto, hungarian = both_costs(swarm)
+    assert auto == pytest.approx(hungarian)
+
+
+@pytest.mark.parametrize("spare", [0, 2])
+@pytest.mark.parametrize("count", [20, 120])
+def test_an_agent_that_must_cross_a_wide_gap_sets_off_at_once(count, spare):
+    agents, targets = scatter(count), lattice(count + spare)
+    agents[count // 2 + 1 :] += 100
+    targets[count // 2 :] += 100
+    auto, hungarian = both_costs(checked_swarm(agents, targets, dt=0.02))
+    assert auto < 1.002 * hungarian
+
+
 def test_small_errors_along_a_chain_of_targets_do_not_add_up():
     agents, targets = (
         np.outer(np.arange(15), [1, 1]) / 3 + 50,

@@ -13,7 +13,7 @@ SLACK = 0.06
 FINEST_SLACK = 1e-5
 """With no noise, as a share of the temperature at which the agents became certain."""
 SCALING = 4.0
-OPENING_ROUNDS = 12
+OPENING_ROUNDS = 40
 BIDS_EACH = 10
 DISCOUNT_WORK = 200_000_000
 
@@ -62,14 +62,16 @@ def bid(
 @kernel
 def discount(
     points: Floats, centre: Floats, fees: Floats, slack: float, budget: int, choice: Ints, owner: Ints
-) -> None:
-    """A spare target must cost nothing. Cut its fee until it does, or draws an agent from another one."""
+) -> bool:
+    """Cut each spare target's fee to 0, or until it draws an agent. False if `budget` cuts are too few."""
     paying = np.empty(len(points))
     for agent, held in enumerate(choice):
         paying[agent] = squared_gap(points, agent, centre, held) + fees[held]
     for first in range(len(owner)):
         target = first
-        while owner[target] == NOBODY and fees[target] > 0 and budget > 0:
+        while owner[target] == NOBODY and fees[target] > 0:
+            if budget == 0:
+                return False
             budget -= 1
             best, second, keenest = 0.0, 0.0, NOBODY
             for agent in range(len(points)):
@@ -84,6 +86,7 @@ def discount(
                 owner[left], owner[target], choice[keenest] = NOBODY, keenest, target
                 paying[keenest] = squared_gap(points, keenest, centre, target) + second
                 target = left
+    return True
 
 
 class Auction:
@@ -125,4 +128,5 @@ class Auction:
                 self._slack *= SCALING
         if tree.size[ROOT] > len(points):
             budget = min(BIDS_EACH * len(points), DISCOUNT_WORK // len(points))
-            discount(points, tree.centre, market.fees, self._slack, budget, choice, owner)
+            while not discount(points, tree.centre, market.fees, self._slack, budget, choice, owner):
+                self._slack *= SCALING

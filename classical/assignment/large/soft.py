@@ -23,6 +23,8 @@ LOST = 0.1
 """With this share of the agents misplaced, the prices are of no use."""
 CERTAIN = 0.7
 """With this mean sum of squared shares, an auction does as well."""
+STRANDED = 0.25
+"""A group with this many agents too many or too few must trade with its neighbours."""
 UNRESOLVED = 0.2
 """The share of the agents that may sit on groups that are far too coarse."""
 SHARPEST, DISAGREEMENT = 0.25, 1.0
@@ -47,8 +49,8 @@ class SoftShares:
 
     @property
     def settled(self) -> bool:
-        """Whether nothing is left to gain over an auction: the agents are certain, or the prices lost."""
-        return self._certainty > CERTAIN or self._misplaced > LOST
+        """Whether nothing is left to gain over an auction: the agents are certain, or the prices astray."""
+        return self._certainty > CERTAIN or self._misplaced > LOST or self._is_stranded
 
     def follow(self, points: Floats, remaining: float, temperature: float) -> bool:
         """Bring `aims` up to date. False if the swarm has changed too much for that."""
@@ -130,8 +132,25 @@ class SoftShares:
             partly_unwanted = self._prices[groups] < way * np.sqrt(extent) + extent / 4
             coarse |= partly_unwanted & (extent > 4 * temperature)
         self._coarse = groups[coarse]
+        self._is_stranded = self._crossings(loads) > len(points) * temperature
         self._unresolved = float(load[sharpness > 2 * SHARPEST].sum() / len(points))
         self._certainty = float((squares.sum() - squares[groups].sum()) / len(points))
+
+    def _crossings(self, loads: Floats) -> float:
+        """The summed squared gaps that misplaced agents have yet to cross.
+
+        One agent too many in a large group moves its prices far too slowly to push it over a wide gap.
+        """
+        tree, active = self._tree, self._active
+        excess = np.zeros(len(loads) + 1)
+        excess[active + 1] = loads[active] - tree.size[active]
+        if self._has_spares:
+            unpriced = active[self._prices[active] < TINY_GROUP * self.temperature] + 1
+            excess[unpriced] = np.maximum(excess[unpriced], 0)
+        # In preorder, the nodes below each one are consecutive.
+        running, nodes = excess.cumsum(), np.arange(len(loads))
+        below = np.abs(running[nodes + 2 * tree.size - 1] - running[nodes])
+        return float((below * tree.isolation)[below > STRANDED].sum())
 
     def _split(self, points: Floats, nodes: Ints) -> None:
         """Replace groups by their halves, priced so that they cost the same from the group's origin."""

@@ -23,6 +23,8 @@ class Tree(NamedTuple):
     high: Floats
     extent: Floats
     """The squared diagonal of the box from `low` to `high`."""
+    isolation: Floats
+    """The squared gap from a group's box to its sibling's, or 0 unless that is far above its own spacing."""
 
 
 class Market(NamedTuple):
@@ -63,7 +65,13 @@ def build_tree(targets: Floats) -> Tree:
         right[nodes] = nodes + 2 * lower
         parent[nodes + 1] = parent[right[nodes]] = nodes
         nodes, sizes = np.ravel([nodes + 1, right[nodes]], "F"), np.ravel([lower, sizes - lower], "F")
-    return Tree(size, parent, right, centre, low, high, ((high - low) ** 2).sum(axis=1))
+    groups, isolation = np.flatnonzero(size > 1), np.zeros(count)
+    first, second = groups + 1, right[groups]
+    gaps = np.maximum(np.maximum(low[first] - high[second], low[second] - high[first]), 0)
+    isolation[first] = isolation[second] = (gaps**2).sum(axis=1)
+    extent = ((high - low) ** 2).sum(axis=1)
+    isolation[(size < 4) | (isolation * size < 4 * extent)] = 0
+    return Tree(size, parent, right, centre, low, high, extent, isolation)
 
 
 @kernel

@@ -65,7 +65,7 @@ def _circuits(quick: bool) -> Iterator[Measurement]:
             f"swap, {agents} agents: CZ gates",
             swap.two_qubit_gates,
             at_most=600 if agents == 5 else None,
-            detail=f"rank {rank.two_qubit_gates:,}; StatePreparation {generic.two_qubit_gates:,}; all at level 3",
+            detail=f"rank {rank.two_qubit_gates:,}; StatePreparation {generic.two_qubit_gates:,}; level 3",
         )
 
 
@@ -223,11 +223,13 @@ def _against_whole_runs(
     each_cost, each_seconds, _ = _run(swarm, lambda: Hungarian(swarm))
     tenth_cost, tenth_seconds, _ = _run(swarm, lambda: Hungarian(swarm, period=10))
     stand_in = 100 * (_run(swarm, lambda: _Rematching(swarm))[0] / each_cost - 1)
-    detail = f"{seconds:.2f} s against {each_seconds:.1f} s; {tenth_seconds / seconds:.1f}× SciPy at every tenth step"
+    detail = f"{seconds:.2f} s against {each_seconds:.1f} s; "
+    detail += f"{tenth_seconds / seconds:.1f}× SciPy at every tenth step"
     yield Measurement(
         f"{name}: speed-up over SciPy", each_seconds / seconds, "×", at_least=speed, detail=detail
     )
-    detail = f"{100 * (1 - cost / tenth_cost):.2f}% on every tenth step; the auction alone costs {stand_in:+.2f}% on SciPy"
+    detail = f"{100 * (1 - cost / tenth_cost):.2f}% against every tenth step; "
+    detail += f"the auction alone differs from SciPy by {stand_in:+.2f}%"
     yield Measurement(
         f"{name}: cost saved", 100 * (1 - cost / each_cost), "%", at_least=saving, detail=detail
     )
@@ -247,7 +249,7 @@ def _against_sampled_steps(
         f"{name}: speed-up over SciPy", each_seconds / seconds, "×", at_least=speed, detail=detail
     )
     each_cost, tenth_cost = (_run(swarm, partial(_Rematching, swarm, period))[0] for period in (1, 10))
-    detail = f"against the auction alone, in SciPy's place; {100 * (1 - cost / tenth_cost):.2f}% on every tenth step"
+    detail = f"{100 * (1 - cost / tenth_cost):.2f}% against every tenth step; the auction stands in for SciPy"
     yield Measurement(
         f"{name}: cost saved", 100 * (1 - cost / each_cost), "%", at_least=saving, detail=detail
     )
