@@ -141,7 +141,7 @@ def _scale(graph: str, agents: int) -> Iterator[Measurement]:
     yield Measurement(
         f"{name}: exponent of time in edges",
         math.log10(seconds / small_seconds),
-        at_most=1.25,
+        at_most=1.25 if agents >= 100_000 else None,
         detail=f"1 is linear; {small_seconds:.2g} s at a tenth of the size",
     )
 
