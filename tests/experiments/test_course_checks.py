@@ -203,7 +203,7 @@ def test_the_numbers_of_this_edition_never_change():
 
 
 def test_an_id_is_the_same_however_it_is_typed():
-    assert variant_of(student_id(" Zoe\u0308  K "), "k ") == variant_of(student_id("zoë k"), "k")
+    assert variant_of(student_id(" Zoe\u0308  Ｋ "), "k ") == variant_of(student_id("zoë k"), "k")
     assert len({variant_of("a", ""), variant_of("b", ""), variant_of("a", "k")}) == 3
 
 
