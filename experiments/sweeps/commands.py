@@ -71,7 +71,7 @@ class Command:
         try:
             parsed = self._parser.make_context(self.name, words).params
         except TyperException as error:
-            raise InputError(error.format_message()) from None
+            raise InputError(f"{error.format_message()}. The task had {describe(options)}.") from None
         return {name: parsed[name] for name in self._own}
 
     def run(self, options: Options, seed: int, backend: object = None) -> "Result":
@@ -111,3 +111,7 @@ def text_of(value: Any) -> str:
     if isinstance(value, list):
         return ",".join(map(text_of, value))
     return value if isinstance(value, str) else json.dumps(value)
+
+
+def describe(options: Options) -> str:
+    return ", ".join(f"{name} = {text_of(value)}" for name, value in options.items())

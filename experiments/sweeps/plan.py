@@ -17,7 +17,7 @@ from classical.files import TomlModel, read_toml
 from classical.storage import PathLike, plain_data
 from qcircuits.hardware import is_hardware
 
-from .commands import Command, Options, find_command, text_of
+from .commands import Command, Options, describe, find_command
 from .inputs import Inputs
 
 MAX_TASKS = 100_000
@@ -115,10 +115,6 @@ def _plan(file: SweepFile, inputs: Inputs) -> Plan:
             f"A sweep uses one IBM device, not {' and '.join(sorted(devices))}. Split the sweep."
         )
     return Plan(file, axes, points, tasks, inputs)
-
-
-def describe(point: Options) -> str:
-    return ", ".join(f"{name} = {text_of(value)}" for name, value in point.items())
 
 
 def _by_option(command: Command, table: Mapping[str, Any]) -> dict[str, Any]:

@@ -11,9 +11,9 @@ from classical.files import write_csv
 
 from ..runs import Result, Section, Table, provenance
 from . import plots
-from .commands import Options, find_command, text_of
+from .commands import Options, describe, find_command, text_of
 from .outcomes import Cell, Outcome
-from .plan import Plan, Task, describe
+from .plan import Plan, Task
 from .summary import Summary, shown_metrics, summarise
 
 if TYPE_CHECKING:
