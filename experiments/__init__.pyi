@@ -20,6 +20,8 @@ from .learning import Agent as Agent
 from .learning import LearnResult as LearnResult
 from .learning import learn as learn
 from .learning import race as race
+from .reproduction import ReproduceResult as ReproduceResult
+from .reproduction import reproduce as reproduce
 from .runs import Result as Result
 from .runs import load_run as load_run
 from .stochastic_control import ControlResult as ControlResult

@@ -10,7 +10,7 @@ import typer
 
 from classical.errors import InputError, RunError
 
-from . import amplify, assign, bench, choose, control, course, demo, game, jobs, learn, sweep, sync
+from . import amplify, assign, bench, choose, control, course, demo, game, jobs, learn, reproduce, sweep, sync
 from .command import with_common_options
 
 app = typer.Typer(
@@ -26,6 +26,7 @@ for function in (
     assign.assign,
     control.control,
     sync.sync,
+    reproduce.reproduce,
     bench.bench,
 ):  # fmt: skip
     app.command()(with_common_options(function))

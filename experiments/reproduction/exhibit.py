@@ -1,0 +1,67 @@
+"""What recomputing one table or figure needs, and what it gives."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from .findings import NOT_JUDGED, NOT_REPRODUCED, REPRODUCED, UNDECIDED, Finding
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+    from qiskit import QuantumCircuit
+
+    from qcircuits.running import Backend
+
+Answer = TypeVar("Answer")
+CORRECTED, PARTLY, SKIPPED = "reproduced once corrected", "partly reproduced", "skipped"
+VERDICTS = (REPRODUCED, CORRECTED, PARTLY, NOT_REPRODUCED, UNDECIDED, SKIPPED)
+
+
+@dataclass(frozen=True)
+class Setup:
+    quick: bool
+    backend: "Backend"
+    seed: int
+    _done: dict[Any, Any] = field(default_factory=dict)
+
+    def size(self, full: int, quick: int) -> int:
+        return quick if self.quick else full
+
+    def seed_for(self, *names: object) -> int:
+        """It depends on the names alone, so a figure is the same by itself as among all the others."""
+        return int(np.random.default_rng([self.seed, *repr(names).encode()]).integers(2**31))
+
+    def once(self, experiment: Callable[..., Answer], *arguments: Any) -> Answer:
+        """`experiment(self, *arguments)`, shared by the tables and figures that show it."""
+        key = (experiment, *arguments)
+        if key not in self._done:
+            self._done[key] = experiment(self, *arguments)
+        answer: Answer = self._done[key]
+        return answer
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    """One table or figure. With no findings it was skipped, and `method` says why."""
+
+    method: str
+    findings: Sequence[Finding] = ()
+    drawings: Sequence[Callable[[], "Figure"]] = ()
+    circuit: "Callable[[], QuantumCircuit | None] | None" = None
+
+    @property
+    def judged(self) -> list[Finding]:
+        return [each for each in self.findings if each.verdict != NOT_JUDGED and not each.as_printed]
+
+    @property
+    def verdict(self) -> str:
+        verdicts = {finding.verdict for finding in self.judged}
+        if not verdicts:
+            return SKIPPED
+        if REPRODUCED not in verdicts:
+            return NOT_REPRODUCED if NOT_REPRODUCED in verdicts else UNDECIDED
+        if len(verdicts) > 1:
+            return PARTLY
+        return CORRECTED if any(finding.reproduced is False for finding in self.findings) else REPRODUCED

@@ -1,0 +1,128 @@
+"""One published number or claim beside ours, and the tests that decide whether they agree."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import stats
+
+from classical.checks import Floats
+from classical.statistics import Estimate, counted_estimates, estimate
+
+from ..runs.content import cell_text
+
+DEVIATIONS = 3
+CHANCE = 2 * stats.norm.sf(DEVIATIONS)
+"""How often a true figure fails a test: 0.27%."""
+RESAMPLES = 5000
+NEAR = 0.25
+"""A figure counts as reproduced only within this share of ours, however widely our runs scatter."""
+REPRODUCED, NOT_REPRODUCED, UNDECIDED, NOT_JUDGED = "reproduced", "not reproduced", "undecided", "not judged"
+
+Statistic = Callable[..., Floats]
+
+
+class Finding(NamedTuple):
+    quantity: str
+    published: float | str | None
+    ours: Estimate | float | str
+    reproduced: bool | None
+    """None for a figure that is only shown, or that is undecided."""
+    reason: str
+    as_printed: bool = False
+    """Whether this tries the paper's faulty form, beside a finding for the corrected one."""
+    undecided: bool = False
+    """Whether our runs scatter too widely to tell."""
+
+    @property
+    def verdict(self) -> str:
+        if self.reproduced is None:
+            return UNDECIDED if self.undecided else NOT_JUDGED
+        return REPRODUCED if self.reproduced else NOT_REPRODUCED
+
+    def printed(self) -> "Finding":
+        return self._replace(quantity=f"{self.quantity}, as printed", as_printed=True)
+
+    def because(self, cause: str) -> "Finding":
+        """Add what may explain a disagreement, if there is one."""
+        return self._replace(reason=f"{self.reason} {cause}") if self.reproduced is False else self
+
+
+def shown(quantity: str, published: float | str | None, ours: Estimate | float | str, why: str) -> Finding:
+    return Finding(quantity, published, ours, None, why)
+
+
+def claim(
+    quantity: str,
+    published: str,
+    ours: Estimate | float,
+    *,
+    above: float = -math.inf,
+    below: float = math.inf,
+) -> Finding:
+    """A claim in words, read as bounds on our figure. An interval that crosses a bound decides nothing."""
+    low, high = ours.interval if isinstance(ours, Estimate) else (ours, ours)
+    bounds = {"above": above, "below": below}
+    reading = " and ".join(
+        f"{word} {cell_text(bound)}" for word, bound in bounds.items() if math.isfinite(bound)
+    )
+    if above < low and high < below:
+        return Finding(quantity, published, ours, True, f"Read as {reading}, which ours is.")
+    if above < high and low < below:
+        reason = f"Read as {reading}. Our interval crosses that bound."
+        return Finding(quantity, published, ours, None, reason, undecided=True)
+    return Finding(quantity, published, ours, False, f"Read as {reading}, which ours is not.")
+
+
+def repeated(quantity: str, published: float, repeats: ArrayLike) -> Finding:
+    """A figure from one experiment, against our repeats of that experiment."""
+    values = np.asarray(repeats, dtype=float)
+    reach = DEVIATIONS * values.std(ddof=1) * math.sqrt(1 + 1 / len(values))
+    low, high = max(values.mean() - reach, 0), values.mean() + reach
+    return _within(quantity, published, estimate(values), low, high, "one repeat")
+
+
+def resampled(quantity: str, published: float, runs: Floats, statistic: Statistic, size: int) -> Finding:
+    """A statistic of `size` runs, against what that many of our runs give, allowing for our own sampling."""
+    rng = np.random.default_rng(0)
+    ours = rng.choice(runs, (RESAMPLES, len(runs)))
+    theirs = np.take_along_axis(ours, rng.integers(len(runs), size=(RESAMPLES, size)), axis=1)
+    low, high = np.quantile(statistic(theirs, axis=1), [CHANCE / 2, 1 - CHANCE / 2])
+    value = Estimate(float(statistic(runs)), 1.96 * float(statistic(ours, axis=1).std()))
+    return _within(quantity, published, value, low, high, f"{size} runs")
+
+
+def _within(quantity: str, published: float, ours: Estimate, low: float, high: float, of: str) -> Finding:
+    holds = bool(low <= published <= high)
+    ends = (cell_text(float(f"{end:.4g}")) for end in (low, high))
+    reason = f"{'Inside' if holds else 'Outside'} our 99.7% range for {of}, {' to '.join(ends)}."
+    if holds and abs(published - ours.mean) > NEAR * max(published, ours.mean):
+        reason = f"{reason} But it is over {NEAR:.0%} away, and so wide a range proves little."
+        return Finding(quantity, published, ours, None, reason, undecided=True)
+    return Finding(quantity, published, ours, holds, reason)
+
+
+def proportion(quantity: str, published: float, count: int, shots: int) -> Finding:
+    """A probability, against the share of shots."""
+    if not shots:
+        return Finding(quantity, published, "no shots", False, "No shot met the condition.")
+    means, margins = counted_estimates([[shots - count, count]], [0, 1])
+    holds = bool(_two_sided_chance(count, shots, published) >= CHANCE)
+    reason = f"{count:,} of {shots:,} shots {'fit' if holds else 'do not fit'} that probability."
+    return Finding(quantity, published, Estimate(float(means[0]), float(margins[0])), holds, reason)
+
+
+def curve(quantity: str, published: str, counts: ArrayLike, shots: int, probabilities: ArrayLike) -> Finding:
+    """A formula for many probabilities, against the shots at each of them."""
+    chances = _two_sided_chance(counts, shots, probabilities)
+    misfits = int((chances < CHANCE / chances.size).sum())
+    gap = math.sqrt(np.mean((np.asarray(counts) / shots - np.asarray(probabilities)) ** 2))
+    reason = f"{chances.size - misfits:,} of {chances.size:,} points fit, with {shots:,} shots at each."
+    return Finding(quantity, published, f"within {gap:.2g} (root mean square)", not misfits, reason)
+
+
+def _two_sided_chance(counts: ArrayLike, shots: int, probabilities: ArrayLike) -> Floats:
+    law = stats.binom(shots, np.clip(probabilities, 0, 1))
+    return np.asarray(2 * np.minimum(law.cdf(counts), law.sf(np.asarray(counts) - 1)))

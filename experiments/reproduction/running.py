@@ -1,0 +1,39 @@
+"""The call behind `qagents reproduce`."""
+
+import time
+from collections.abc import Iterable
+
+from classical.checks import resolve_seed
+from classical.progress import progress
+from qcircuits.running import Backend, backend_name, open_runner
+
+from .catalogue import select
+from .exhibit import Setup
+from .result import ReproduceResult
+
+
+def reproduce(
+    ids: str | Iterable[str] = (), *, quick: bool = False, backend: Backend = "aer", seed: int | None = None
+) -> ReproduceResult:
+    """Recompute the papers' tables and figures, and judge each published number or claim.
+
+    `ids` names some of them, such as `table-4.4` or `figure-2.1`, or whole parts: `learning`, `control`,
+    `games`, `assignment` and `sync`. The default is all. `quick` takes fewer runs and shots.
+
+    >>> reproduce(["figure-2.2", "table-4.2"], seed=0).verdicts
+    {'figure-2.2': 'reproduced', 'table-4.2': 'reproduced once corrected'}
+    """
+    entries = select([ids] if isinstance(ids, str) else map(str, ids))
+    setup, start = Setup(quick, backend, resolve_seed(seed)), time.perf_counter()
+    settings = {
+        "ids": [entry.id for entry in entries],
+        "quick": quick,
+        "backend": backend_name(open_runner(backend, setup.seed)),
+        "seed": setup.seed,
+    }
+    exhibits = {}
+    with progress("Reproducing", len(entries)) as advance:
+        for entry in entries:
+            exhibits[entry.id] = entry.recompute(setup)
+            advance(1)
+    return ReproduceResult(settings=settings, exhibits=exhibits, seconds=time.perf_counter() - start)
