@@ -7,6 +7,7 @@ from . import examples, linear
 from .grid import solve_on_grid
 from .policy import Feedback, Policy
 from .problem import Problem
+from .regulator import lqr
 from .simulation import Paths, simulate
 from .solving import solve
 
@@ -17,6 +18,7 @@ __all__ = [
     "Problem",
     "examples",
     "linear",
+    "lqr",
     "simulate",
     "solve",
     "solve_on_grid",

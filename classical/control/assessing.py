@@ -16,7 +16,7 @@ from .rollout import legs, steering
 from .system import System
 from .targets import window_targets
 
-VISITS = 8
+VISITS = 6
 """How many of each path's states are kept."""
 EXAMINED = 384
 REPEATS = 12
@@ -32,11 +32,7 @@ class Trial(NamedTuple):
     times: Floats
     costs_to_go: Floats
     durations: Floats
-    """The mean over visits of any quantity times this is its integral over time."""
-
-    @property
-    def escaped(self) -> float:
-        return float(1 - np.isfinite(self.costs).mean())
+    """The mean over random visits of any quantity times this is its integral over time."""
 
 
 def run_trial(
@@ -46,7 +42,9 @@ def run_trial(
     lengths, count = np.diff(grid), len(starts)
     spans = -np.diff(critic.layout.clock.position(grid[-1] - grid))
     chances = (spans / spans.sum() + 1 / len(lengths)) / 2
-    steps, paths = rng.choice(len(lengths), VISITS * count, p=chances), np.tile(np.arange(count), VISITS)
+    # The last visits are the starts themselves, which pin the value at time 0.
+    steps = np.pad(rng.choice(len(lengths), VISITS * count, p=chances), (0, count))
+    paths = np.tile(np.arange(count), VISITS + 1)
     x, spent_before = np.empty((len(steps), starts.shape[1])), np.empty(len(steps))
     spent, efforts = np.zeros(count), np.zeros(count)
     for first, leg in legs(system, partial(steering, system, critic), system.tensor(starts), grid, rng):
@@ -80,13 +78,14 @@ def estimate_excess(system: System, critic: Critic, trial: Trial, rng: np.random
         products = (system.effort(errors.sum(0)) - system.effort(errors).sum(0)) / (repeats * (repeats - 1))
         samples.append(to_numpy(products) * trial.durations[visits])
     terms = np.concatenate(samples)
-    return estimate(terms) if np.isfinite(terms).all() else Estimate(math.inf, math.inf)
+    return estimate(terms) if np.isfinite(terms).all() else Estimate(math.inf, 0.0)
 
 
-def calibrated(system: System, critic: Critic, trial: Trial) -> Critic:
+def calibrated(system: System, critic: Critic, trials: list[Trial]) -> Critic:
     """Windows let the value drift by a function of time. Whole paths set that right."""
-    targets = Targets(system.tensor(trial.x), trial.times, system.tensor(trial.costs_to_go), None)
-    moment = critic.at(trial.times)
+    visits = [(trial.x, trial.times, trial.costs_to_go) for trial in trials]
+    x, times, costs_to_go = map(np.concatenate, zip(*visits, strict=True))
+    targets, moment = Targets(system.tensor(x), times, system.tensor(costs_to_go), None), critic.at(times)
     # Where J is flat it is near its least, and an offset matters most.
     steepness = (critic.gradient_at(targets.x, moment) * critic.maps.scales).norm(dim=1) / moment.size
     return refit_offsets(critic, targets, 1 / (0.1 + steepness))

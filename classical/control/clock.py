@@ -9,6 +9,8 @@ from ..checks import Floats
 
 # The share of the fastest time constant that one step of training may take.
 STEP = 0.25
+# Near the horizon, the optimal gain is about this divided by the time left.
+CLOSING = 1.25
 
 
 class Clock(NamedTuple):
@@ -23,24 +25,32 @@ class Clock(NamedTuple):
     @property
     def steps(self) -> float:
         """About how many steps lead from 0 to the horizon."""
-        return float(np.hypot(self.rate * self.horizon + self.depth / 2, 1.25 * self.depth)) / STEP
+        return float(np.hypot(self.rate * self.horizon + self.depth / 2, CLOSING * self.depth)) / STEP
 
     @property
     def window(self) -> int:
         """How many steps one window of training spans."""
-        return int(np.clip(self.steps / 16, 8, 32))
+        return int(np.clip(self.steps / 16, 8, 48))
 
     @property
     def fineness(self) -> float:
         """Into how many parts accurate work divides a step. Where steps are few, each matters more."""
         return float(np.clip(100 / self.steps, 1, 2))
 
+    def pace(self, left: Floats) -> Floats:
+        """The inverse of the fastest time constant, where `left` is the time left."""
+        return np.hypot(self.rate, CLOSING / (left + self.layer))
+
     def step(self, left: Floats, fineness: float = 1.0) -> Floats:
-        """The length of a step, where `left` is the time left."""
-        return np.minimum(left, STEP / fineness / np.hypot(self.rate, 1.25 / (left + self.layer)))
+        return np.minimum(left, STEP / fineness / self.pace(left))
+
+    def rate_for(self, gains: Floats, times: Floats) -> Floats:
+        """The rates at which steps would stay well within the stable range of these feedback gains."""
+        allowed = CLOSING / (self.horizon - times + self.layer)
+        return np.sqrt(np.maximum((gains / 1.5) ** 2 - allowed**2, 0))
 
     def windows(self, start: Floats, steps: int, fineness: float = 1.0) -> Floats:
-        """The times, (steps + 1, starts), of windows that begin at `start`. They stand still at the horizon."""
+        """The times of windows from `start`, as (steps + 1, starts). They stop at the horizon."""
         left = [self.horizon - start]
         for _ in range(steps):
             left.append(left[-1] - self.step(left[-1], fineness))

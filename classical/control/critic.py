@@ -53,7 +53,7 @@ class Layout:
         radians = np.where(self.periods > 0, self.periods / (2 * np.pi), np.inf)
         return np.minimum(np.diff(self.region)[:, 0] / 2, radians)
 
-    @property
+    @cached_property
     def shapes(self) -> list[tuple[int, int]]:
         """The weight matrices: two for each hidden layer, then the heads, the monomials and the ridges."""
         widths = [1 + len(self.owners), *self.hidden]
@@ -68,6 +68,11 @@ class Layout:
     @property
     def parameters(self) -> int:
         return sum(math.prod(shape) for shape in self.shapes)
+
+    def split(self, weights: Array) -> list[Array]:
+        """Views of a vector of weights as the matrices of `shapes`."""
+        ends = np.cumsum([0, *map(math.prod, self.shapes)])
+        return [weights[ends[i] : ends[i + 1]].reshape(shape) for i, shape in enumerate(self.shapes)]
 
 
 class Maps(NamedTuple):
@@ -133,21 +138,25 @@ class Critic:
         return cls(layout, maps, weights, log_sizes, offsets)
 
     @classmethod
-    def untrained(cls, layout: Layout, model: Array, sharpest: float, rng: np.random.Generator) -> "Critic":
-        """Random hidden layers under a zero output. First-layer slopes range from 1 to `sharpest`."""
-        hidden = [rng.standard_normal(shape) / math.sqrt(shape[0] + 1) for shape in layout.shapes[:-3]]
-        hidden[0] *= np.geomspace(1, sharpest, layout.hidden[0])
-        hidden[0][0] /= 2
-        for matrix in hidden[2::2]:
-            matrix *= 1.5
-        weights = np.concatenate([matrix.ravel() for matrix in hidden])
-        weights = like(np.pad(weights, (0, layout.parameters - len(weights))), model)
+    def zero(cls, layout: Layout, model: Array) -> "Critic":
+        weights = like(np.zeros(layout.parameters), model)
         return cls.create(layout, weights, np.zeros(layout.knots), np.zeros(2 * layout.knots))
+
+    def grown(self, layout: Layout, sharpest: float, rng: np.random.Generator) -> "Critic":
+        """The same monomials, and a random network under a zero output. Its slopes reach `sharpest`."""
+        weights = np.zeros(layout.parameters)
+        *hidden, _, monomials, _ = layout.split(weights)
+        for index, matrix in enumerate(hidden):
+            gain = np.geomspace(1, sharpest, matrix.shape[1]) if index == 0 else 1 if index % 2 else 1.5
+            matrix[:] = gain * rng.standard_normal(matrix.shape) / math.sqrt(len(matrix) + 1)
+        hidden[0][0] /= 2
+        monomials[:] = to_numpy(self.matrices[-2])
+        return Critic.create(layout, like(weights, self.weights), self.log_sizes, self.offsets)
 
     def resized(self, change: Floats) -> "Critic":
         """Nearly the same function, with `change` added to `log_sizes`."""
         factors = np.ones(len(self.weights))
-        heads, monomials, ridges = self._split(factors)[-3:]
+        heads, monomials, ridges = self.layout.split(factors)[-3:]
         heads *= np.exp(-change.mean())
         for matrix in (monomials, ridges):
             matrix *= np.exp(-change)[:, None]
@@ -164,13 +173,7 @@ class Critic:
 
     @cached_property
     def matrices(self) -> list[Array]:
-        """Views of `weights`, in the order of `Layout.shapes`."""
-        return self._split(self.weights)
-
-    def _split(self, weights: Array) -> list[Array]:
-        shapes = self.layout.shapes
-        ends = np.cumsum([0, *map(math.prod, shapes)])
-        return [weights[ends[i] : ends[i + 1]].reshape(shape) for i, shape in enumerate(shapes)]
+        return self.layout.split(self.weights)
 
     @cached_property
     def _padded_heads(self) -> Array:

@@ -1,4 +1,4 @@
-"""Linear-quadratic problems: the iterations of §3.4, and the Riccati solution that they approach. No torch."""
+"""Linear-quadratic problems: the iterations of §3.4, and the Riccati solution. Neither needs torch."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -96,7 +96,7 @@ class Iterations:
 
     @property
     def errors(self) -> Floats:
-        """For each of `passes`, its largest distance from the Riccati solution, relative to that's largest entry."""
+        """Each pass's largest distance from the Riccati solution, as a share of the solution's size."""
         exact = np.array([self.exact.matrix_at(t) for t in self.passes[0].times])
         return np.array([abs(result.T - exact).max() for result in self.passes]) / (abs(exact).max() or 1)
 

@@ -53,7 +53,10 @@ def train(system: System, periods: Floats, rng: np.random.Generator) -> list[Cri
     problem = system.problem
     clock = survey(system, problem.box, rng).clock
     layout = Layout(clock, problem.box, periods, np.zeros((1, 2), np.int64), 0, 5, (NEURONS,), 1)
-    critic, starts = Critic.untrained(layout, system.B.float(), 2, rng), Starts(layout, problem.box, rng)
+    critic, starts = (
+        Critic.zero(layout, system.B.float()).grown(layout, 2, rng),
+        Starts(layout, problem.box, rng),
+    )
     iterations = max(60, int(3 * clock.steps / STEPS))
     iterates: list[Critic] = []
     reach, damping = 1.0, 1e-2
@@ -113,7 +116,7 @@ def sample_paths(
     rng: np.random.Generator,
     sweeps: int = SWEEPS,
 ) -> tuple[Tensor, float]:
-    """Table 3.1: chains whose density is ∝ exp(−action/λ). Gives their mean paths, and the share of moves taken."""
+    """Table 3.1: chains whose density is ∝ exp(−action/λ). Gives their means, and the acceptance."""
     heat, current = temperature(system.problem), action(velocities)
     per_length = system.tensor(np.divide(1, lengths, out=np.zeros_like(lengths), where=lengths > 0))[
         ..., None

@@ -1,4 +1,4 @@
-"""A trained policy. Running, plotting, saving and loading it need NumPy only, and none of the user's functions."""
+"""A trained policy. Running, saving and loading it need no torch, and none of the user's functions."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING

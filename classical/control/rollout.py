@@ -62,7 +62,7 @@ def roll_out(system: System, steer: Steering, x: Tensor, times: Floats, kicks: F
 
 
 def draw_kicks(system: System, times: Floats, rng: np.random.Generator, *, mirrored: bool = False) -> Floats:
-    """The noise of each half step, (steps, 2, paths, n). Mirrored, the second half of the paths gets the opposite."""
+    """The noise of each half step, (steps, 2, paths, n). Mirrored paths come in opposite pairs."""
     steps, paths = len(times) - 1, times.shape[1]
     normal = rng.standard_normal((steps, 2, paths // 2 if mirrored else paths, system.diffusion.shape[1]))
     if mirrored:
@@ -88,8 +88,8 @@ def steering(system: System, critic: Critic, times: Floats, copies: int = 1) -> 
 def _ignore_repelling_feedback(x: Tensor, gradient: Tensor) -> None:
     """When differentiating a path, hold the control fixed wherever J is concave.
 
-    There the feedback drives neighbouring paths apart, which magnifies noise. At the optimum, a change of control
-    has no first-order effect on the mean cost, so leaving it out does not move the solution.
+    There the feedback drives neighbouring paths apart, which magnifies noise. At the optimum, a change of
+    control has no first-order effect on the mean cost, so leaving it out does not move the solution.
     """
     directions: list[Tensor] = []
     gradient.register_hook(directions.append)

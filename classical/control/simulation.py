@@ -72,7 +72,7 @@ def simulate(
     optimal: Controller | None = None,
     seed: int | None = None,
 ) -> Paths:
-    """Run `controller` from time 0 to the horizon. With one seed and one `hold`, controllers meet the same noise.
+    """Run `controller` from time 0 to the horizon. The same seed and `hold` give the same noise.
 
     Args:
         start: One state, or one row for each path. Default: the problem's start, or else anywhere in its box.

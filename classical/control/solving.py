@@ -29,7 +29,7 @@ def solve(problem: Problem, *, method: str = "auto", seed: int | None = None, de
         raise InputError(f"problem must be a classical.control.Problem, not {type(problem).__name__}.")
     method, seed = one_of("method", method, METHODS), resolve_seed(seed)
     require("torch", extra="control")
-    from . import metropolis, probing, staging
+    from . import assessing, metropolis, probing, staging
     from .system import System, torch_settings
 
     if method == "dissertation":
@@ -46,12 +46,14 @@ def solve(problem: Problem, *, method: str = "auto", seed: int | None = None, de
         else:
             verdict, iterates = staging.train(system, periods, rng)
         staging.accept(verdict)
-        report = (
-            verdict if problem.start is None else staging.judge(system, verdict.critic, problem.start, rng)
-        )
-        staging.accept(report)
+        verdicts = [verdict]
+        if problem.start is not None:
+            verdicts.append(staging.judge(system, verdict.critic, problem.start, rng))
+            staging.accept(verdicts[-1])
+        critic = assessing.calibrated(system, verdict.critic, [each.trial for each in verdicts])
+    report = verdicts[-1]
     return Policy(
-        verdict.critic.on_numpy(),
+        critic.on_numpy(),
         Law.create(problem.B, problem.R, problem.control_limits),
         report.cost,
         report.excess._replace(mean=max(report.excess.mean, 0.0)),
@@ -60,5 +62,5 @@ def solve(problem: Problem, *, method: str = "auto", seed: int | None = None, de
         method,
         seed,
         problem,
-        tuple(critic.on_numpy() for critic in iterates),
+        tuple(iterate.on_numpy() for iterate in iterates),
     )

@@ -1,5 +1,6 @@
 """Decides how long to train, and over which region."""
 
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -7,76 +8,114 @@ import numpy as np
 from ..checks import Floats
 from ..progress import progress
 from ..statistics import Estimate, estimate
-from .assessing import Trial, calibrated, estimate_excess, run_trial
+from .assessing import Trial, estimate_excess, run_trial
 from .critic import Critic
+from .layouts import WIDE, full_layout, quadratic_layout
 from .survey import survey, uniform
 from .system import System
 from .targets import Diverged
-from .training import Stage, Trainer, choose_layout
+from .training import Stage, Trainer
 
-OPENING = Stage(iterations=30, starts=1, pairs=1, is_fine=False, shares=(1, 1))
-# Each stage, and the flaw below which it is the last.
-REFINEMENTS = (
-    (Stage(iterations=30, starts=1, pairs=2, is_fine=True, shares=(1, 0.1)), 1e-3),
-    (Stage(iterations=45, starts=1, pairs=4, is_fine=True, shares=(0.6, 0.06)), 4e-3),
-    (Stage(iterations=80, starts=2, pairs=3, is_fine=True, shares=(0.7, 0.05)), 0.0),
-)
+OPENING = Stage(iterations=16, starts=1, pairs=1, is_fine=False, shares=(1, 1))
+LIGHT = Stage(iterations=25, starts=1, pairs=1, is_fine=True, shares=(1, 0.1))
+THOROUGH = Stage(iterations=64, starts=1, pairs=3, is_fine=True, shares=(1, 0.06))
+THOROUGH_WIDE = THOROUGH._replace(iterations=90)
+LAST_RESORT = Stage(iterations=90, starts=2, pairs=2, is_fine=True, shares=(0.8, 0.05))
+EASY_MISFIT, USEFUL_MISFIT = 0.04, 0.25
 MOST_WIDENINGS = 4
-WORST_FLAW = 0.25
-PATHS = 2048
+SMALL_FLAW, TOLERABLE_FLAW, WORST_FLAW = 5e-4, 3e-3, 0.25
+UNBOUNDED = Estimate(np.inf, 0.0)
+
+Advance = Callable[[float], None]
 
 
 class Verdict(NamedTuple):
     critic: Critic
     cost: Estimate
     excess: Estimate
-    flaw: float
+    flaw: Estimate
     """The excess cost as a share of what is at stake. Unlike the gap, it ignores constants in the costs."""
+    trial: Trial
 
 
 def train(system: System, periods: Floats, rng: np.random.Generator) -> tuple[Verdict, list[Critic]]:
     """The best critic, and the critic after each iteration."""
-    with progress(
-        "Training the critic", OPENING.iterations + sum(stage.iterations for stage, _ in REFINEMENTS)
-    ) as advance:
-        region = system.problem.box
-        for _ in range(MOST_WIDENINGS + 1):
-            trainer = Trainer(system, choose_layout(survey(system, region, rng), region, periods), rng)
-            clock = trainer.critic.layout.clock
-            trainer.train(
-                OPENING._replace(iterations=max(OPENING.iterations, int(14 + clock.steps / clock.window))),
-                advance,
-            )
-            trial = run_trial(system, trainer.critic, uniform(system.problem.box, 256, rng), rng, fineness=1)
-            wider = _widened(region, periods, trial)
-            if wider is None:
-                break
-            region = wider
+    with progress("Training the critic", None) as advance:
+        trainer = _open(system, periods, rng, advance)
+        thorough = THOROUGH_WIDE if WIDE in trainer.critic.layout.hidden else THOROUGH
+        stages = [LIGHT, thorough, LAST_RESORT] if trainer.misfit() < EASY_MISFIT else [thorough, LAST_RESORT]
         verdicts = []
-        for stage, good_enough in REFINEMENTS:
+        for stage in stages:
             trainer.train(stage, advance)
             verdicts.append(judge(system, trainer.critic, None, rng))
-            if verdicts[-1].flaw < good_enough:
+            low, high = verdicts[-1].flaw.interval
+            # Light training must prove good enough. The last resort is slow, and must prove necessary.
+            if (high < SMALL_FLAW) if stage is LIGHT else (low < TOLERABLE_FLAW):
                 break
-    return min(verdicts, key=lambda verdict: verdict.flaw), trainer.iterates
+    return min(verdicts, key=lambda verdict: sum(verdict.flaw)), trainer.iterates
+
+
+def _open(system: System, periods: Floats, rng: np.random.Generator, advance: Advance) -> Trainer:
+    """A rough policy. While its paths leave the region, training starts again on a wider one."""
+    region = system.problem.box
+    for _ in range(MOST_WIDENINGS):
+        for trainer in _drafts(system, region, periods, rng, advance):
+            trial = run_trial(system, trainer.critic, uniform(system.problem.box, 256, rng), rng, fineness=1)
+            if (wider := _widened(region, periods, trial)) is not None:
+                region = wider
+                break
+        else:
+            return trainer
+    *_, trainer = _drafts(system, region, periods, rng, advance)
+    return trainer
+
+
+def _drafts(
+    system: System, region: Floats, periods: Floats, rng: np.random.Generator, advance: Advance
+) -> Iterator[Trainer]:
+    """A quadratic critic, if one fits at all, and then the same with the network, if that is needed."""
+    findings = survey(system, region, rng)
+    layout, clock = quadratic_layout(findings, region, periods), findings.clock
+    # Each iteration carries the terminal cost one window further back.
+    opening = OPENING._replace(iterations=OPENING.iterations + int(clock.steps / clock.window))
+    trainer = Trainer(system, layout, rng)
+    if findings.is_quadratic:
+        trainer.train(opening, advance)
+        yield trainer
+        return
+    try:
+        trainer.train(opening, advance)
+        fits = trainer.misfit() < USEFUL_MISFIT
+    except Diverged:
+        fits = False
+    if fits:
+        yield trainer
+    else:
+        trainer = Trainer(system, layout, rng)
+    trainer.grow(full_layout(trainer.critic.layout, findings))
+    if not fits:
+        trainer.fit_guess(15)
+    trainer.train(opening, advance)
+    yield trainer
 
 
 def judge(system: System, critic: Critic, start: Floats | None, rng: np.random.Generator) -> Verdict:
     """Try a critic from one start, or from all over the box."""
-    starts = uniform(system.problem.box, PATHS, rng) if start is None else np.tile(start, (PATHS, 1))
+    paths = int(np.clip(4e5 / critic.layout.clock.steps, 256, 4096))
+    starts = uniform(system.problem.box, paths, rng) if start is None else np.tile(start, (paths, 1))
     trial = run_trial(system, critic, starts, rng, 2 * critic.layout.clock.fineness)
-    if trial.escaped:
-        return Verdict(critic, Estimate(np.inf, np.inf), Estimate(np.inf, np.inf), np.inf)
+    if not np.isfinite(trial.costs).all():
+        return Verdict(critic, UNBOUNDED, UNBOUNDED, UNBOUNDED, trial)
     excess = estimate_excess(system, critic, trial, rng)
     stake = trial.efforts.mean() + np.subtract(*np.quantile(trial.costs, [0.75, 0.25])) / 2
-    flaw = (abs(excess.mean) + excess.margin / 2) / stake if stake else 0.0
-    return Verdict(calibrated(system, critic, trial), estimate(trial.costs), excess, float(flaw))
+    flaw = Estimate(abs(excess.mean) / stake, excess.margin / stake) if stake else Estimate(0.0, 0.0)
+    return Verdict(critic, estimate(trial.costs), excess, flaw, trial)
 
 
 def accept(verdict: Verdict) -> None:
-    if not np.isfinite(verdict.flaw):
+    if not np.isfinite(verdict.flaw.mean):
         raise Diverged("some of the policy's paths blow up, or reach states where a function is not finite")
-    if verdict.flaw > WORST_FLAW:
+    if verdict.flaw.mean > WORST_FLAW:
         raise Diverged(f"the policy costs {verdict.cost}, and is still far from settled")
 
 

@@ -28,12 +28,17 @@ class Starts:
             len(times),
         )
 
-    def follow(self, visited: Floats, windows: Floats) -> None:
-        """Move each walker to a random step of its window. Those that finish or stray are retired."""
-        layout, walkers = self._layout, np.arange(windows.shape[1])
-        stops = self._rng.integers(1, len(windows), len(walkers))
+    def follow(self, visited: Floats, windows: Floats, fresh: int) -> None:
+        """Move each walker to a random step of its window. Those that finish or stray are retired.
+
+        Some fresh starts take the place of walkers, so that the critic also learns where their windows end.
+        """
+        layout, walkers = self._layout, np.arange(fresh, windows.shape[1])
+        walkers[self._rng.choice(len(walkers), fresh // 10, replace=False)] = np.arange(fresh // 10)
+        moving_steps = (np.diff(windows[:, walkers], axis=0) > 0).sum(0)
+        stops = self._rng.integers(1, moving_steps.clip(1) + 1)
         states, times = visited[stops, walkers], windows[stops, walkers]
-        reach = np.where(layout.periods > 0, np.inf, 2 * layout.scales)
+        reach = np.where(layout.periods > 0, np.inf, 3 * layout.scales)
         keep = (times < layout.clock.horizon) & (abs(states - layout.region.mean(1)) < reach).all(1)
         self._states, self._times = states[keep], times[keep]
 

@@ -14,6 +14,7 @@ from ..checks import Floats
 from ..errors import InputError
 from .arrays import to_numpy
 from .clock import STEP, Clock
+from .critic import Critic
 from .system import System, UserFunction, slope
 
 MOST_STEPS = 20_000
@@ -26,6 +27,8 @@ class Survey(NamedTuple):
     clock: Clock
     distances: Floats
     """How many links of influence lie between two states. Infinite if they never interact."""
+    is_quadratic: bool
+    """Whether the drift is linear, the costs quadratic and the control unlimited, so that J is quadratic."""
 
 
 def uniform(region: Floats, count: int, rng: np.random.Generator) -> Floats:
@@ -50,7 +53,10 @@ def survey(system: System, region: Floats, rng: np.random.Generator) -> Survey:
 
     hamiltonian = np.block([[flow, -np.broadcast_to(authority, flow.shape)], [-running, -flow.mT]])
     variation = _variation(system, x[:8], half)
-    rate = max(_typical_radius(hamiltonian), 2 * variation, 4 * np.diag(spreading).max(), 5 / horizon)
+    is_quadratic = _is_quadratic(system, region, rng)
+    # Noise only adds a constant to a quadratic J, however fast it spreads.
+    crossing = 0 if is_quadratic else 4 * np.diag(spreading).max()
+    rate = float(max(_typical_radius(hamiltonian), 2 * variation, crossing, 5 / horizon))
     layer = 1 / np.clip(_terminal_rate(flow, authority, terminal), rate, max(rate, 1e6 / horizon))
     if rate * horizon / STEP > MOST_STEPS:
         raise InputError(
@@ -60,7 +66,18 @@ def survey(system: System, region: Floats, rng: np.random.Generator) -> Survey:
         )
     links = sum(abs(part).max(0) for part in (flow, running, terminal)) + abs(authority) + abs(spreading)
     distances = shortest_path(links > 0, directed=False, unweighted=True)
-    return Survey(Clock(horizon, rate, float(layer), variation), distances)
+    return Survey(Clock(horizon, rate, float(layer), variation), distances, is_quadratic)
+
+
+def feedback_rates(system: System, critic: Critic, x: Floats, times: Floats) -> Floats:
+    """At each state, how fast the critic's control undoes a push along the inputs."""
+    B = system.problem.B
+    lengths = 1e-2 / (np.linalg.norm(B.T / critic.layout.scales, axis=1) + 1e-100)
+    points = x + np.vstack([0 * B[:, 0], B.T * lengths[:, None]])[:, None]
+    controls = to_numpy(system.law(critic.gradient_at(system.tensor(points), critic.at(times))))
+    gains = np.nan_to_num((controls[0] - controls[1:]) / lengths[:, None, None]).swapaxes(0, 1)
+    rates: Floats = np.linalg.eigvals(gains).real.max(-1)
+    return rates.clip(0)
 
 
 def _differences(
@@ -89,7 +106,7 @@ def _terminal_rate(flow: Floats, authority: Floats, curvature: Floats) -> float:
 
 
 def _variation(system: System, x: Floats, half: Floats) -> float:
-    """The frequency of the sine that changes as much over the horizon as the drift or the cost's slope does."""
+    """The frequency of a sine that changes as much over time as the drift or the cost's slope does."""
     horizon, samples = system.problem.horizon, 509
     states = system.tensor(np.tile(x, (samples, 1))).requires_grad_()
     times = system.tensor(np.repeat(np.linspace(0, horizon, samples), len(x)))
@@ -101,3 +118,20 @@ def _variation(system: System, x: Floats, half: Floats) -> float:
         if swing > 1e-4 * abs(history).mean(0).sum():
             frequencies.append(0.8 * abs(np.diff(history, axis=0)).sum() / swing / horizon)
     return max(frequencies)
+
+
+def _is_quadratic(system: System, region: Floats, rng: np.random.Generator) -> bool:
+    """Along lines well past the region, the drift's second differences vanish, and the costs' third."""
+    if system.problem.control_limits is not None:
+        return False
+    lines, centre = 256, region.mean(1)
+    reach = np.geomspace(1, 4, lines)[:, None]
+    start, end = (centre + (uniform(region, lines, rng) - centre) * reach for _ in range(2))
+    points = [system.tensor(x) for x in np.linspace(start, end, 4)]
+    functions = system.functions(system.tensor(rng.uniform(0, system.problem.horizon, lines)))
+    for (function, t), order in zip(functions, (2, 3, 3), strict=True):
+        outputs = np.array([to_numpy(function(x, *t)) for x in points])
+        bend, slant = (abs(np.diff(outputs, count, axis=0)).max((0, 1)) for count in (order, 1))
+        if not (bend <= 1e-5 * slant).all():
+            return False
+    return True

@@ -22,7 +22,7 @@ class UserFunction:
         self.name, self._function, self._trailing_shape = name, function, trailing_shape
         self._precision: torch.dtype | None = None
         self.blur: Tensor | None = None
-        """Where autograd misses how the function changes: for each state, the reach of central differences."""
+        """If autograd misses how the function changes, the reach of central differences in each state."""
 
     def __call__(self, x: Tensor, *t: Tensor) -> Tensor:
         if self.blur is None or not x.requires_grad:

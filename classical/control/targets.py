@@ -12,6 +12,8 @@ from .fitting import Targets
 from .rollout import draw_kicks, roll_out, steering
 from .system import System, slope
 
+TRUSTED = 1.3
+
 
 class Diverged(RunError):
     def __init__(self, sign: str) -> None:
@@ -24,6 +26,14 @@ class Diverged(RunError):
 def cost_to_go(system: System, critic: Critic, x: Tensor, times: Floats) -> Tensor:
     """The critic's value, or at the horizon the terminal cost itself."""
     values: Tensor = critic.value_at(x, times)
+    layout = critic.layout
+    if layout.hidden:
+        # Far from its data a network may promise a low cost, which would lure paths out there.
+        reach = system.tensor(np.where(layout.periods > 0, np.inf, TRUSTED * layout.scales))
+        nearest = x.clamp(critic.maps.centre - reach, critic.maps.centre + reach)
+        strays = (nearest != x).any(1).nonzero()[:, 0]
+        at_edge = critic.value_at(nearest[strays], times[to_numpy(strays)])
+        values = values.index_copy(0, strays, values[strays].maximum(at_edge))
     finished = torch.as_tensor(np.flatnonzero(times >= system.problem.horizon), device=x.device)
     return values.index_copy(0, finished, system.terminal_cost(x[finished])) if len(finished) else values
 

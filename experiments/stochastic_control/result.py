@@ -26,7 +26,7 @@ class ControlResult(Result):
 
     @property
     def origin(self) -> str:
-        return "All of this is classical. The path integral is an average over simulated paths, and no circuit ran."
+        return "No circuit ran: the path integral is a classical average over simulated paths."
 
     def data(self) -> dict[str, Any]:
         policy, gap = self.policy, self.policy.gap
