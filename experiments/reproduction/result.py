@@ -42,7 +42,8 @@ class ReproduceResult(Result):
 
     @property
     def title(self) -> str:
-        return "The papers, recomputed" + " (quick: fewer runs, so looser verdicts)" * self.settings["quick"]
+        caution = " (quick: fewer runs, so looser verdicts)" if self.settings["quick"] else ""
+        return f"The papers, recomputed{caution}"
 
     @property
     def origin(self) -> str:

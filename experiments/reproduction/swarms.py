@@ -19,7 +19,10 @@ if TYPE_CHECKING:
 
 NAMES = {"fictitious": "fictitious play", "approach1": "Approach 1", "approach2": "Approach 2"}
 RUNS = {"I": 1000, "II": 1000, "III": 400, "IV": 200}
-SETTING = "We read the noise of 0.1 as a variance, and take steps of 0.01 s."
+SETTING = (
+    "We read the noise of 0.1 as a variance, and take steps of 0.01 s. "
+    "Approaches 1 and 2 draw from pair states, and fictitious play is classical."
+)
 UNSTATED = {
     "fictitious": "The dissertation gives no order of moves. Our agents take turns.",
     "approach1": "The dissertation does not say how it steps and bounds Eq. 183–186, nor what c is.",

@@ -27,7 +27,7 @@ Options = Mapping[str, Any]
 class Command:
     def __init__(self, name: str) -> None:
         group: Any = typer.main.get_command(app)
-        self.name = one_of("command", name, [name for name in group.commands if name in COMMANDS])
+        self.name = one_of("command", name, [name for name in group.commands if _can_be_swept(name)])
         self._parser, self._function = group.commands[name], COMMANDS[name]
         self._own = inspect.signature(self._function).parameters
         self._parameters = {
@@ -82,6 +82,11 @@ class Command:
             arguments["backend"] = backend
         with contextlib.redirect_stdout(sys.stderr):
             return self._function(**arguments)
+
+
+def _can_be_swept(name: str) -> bool:
+    """It must return a result, and not save it itself."""
+    return name in COMMANDS and "out" not in inspect.signature(COMMANDS[name]).parameters
 
 
 @functools.cache

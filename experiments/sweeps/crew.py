@@ -141,6 +141,7 @@ def _worker_environment() -> dict[str, str]:
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(CREDENTIALS)}
     limits = {f"{library}_NUM_THREADS": "1" for library in THREAD_LIMITS}
     fixed = {"QISKIT_PARALLEL": "FALSE", "PYTHONHASHSEED": "0", "MPLBACKEND": "agg"}
+    limits["VECLIB_MAXIMUM_THREADS"] = "1"
     if "PYTHONPATH" in inherited:
         folders = inherited["PYTHONPATH"].split(os.pathsep)
         fixed["PYTHONPATH"] = os.pathsep.join(str(Path(folder).absolute()) for folder in folders)

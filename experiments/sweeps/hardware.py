@@ -4,8 +4,9 @@ import contextlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from classical.errors import InputError
 from classical.storage import holds_record
-from qcircuits.hardware import DEFAULT_BUDGET, HARDWARE
+from qcircuits.hardware import DEFAULT_BUDGET, HARDWARE, LEAST_BUSY
 from qcircuits.hardware.ibm import IBM
 from qcircuits.hardware.messages import DryRun, confirm, tell
 
@@ -38,6 +39,7 @@ class HardwareTasks:
         budget = settings.budget if budget is None else budget
         if folder is not None and holds_record(folder, HARDWARE):
             self._hardware = IBM.resume(folder, budget=budget, yes=True)
+            self._refuse_changes(tasks[0].device)
             self._approve_the_rest(yes=yes, dry_run=dry_run)
         else:
             self._hardware = IBM(
@@ -49,6 +51,17 @@ class HardwareTasks:
                 **settings.model_dump(exclude={"budget"}),
             )
             self._hardware.run(self._rehearse)
+
+    def _refuse_changes(self, device: str | None) -> None:
+        """A resumed run keeps its device and its settings, which must not overrule the file in silence."""
+        saved, wanted = self._hardware, self._plan.file.hardware
+        for name, was, now in (
+            ("backend", saved.device, saved.device if device == LEAST_BUSY else device),
+            ("twirling", saved.twirling, wanted.twirling),
+            ("dynamical_decoupling", saved.dynamical_decoupling, wanted.dynamical_decoupling),
+        ):
+            if was != now:
+                raise InputError(f"This sweep began with {name} = {was}, not {now}. Choose a new folder.")
 
     def _approve_the_rest(self, *, yes: bool, dry_run: bool) -> None:
         """A resumed `IBM` would ask only at its next job, and know the cost of that job alone."""

@@ -60,8 +60,8 @@ class Inputs:
         places = [self.folder / name for name in glob.glob(pattern, root_dir=self.folder, recursive=True)]  # noqa: PTH207
         if not places:
             raise InputError(f"files lists {pattern!r}, which matches nothing in {self.folder}.")
-        files = (file for place in places for file in (place, *place.rglob("*")) if file.is_file())
-        return self._take(file for file in files if "__pycache__" not in file.parts)
+        inside = [file for place in places for file in place.rglob("*") if not _is_private(file, place)]
+        return self._take(file for file in places + inside if file.is_file())
 
     def _take(self, files: Iterable[Path]) -> dict[str, str]:
         needs: dict[str, str] = {}
@@ -141,7 +141,15 @@ def _references(file: Path) -> list[Path]:
             texts += _strings(tomllib.loads(read_text(file)))
         elif file.suffix.lower() == ".py":
             texts += [text for node in ast.walk(ast.parse(file.read_bytes())) for text in _mentions(node)]
-    return [found for text in set(texts) for found in _files_named(text, file.parent)]
+    relative = {text for text in texts if not any(Path(part).is_absolute() for part in _parts(text))}
+    named = (found for text in relative for found in _files_named(text, file.parent))
+    return [found for found in named if not _is_private(found, file.parent)]
+
+
+def _is_private(file: Path, folder: Path) -> bool:
+    """Hidden files, such as .env, may hold credentials. They travel only if the sweep itself names them."""
+    parts = file.relative_to(folder).parts
+    return any(part == "__pycache__" or (part.startswith(".") and part != "..") for part in parts)
 
 
 def _mentions(node: ast.AST) -> list[str]:

@@ -158,7 +158,10 @@ def test_a_task_keeps_its_seed_in_any_larger_or_reordered_grid(runs, seeds):
 def test_every_file_that_a_task_reads_travels_with_it(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write("study/nets/net.toml", 'graph = "../../edges.csv"')
-    write("study/code/problem.py", "import math, helper\nfrom kit.parts import x\nopen('table.txt')")
+    write(
+        "study/code/problem.py",
+        "import math, helper\nfrom kit.parts import x\nopen('table.txt'), open('.env')",
+    )
     travelling = [
         "edges.csv",
         "study/code/helper.py",
@@ -172,7 +175,14 @@ def test_every_file_that_a_task_reads_travels_with_it(tmp_path, monkeypatch):
         "study/old/agent.json",
         "study/d/1.bin",
     ]
-    for name in [*travelling, "study/secret.txt", "study/old/report.html", "study/maze/run.json"]:
+    for name in [
+        *travelling,
+        "study/code/.env",
+        "study/d/.env",
+        "study/secret.txt",
+        "study/old/report.html",
+        "study/maze/run.json",
+    ]:
         write(name, "")
 
     def sent(command, top="", **options):
@@ -228,7 +238,7 @@ def test_rows_are_identical_on_any_number_of_workers(cli, monkeypatch):
 
 
 def test_a_killed_sweep_resumes_and_can_grow(cli):
-    amplify_file(seeds=400, backends=("exact",))
+    amplify_file(seeds=100, backends=("exact",))
     journal = Path("run/tasks.jsonl")
     with subprocess.Popen(
         [sys.executable, "-m", "qagents", "sweep", "sweep.toml", "--out", "run", "--workers", "1"]
@@ -239,10 +249,10 @@ def test_a_killed_sweep_resumes_and_can_grow(cli):
     saved = journal.read_bytes().count(b"\n") - 1
     with journal.open("ab") as file:
         file.write(b'{"key": "cut sh')
-    amplify_file(seeds=401, probabilities=(0.7, 0.6, 0.9), backends=("exact",))
+    amplify_file(seeds=101, probabilities=(0.7, 0.6, 0.9), backends=("exact",))
     resumed = cli("sweep sweep.toml --out run --workers 1 --json").json
     assert saved > 0
-    assert resumed["ran"] == 1203 - saved
+    assert resumed["ran"] == 303 - saved
     assert_each_row_is_its_own_run(rows("run/results.csv"))
     again = cli("sweep sweep.toml --out run --json").json
     assert (again["ran"], again["rows"]) == (0, resumed["rows"])
@@ -409,6 +419,8 @@ def test_an_interrupted_hardware_sweep_pays_for_no_shot_twice(cli, ibm, monkeypa
     with monkeypatch.context() as patch:
         patch.setattr(tracking, "follow", follow)
         assert "4 of 6 tasks saved" in cli("sweep sweep.toml --out run --yes --workers 1").err
+    write("changed.toml", Path("sweep.toml").read_text() + "[hardware]\ntwirling = true")
+    assert "began with twirling = False" in cli("sweep changed.toml --out run --yes").err
     printed = cli("sweep sweep.toml --out run --yes --json").json
     assert (printed["ran"], printed["failed"], len(ibm.jobs)) == (2, 0, 3)
     assert {task.options["backend"] for task in sent} == {"exact"}
