@@ -1,6 +1,7 @@
 """Runs tasks on the workers of a dask.distributed scheduler."""
 
 import contextlib
+import logging
 from collections.abc import Generator, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -38,8 +39,14 @@ def connected(scheduler: Any) -> Iterator[Any]:
         raise RunError(f"No Dask scheduler answers at {address}. Start one with: dask scheduler") from None
     except ValueError:
         raise malformed from None
-    with contextlib.closing(client):
+    try:
         yield client
+    finally:
+        # A client that is closed while it reconnects logs a traceback, which would bury the real message.
+        logger = logging.getLogger("distributed.client")
+        logger.addFilter(silence := lambda record: False)
+        client.close()
+        logger.removeFilter(silence)
 
 
 def run_on_cluster(
@@ -58,7 +65,7 @@ def run_on_cluster(
     del futures
     try:
         for future, outcome in finishing:
-            if future.status in ("cancelled", "lost") and not isinstance(outcome, Outcome):
+            if isinstance(outcome, BaseException):
                 raise RunError("The Dask scheduler was lost, or cancelled the sweep.")
             yield started.pop(future), outcome if isinstance(outcome, Outcome) else _failure(outcome[1])
             future.release()

@@ -237,7 +237,8 @@ def test_rows_are_identical_on_any_number_of_workers(cli, monkeypatch):
 # Failures and resuming
 
 
-def test_a_killed_sweep_resumes_and_can_grow(cli):
+def test_a_killed_sweep_resumes_and_can_grow(cli, monkeypatch, tmp_path):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
     amplify_file(seeds=100, backends=("exact",))
     journal = Path("run/tasks.jsonl")
     with subprocess.Popen(

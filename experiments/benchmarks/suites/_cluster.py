@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -32,7 +33,9 @@ def loopback_cluster(workers: int) -> Iterator[Cluster]:
 
         def start(role: str, *words: str) -> "subprocess.Popen[bytes]":
             program = [sys.executable, "-m", "dask", role, *LOOPBACK, *words]
-            process = subprocess.Popen(program, cwd=tempfile.mkdtemp(dir=root), stderr=subprocess.DEVNULL)
+            home = tempfile.mkdtemp(dir=root)
+            environment = {**os.environ, "TMPDIR": home}
+            process = subprocess.Popen(program, cwd=home, env=environment, stderr=subprocess.DEVNULL)
             stack.callback(process.wait)
             stack.callback(process.kill)
             return process
