@@ -34,6 +34,11 @@ class Trial(NamedTuple):
     durations: Floats
     """The mean over random visits of any quantity times this is its integral over time."""
 
+    @property
+    def escaped(self) -> float:
+        """The share of paths that blew up."""
+        return float(1 - np.isfinite(self.costs).mean())
+
 
 def run_trial(
     system: System, critic: Critic, starts: Floats, rng: np.random.Generator, fineness: float
@@ -81,11 +86,14 @@ def estimate_excess(system: System, critic: Critic, trial: Trial, rng: np.random
     return estimate(terms) if np.isfinite(terms).all() else Estimate(math.inf, 0.0)
 
 
-def calibrated(system: System, critic: Critic, trials: list[Trial]) -> Critic:
+def calibrated(system: System, critic: Critic, trials: list[Trial], rng: np.random.Generator) -> Critic:
     """Windows let the value drift by a function of time. Whole paths set that right."""
-    visits = [(trial.x, trial.times, trial.costs_to_go) for trial in trials]
+    # Few paths from the box are in the valleys of J at early times, so more set out from there.
+    valleys = trials[0].x[: len(trials[0].costs) // 2]
+    extra = run_trial(system, critic, valleys, rng, 2 * critic.layout.clock.fineness)
+    visits = [(trial.x, trial.times, trial.costs_to_go) for trial in (*trials, extra) if not trial.escaped]
     x, times, costs_to_go = map(np.concatenate, zip(*visits, strict=True))
     targets, moment = Targets(system.tensor(x), times, system.tensor(costs_to_go), None), critic.at(times)
     # Where J is flat it is near its least, and an offset matters most.
     steepness = (critic.gradient_at(targets.x, moment) * critic.maps.scales).norm(dim=1) / moment.size
-    return refit_offsets(critic, targets, 1 / (0.1 + steepness))
+    return refit_offsets(critic, targets, 1 / (0.05 + steepness))

@@ -183,7 +183,8 @@ class Critic:
         clock = self.layout.clock
         left = clock.horizon - times
         basis = clock.basis(left, self.layout.knots)
-        inputs = np.ones((*left.shape, TIME_INPUTS))
+        inputs = np.empty((*left.shape, TIME_INPUTS))
+        inputs[..., 0] = 1
         inputs[..., 1] = left * (2 / clock.horizon) - 1
         inputs[..., 2] = 2 * clock.nearness(left) - 1
         size = np.exp(basis @ self.log_sizes)
@@ -207,7 +208,9 @@ class Critic:
             layers.append(tanh(layers[-1] @ matrices[2 * layer] + moment.inputs @ matrices[2 * layer + 1]))
         left, right = z @ maps.left, z @ maps.right
         monomial_weights = moment.basis @ matrices[-2] + layers[-1] @ self._padded_heads
-        ridges, ridge_weights = tanh(z @ maps.ridge), moment.basis @ matrices[-1]
+        ridges = ridge_weights = z[..., :0]
+        if self.layout.ridges:
+            ridges, ridge_weights = tanh(z @ maps.ridge), moment.basis @ matrices[-1]
         return Features(
             z, z_slope, left, right, left * right, ridges, layers, monomial_weights, ridge_weights
         )
@@ -223,13 +226,11 @@ class Critic:
         for layer in reversed(range(len(self.layout.hidden))):
             output = features.layers[layer + 1]
             slope = (slope - slope * output * output) @ self.matrices[2 * layer].T
-        ridge_weights, ridges = features.ridge_weights, features.ridges
-        slope = (
-            slope
-            + (features.monomial_weights * features.right) @ maps.left.T
-            + (features.monomial_weights * features.left) @ maps.right.T
-            + (ridge_weights - ridge_weights * ridges * ridges) @ maps.ridge.T
-        )
+        slope = slope + (features.monomial_weights * features.right) @ maps.left.T
+        slope = slope + (features.monomial_weights * features.left) @ maps.right.T
+        if self.layout.ridges:
+            weights, ridges = features.ridge_weights, features.ridges
+            slope = slope + (weights - weights * ridges * ridges) @ maps.ridge.T
         if features.z_slope is not None:
             slope = slope * features.z_slope
         return (slope @ maps.embedding.T) * (moment.size[..., None] / maps.scales)

@@ -56,9 +56,12 @@ class Feedback:
         return self.critic.layout.region
 
     def _checked(self, x: ArrayLike, t: ArrayLike) -> tuple[Floats, Floats]:
-        states, times, size = finite_array("x", x), finite_array("t", t), len(self.region)
+        states, size = finite_array("x", x), len(self.region)
         if states.ndim not in (1, 2) or states.shape[-1] != size:
             raise InputError(f"x must have the shape (batch, {size}) or ({size},), not {states.shape}.")
+        if isinstance(t, float) and 0 <= t <= self.horizon:  # A control loop's call, kept short.
+            return states, np.array(t)
+        times = finite_array("t", t)
         if times.shape not in ((), states.shape[:-1]):
             raise InputError(f"t must be a number, or one for each row of x, but its shape is {times.shape}.")
         # Times that were summed step by step may overshoot by a rounding error.

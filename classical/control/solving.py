@@ -50,7 +50,7 @@ def solve(problem: Problem, *, method: str = "auto", seed: int | None = None, de
         if problem.start is not None:
             verdicts.append(staging.judge(system, verdict.critic, problem.start, rng))
             staging.accept(verdicts[-1])
-        critic = assessing.calibrated(system, verdict.critic, [each.trial for each in verdicts])
+        critic = assessing.calibrated(system, verdict.critic, [each.trial for each in verdicts], rng)
     report = verdicts[-1]
     return Policy(
         critic.on_numpy(),

@@ -23,6 +23,7 @@ THOROUGH_WIDE = THOROUGH._replace(iterations=90)
 LAST_RESORT = Stage(iterations=90, starts=2, pairs=2, is_fine=True, shares=(0.8, 0.05))
 EASY_MISFIT, USEFUL_MISFIT = 0.04, 0.25
 MOST_WIDENINGS = 4
+HOPELESS_ESCAPES = 0.1
 SMALL_FLAW, TOLERABLE_FLAW, WORST_FLAW = 5e-4, 3e-3, 0.25
 UNBOUNDED = Estimate(np.inf, 0.0)
 
@@ -48,6 +49,8 @@ def train(system: System, periods: Floats, rng: np.random.Generator) -> tuple[Ve
         for stage in stages:
             trainer.train(stage, advance)
             verdicts.append(judge(system, trainer.critic, None, rng))
+            if verdicts[-1].trial.escaped > HOPELESS_ESCAPES:
+                break
             low, high = verdicts[-1].flaw.interval
             # Light training must prove good enough. The last resort is slow, and must prove necessary.
             if (high < SMALL_FLAW) if stage is LIGHT else (low < TOLERABLE_FLAW):
@@ -104,7 +107,7 @@ def judge(system: System, critic: Critic, start: Floats | None, rng: np.random.G
     paths = int(np.clip(4e5 / critic.layout.clock.steps, 256, 4096))
     starts = uniform(system.problem.box, paths, rng) if start is None else np.tile(start, (paths, 1))
     trial = run_trial(system, critic, starts, rng, 2 * critic.layout.clock.fineness)
-    if not np.isfinite(trial.costs).all():
+    if trial.escaped:
         return Verdict(critic, UNBOUNDED, UNBOUNDED, UNBOUNDED, trial)
     excess = estimate_excess(system, critic, trial, rng)
     stake = trial.efforts.mean() + np.subtract(*np.quantile(trial.costs, [0.75, 0.25])) / 2
@@ -121,9 +124,9 @@ def accept(verdict: Verdict) -> None:
 
 def _widened(region: Floats, periods: Floats, trial: Trial) -> Floats | None:
     """A region that holds the policy's paths, or None if this one does well enough."""
-    visited = trial.x[np.isfinite(trial.x).all(1)]
-    if not len(visited):
+    if trial.escaped > HOPELESS_ESCAPES:
         return None
+    visited = trial.x[np.isfinite(trial.x).all(1)]
     centre, half = region.mean(1), np.diff(region)[:, 0] / 2
     reach = ((np.quantile(visited, [0.01, 0.99], axis=0) - centre) / half).clip(-8, 8)
     reach[:, (periods > 0) & (2 * half > 0.99 * periods)] = 0

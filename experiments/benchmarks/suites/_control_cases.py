@@ -1,0 +1,85 @@
+"""Control problems beside their true solutions, from closed forms, the Riccati equation or a grid."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from classical.checks import Floats
+from classical.control import Problem, examples, linear, solve_on_grid
+from classical.control.simulation import Controller
+
+
+class Case(NamedTuple):
+    problem: Problem
+    optimal: Controller
+    value: Callable[[Floats, float], Floats]
+
+    @property
+    def least_cost(self) -> float:
+        assert self.problem.start is not None
+        return float(self.value(self.problem.start[None], 0)[0])
+
+
+def on_grid(problem: Problem, reach: list[float], nodes: int) -> Case:
+    grid = solve_on_grid(problem, [(-end, end) for end in reach], nodes=nodes)
+    return Case(problem, grid, grid.value)
+
+
+def scalar() -> Case:
+    exact = linear.riccati(linear.LinearProblem(A=0, Q=5, R=1, Qf=5, sigma=0.1, horizon=5))
+    return Case(examples.scalar(), examples.scalar_control, exact.value)
+
+
+def van_der_pol() -> Case:
+    return on_grid(examples.van_der_pol(), [2.5, 3.75], 61)
+
+
+def delayed_choice() -> Case:
+    return Case(examples.delayed_choice(), examples.delayed_choice_control, examples.delayed_choice_value)
+
+
+def pendulum() -> Case:
+    return on_grid(examples.pendulum(), [np.pi, 8], 121)
+
+
+def double_well() -> Case:
+    """Ten independent copies of a problem with one state."""
+    one = solve_on_grid(examples.double_well(), [(-3, 3)], nodes=121)
+    return Case(
+        examples.double_well(10),
+        lambda x, t: one(x.reshape(-1, 1), t).reshape(x.shape),
+        lambda x, t: one.value(x.reshape(-1, 1), t).reshape(x.shape).sum(1),
+    )
+
+
+def forced_duffing() -> Case:
+    """Time-varying, with two coupled inputs, of which one has no noise."""
+    problem = Problem(
+        drift=lambda x, t: torch.stack([x[:, 1], x[:, 0] - x[:, 0] ** 3 - 0.2 * x[:, 1] + (1.5 * t).cos()], 1),
+        running_cost=lambda x, t: 2 * (x[:, 0] - 1) ** 2 + 0.3 * x[:, 1] ** 2,
+        terminal_cost=lambda x: (x[:, 0] - 1) ** 2,
+        B=np.eye(2), sigma=[0, 0.6], R=[[8, 1], [1, 0.6]], horizon=4, box=[(-2, 2)] * 2, start=[-1, 0],
+    )  # fmt: skip
+    return on_grid(problem, [3, 5], 61)
+
+
+def obstacle() -> Case:
+    """Pass a hill on either side, from a start that favours neither."""
+    problem = Problem(
+        drift=lambda x, t: 0 * x,
+        running_cost=lambda x, t: 12 * (-(x * x).sum(1) / 0.3).exp(),
+        terminal_cost=lambda x: 4 * ((x[:, 0] - 1.5) ** 2 + x[:, 1] ** 2),
+        B=np.eye(2), sigma=0.4, R=1, horizon=2, box=[(-2, 2)] * 2, start=[-1.5, 0],
+    )  # fmt: skip
+    return on_grid(problem, [3.5, 3.5], 81)
+
+
+def coupled_linear() -> Case:
+    """A random unstable system with 12 states and 6 inputs."""
+    rng = np.random.default_rng(3)
+    A, B = (rng.normal(size=(12, columns)) / np.sqrt(12) for columns in (12, 6))
+    plant = linear.LinearProblem(A=A, B=B, Q=1, R=1, Qf=2, sigma=np.linspace(0, 0.6, 6), horizon=3)
+    exact = linear.riccati(plant)
+    return Case(plant.as_problem([(-1, 1)] * 12, start=[0.8] * 12), exact, exact.value)

@@ -1,0 +1,201 @@
+"""`solve` against closed forms and grid solutions, and what it does with bad problems."""
+
+import dataclasses
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+
+from classical.control import Policy, Problem, examples, linear, simulate, solve, solve_on_grid
+from classical.errors import InputError, RunError
+
+
+def gap(policy, optimal, value, start=None):
+    return policy.simulate(start, paths=300, optimal=optimal, seed=1).excess.mean / value
+
+
+def scalar_with(**changes):
+    return dataclasses.replace(examples.scalar(), **changes)
+
+
+@pytest.fixture(scope="module")
+def scalar():
+    return solve(examples.scalar(), seed=0)
+
+
+def test_scalar_case_matches_the_closed_form(scalar):
+    assert gap(scalar, examples.scalar_control, 1.363444) < 1e-5
+    assert scalar.value([[0.0], [0.9]], 0.0) == pytest.approx([0.08272152, 1.363444], rel=0.02)
+    assert scalar.cost.mean == pytest.approx(1.363444, rel=1e-3)
+    assert scalar.gap.mean < 1e-4
+
+
+def test_van_der_pol_matches_the_grid_and_no_tensor_takes_the_default_device():
+    problem, starts = examples.van_der_pol(), [[0.7, -0.7], [1, 1], [0, 0]]
+    grid = solve_on_grid(problem, [(-2.5, 2.5), (-3.75, 3.75)], nodes=41)
+    assert grid.value(starts, 0) == pytest.approx([4.638380, 13.537511, 0.153271], rel=1e-4)
+    with torch.device("meta"):
+        policy = solve(problem, seed=0, device="cpu")
+    assert gap(policy, grid, 4.638380) < 1e-4
+    assert policy.value(starts, 0) == pytest.approx(grid.value(starts, 0), rel=0.02)
+
+
+def test_delayed_choice_uses_the_noise():
+    policy = solve(examples.delayed_choice(), seed=0)
+    assert gap(policy, examples.delayed_choice_control, 1.517864) < 0.005
+    assert policy.value([0.0], 0.0) == pytest.approx(1.517864, rel=0.02)
+    # A planner that ignores noise would head for +1 at once.
+    assert policy([0.3], 0.0) < 0
+
+
+@pytest.mark.parametrize(("length", "duration", "money"), [(1e3, 1e3, 1e-9), (1e-3, 1 / 60, 1e12)])
+def test_units_do_not_matter(scalar, length, duration, money):
+    speed = length / duration
+    problem = Problem(
+        drift=lambda x, t: torch.zeros_like(x),
+        running_cost=lambda x, t: money * (5 * (x[:, 0] / length - 100) ** 2 + 1000) / duration,
+        terminal_cost=lambda x: money * 5 * (x[:, 0] / length - 100) ** 2,
+        B=[[1]], sigma=0.1 * length / duration**0.5, R=money / duration / speed**2,
+        horizon=5 * duration, box=[(99 * length, 101 * length)],
+    )  # fmt: skip
+    policy, x = solve(problem, seed=0), np.linspace(-1, 1, 5)[:, None]
+    for t in (0, 4.9):
+        assert policy((x + 100) * length, t * duration) / speed == pytest.approx(scalar(x, t), abs=0.02)
+    assert policy.value((x + 100) * length, 0) / money - 5000 == pytest.approx(scalar.value(x, 0), abs=0.01)
+
+
+def test_unstable_system_with_several_inputs_odd_noise_and_too_narrow_a_box():
+    A, R = [[0, 1, 0], [3, 0, 1], [0, -1, 1]], [[1, 0.4], [0.4, 2]]
+    plant = linear.LinearProblem(A=A, B=[[0, 0], [1, 0], [0.5, 1]], Q=1, R=R, Qf=2, sigma=[0, 0.4], horizon=3)
+    matrix, exact, start = torch.tensor(A).float(), linear.riccati(plant), [1, 0, -0.5]
+    problem = plant.as_problem([(-1, 1), (-0.2, 0.2), (-1, 1)], start=start)
+    policy = solve(dataclasses.replace(problem, drift=lambda x, t: x @ matrix.T), seed=0)
+    assert policy.region[1, 1] > 0.5
+    assert gap(policy, exact, exact.value(start, 0)) < 2e-4
+    assert policy.value(start, 0) == pytest.approx(exact.value(start, 0), rel=0.02)
+
+
+def test_time_varying_problem_with_an_angle_and_limits_matches_the_grid():
+    problem = Problem(
+        drift=lambda x, t: t.cos()[:, None] * x.sin(),
+        running_cost=lambda x, t: 2 * (1 - (x[:, 0] - t).cos()),
+        terminal_cost=lambda x: 0 * x[:, 0],
+        B=[[1]], sigma=0.7, R=0.5, horizon=3, box=[(-np.pi, np.pi)], angles=[0], control_limits=[(-1, 1.5)],
+    )  # fmt: skip
+    policy, grid = solve(problem, seed=0), solve_on_grid(problem, problem.box)
+    x = np.linspace(-3, 3, 13)[:, None]
+    assert policy.value(x, 0) == pytest.approx(grid.value(x, 0), rel=0.02)
+    assert gap(policy, grid, policy.cost.mean) < 1e-3
+    assert (policy(x, 1).min(), policy(x, 1).max()) == (-1, 1.5)
+    assert policy(x + 4 * np.pi, 1) == pytest.approx(policy(x, 1))
+
+
+def test_the_dissertation_critic_improves_from_a_zero_output_and_knows_its_gap():
+    policy = solve(examples.scalar(), method="dissertation", seed=0)
+    first, last = (
+        simulate(policy.problem, policy.after(iteration), optimal=examples.scalar_control, seed=0).excess.mean
+        for iteration in (1, policy.iterations)
+    )
+    assert last < 2e-3 < first
+    assert last / 2 < policy.excess.mean < 2 * last
+    assert policy.value([[0.0]], 0.0) == pytest.approx(0.0827, rel=0.1)
+    with pytest.raises(InputError, match=r"Eq\. 56"):
+        solve(scalar_with(sigma=0), method="dissertation")
+
+
+def test_the_same_seed_gives_the_same_policy_and_leaves_torch_alone(scalar):
+    state = torch.get_rng_state()
+    with torch.no_grad():
+        again = solve(examples.scalar(), seed=0)
+    assert np.array_equal(again.critic.weights, scalar.critic.weights)
+    assert torch.equal(state, torch.get_rng_state())
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"terminal_cost": lambda x: -5 * x[:, 0] ** 2, "running_cost": lambda x, t: -(x[:, 0] ** 2)},
+        {"drift": lambda x, t: x**3, "control_limits": [(-0.01, 0.01)], "horizon": 2},
+    ],
+)
+def test_a_problem_with_no_solution_gives_no_policy(changes):
+    with pytest.raises(RunError, match="diverged"):
+        solve(scalar_with(**changes), seed=0)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"drift": lambda x, t: x[:, 0]}, "drift must return the shape"),
+        ({"drift": lambda x, t: x * t}, "drift must return the shape"),
+        ({"drift": lambda x: x}, r"drift must be a function of \(x, t\)"),
+        ({"running_cost": lambda x, t: x**2}, "running_cost must return the shape"),
+        ({"running_cost": lambda x, t: 0.0}, "running_cost must return a real torch tensor"),
+        ({"running_cost": lambda x, t: 1 / (5 - t)}, "running_cost returned inf at .* t = 5"),
+        ({"terminal_cost": lambda x: x[:, 0].log()}, "terminal_cost returned nan at x = "),
+        ({"terminal_cost": lambda x: x[:, 3]}, "terminal_cost failed .* IndexError"),
+        ({"angles": [0]}, "running_cost changes when 2π"),
+        ({"box": [(1, -1)]}, r"box\[0\] must have low < high"),
+        ({"R": -1}, "R must be symmetric and positive definite"),
+        ({"sigma": [1, 2]}, "sigma must have the shape"),
+        ({"control_limits": [(1, -1)]}, "control_limits must list"),
+        ({"horizon": 1e6}, "fastest time constant"),
+    ],
+)
+def test_bad_problems_are_named(changes, message):
+    with pytest.raises(InputError, match=message):
+        solve(scalar_with(**changes), seed=0)
+
+
+def test_an_absent_device_is_refused():
+    with pytest.raises(InputError, match=r"finds \d+ CUDA devices"):
+        solve(examples.scalar(), device="cuda:99")
+
+
+def test_policies_check_their_arguments(scalar):
+    x = np.linspace(-1, 1, 9000)[:, None]
+    assert scalar(x, np.full(9000, 2.0))[-1] == pytest.approx(scalar([1.0], 2.0))
+    assert scalar.value(x, 5 + 1e-9).shape == (9000,)
+    with pytest.raises(InputError, match="t must be from 0 to the horizon"):
+        scalar(x, 5.1)
+    with pytest.raises(InputError, match=r"x must have the shape \(batch, 1\)"):
+        scalar(x[:, 0], 0)
+
+
+WITHOUT_TORCH = """
+import sys
+sys.modules["torch"] = None
+from classical.control import Policy, examples, linear, solve
+from classical.errors import InputError
+print(Policy.load(sys.argv[1])([[0.5]], 1.0).item(), linear.iterate(linear.scalar_example(), tau=0.1).errors[-1])
+try:
+    solve(examples.scalar())
+except InputError as error:
+    print(error)
+"""
+
+
+def test_a_saved_policy_runs_without_torch(scalar, tmp_path):
+    scalar.save(tmp_path)
+    run = subprocess.run(
+        [sys.executable, "-c", WITHOUT_TORCH, tmp_path], capture_output=True, text=True, check=True
+    )
+    numbers, message = run.stdout.splitlines()
+    assert float(numbers.split()[0]) == pytest.approx(scalar([[0.5]], 1.0).item())
+    assert 'pip install ".[control]"' in message
+
+
+def test_saving_and_loading_refuse_what_does_not_fit(scalar, tmp_path):
+    scalar.save(tmp_path)
+    assert Policy.load(tmp_path, examples.scalar()).simulate(seed=0).cost == scalar.simulate(seed=0).cost
+    with pytest.raises(InputError, match="already holds"):
+        scalar.save(tmp_path)
+    with pytest.raises(InputError, match="drift, running_cost and terminal_cost"):
+        Policy.load(tmp_path).simulate()
+    with pytest.raises(InputError, match="does not fit"):
+        Policy.load(tmp_path, examples.pendulum())
+    np.savez(tmp_path / "policy.npz", weights=np.zeros(3))
+    with pytest.raises(InputError, match="damaged"):
+        Policy.load(tmp_path)

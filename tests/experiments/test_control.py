@@ -1,0 +1,59 @@
+"""`qagents control`, as a user runs it."""
+
+from pathlib import Path
+
+import pytest
+
+import qagents
+
+FILE = '''
+from classical.control import Problem
+
+print("A file may print.")
+
+def glide():
+    """A problem whose optimal cost is 1/3 from x = 1, with no noise."""
+    return Problem(
+        drift=lambda x, t: 0 * x, running_cost=lambda x, t: 0 * t, terminal_cost=lambda x: x[:, 0] ** 2,
+        B=[[1]], sigma=0, R=1, horizon=1, box=[(-1, 1)],
+    )
+
+number = 3
+'''
+
+
+def test_a_users_file_is_solved_saved_and_loaded(cli):
+    Path("mine.py").write_text(FILE, encoding="utf-8-sig", newline="\r\n")
+    solved = cli("control mine.py:glide --start 1 --paths 2 --seed 0 --json --out run").json
+    assert solved["cost"] == pytest.approx(1 / 3, rel=1e-3)
+    assert solved["gap"] < 1e-4
+    assert qagents.load_run("run").arrays["states"][0, -1, 0] == pytest.approx(1 / 3, rel=0.01)
+    assert Path("run/report.html").read_text(encoding="utf-8").count("<img") == 2
+    loaded = cli("control mine.py:glide --load run --start -0.5 --json").json
+    assert loaded["path_costs"][0] == pytest.approx(1 / 12, rel=1e-3)
+    assert "loaded from run" in cli("control mine.py:glide --load run").out
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("pendulm", "Did you mean 'pendulum'"),
+        ("absent.py:problem", "absent.py is not a file"),
+        ("mine.py:other", "There is no 'other'"),
+        ("mine.py:number", "must be a classical.control.Problem, not int"),
+        ("broken.py:problem", "broken.py, line 2: ZeroDivisionError"),
+        ("scalar --dimension 3", "double-well only"),
+        ("double-well --dimension 100000", "dimension must be a whole number from 1 to"),
+        ("scalar --start 1,2", "one number for each of the 1 states"),
+        ("scalar --start one", "--start must list numbers"),
+        ("scalar --method paper", "method must be one of"),
+        ("scalar --device gpu", "device must be cpu, cuda"),
+        ("scalar --paths 0", "paths must be"),
+    ],
+)
+def test_bad_input_exits_2_with_its_cause(cli, words, message):
+    Path("mine.py").write_text(FILE)
+    Path("broken.py").write_text("\n1 / 0\n")
+    finished = cli(f"control {words}")
+    assert finished.status == 2
+    assert message in finished.err
