@@ -8,7 +8,7 @@ agents, a *tally* holds for each k up to β and each target the chance that exac
 import numpy as np
 
 from ..checks import Floats, Ints
-from ..compiled import kernel
+from ..compiled import kernel, step_kernel
 from .intentions import as_columns, intentions, squared_distances
 from .swarm import Swarm
 
@@ -17,7 +17,7 @@ FAINTEST_WISH = 1e-9
 """Where intentions underflow, a free target must still be worth more than a taken one."""
 
 
-@kernel
+@step_kernel
 def join(tally: Floats, belief: Floats, intention: Floats, out: Floats) -> None:
     """The tally with one more agent. `out` may be `tally`."""
     for count in range(tally.shape[1] - 1, -1, -1):
@@ -30,7 +30,7 @@ def join(tally: Floats, belief: Floats, intention: Floats, out: Floats) -> None:
             out[CHANCE, count, target] += belief[target] * chance
 
 
-@kernel
+@step_kernel
 def expected_utilities(earlier: Floats, later: Floats, intention: Floats, out: Floats) -> None:
     """Eq. 175–176: the worth of the teams that the agent completes, less that of those it overfills."""
     beta = earlier.shape[1] - 1
@@ -45,7 +45,7 @@ def expected_utilities(earlier: Floats, later: Floats, intention: Floats, out: F
                 out[target] += sign * (worth + own * first * second * intention[target])
 
 
-@kernel
+@step_kernel
 def _best_reply(utilities: Floats, distances: Floats) -> int:
     """A tie goes to the nearest target."""
     best = 0

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -16,9 +16,11 @@ BATCH_CELLS = 1_000_000
 BATCH_RUNS = 1_000
 NOISE_CELLS = 500_000
 PATH_POINTS = 500_000
+PER_RUN = ("costs", "steadied_costs", "distinct", "assignments")
 
 
-class Runs(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Runs:
     """What a coordinator did in each run."""
 
     costs: Floats
@@ -40,11 +42,12 @@ def simulate(swarm: Swarm, steering: Callable[[int], Steering], runs: int, seed:
     batches = [range(first, min(first + size, runs)) for first in range(0, runs, size)]
     with progress("Steering", runs * swarm.steps) as advance:
         first = _simulate_batch(swarm, steering(len(batches[0])), batches[0], seed, advance)
-        others = [
-            _simulate_batch(swarm, steering(len(each)), each, seed, advance)[:4] for each in batches[1:]
-        ]
-    costs, steadied, distinct, assignments = map(np.concatenate, zip(first[:4], *others, strict=True))
-    return Runs(costs, steadied, distinct, assignments, first.times, first.paths)
+        parts = {name: [getattr(first, name)] for name in PER_RUN}
+        for batch in batches[1:]:
+            done = _simulate_batch(swarm, steering(len(batch)), batch, seed, advance)
+            for name in PER_RUN:
+                parts[name].append(getattr(done, name))
+    return replace(first, **{name: np.concatenate(arrays) for name, arrays in parts.items()})
 
 
 def _simulate_batch(

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from classical.assignment.optimum import Optimum
+from classical.assignment.simulation import PER_RUN, Runs
 from classical.assignment.swarm import Swarm
-from classical.checks import Bools, Floats, Ints, one_of
+from classical.checks import Floats, Ints, one_of
 from classical.statistics import estimate
 
 from ..runs import Result, Section, Table, provenance
@@ -25,15 +26,9 @@ MEASURED = {
 
 
 @dataclass(frozen=True, eq=False)
-class MethodRuns:
-    """One method's runs. The fields up to `paths` are described in `classical.assignment.simulation.Runs`."""
+class MethodRuns(Runs):
+    """One method's runs, and what they took."""
 
-    costs: Floats
-    steadied_costs: Floats
-    distinct: Bools
-    assignments: Ints
-    times: Floats
-    paths: Floats
     shots_used: int
     invalid: int
     seconds: float
@@ -185,7 +180,7 @@ class AssignResult(Result):
         return sections if circuit is None else [*sections, Section("Circuit", [circuit])]
 
     def arrays(self) -> dict[str, Any]:
-        fields = ("costs", "steadied_costs", "distinct", "assignments", "times", "paths")
+        fields = (*PER_RUN, "times", "paths")
         return {
             "agents": self.swarm.agents,
             "targets": self.swarm.targets,

@@ -112,4 +112,4 @@ def _study(
         work = functools.partial(simulate, swarm, runs=runs, seed=seed)
         done, spent = drive(name, swarm, tuning, runner, seed, work)
         seconds = elapsed()
-    return MethodRuns(**done._asdict(), shots_used=spent().used, invalid=spent().invalid, seconds=seconds)
+    return MethodRuns(**vars(done), shots_used=spent().used, invalid=spent().invalid, seconds=seconds)

@@ -87,7 +87,8 @@ def _decode(codes: Ints, agents: int, form: str) -> Ints:
         return swap_assignments(codes[0], agents)
     if form == "rank":
         indices = rank_indices(codes[0], agents)
-        return permutations(agents).take(indices[indices != INVALID], axis=0)
+        valid: Ints = permutations(agents)[indices[indices != INVALID]]
+        return valid
     # Pairs are independent, so each drops its own invalid shots. Dropping only the chains that meet one
     # would favour the assignments that consult few pairs.
     tosses = [pair_outcomes(row) for row in codes]

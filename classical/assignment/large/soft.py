@@ -36,6 +36,13 @@ TINY_GROUP = 0.01
 class SoftShares:
     """Prices are in units of squared distance, and `temperature` is the one at which they were balanced."""
 
+    aims: Floats
+    _active: Ints
+    _coarse: Ints
+    _shortlists: Shortlists
+    _misplaced: float
+    _unresolved: float
+
     def __init__(self, tree: Tree, points: Floats, remaining: float, temperature: float) -> None:
         self._tree, self._remaining = tree, remaining
         self._has_spares = tree.size[ROOT] > len(points)

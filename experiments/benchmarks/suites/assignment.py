@@ -44,7 +44,8 @@ def measure(quick: bool) -> Iterator[Measurement]:
 
 def _acceptance(agents: int, seed: int) -> Floats:
     weights = np.random.default_rng(seed).uniform(0.2, 1, (agents, agents))
-    return weights / weights.sum(axis=0)
+    weights /= weights.sum(axis=0)
+    return weights
 
 
 def _circuits(quick: bool) -> Iterator[Measurement]:
