@@ -5,13 +5,15 @@ import re
 from ..checks import Floats
 from ..errors import InputError
 from ..storage import PathLike
-from .cells import is_integer, is_number, is_word, name_key
+from .cells import is_integer, is_number, is_word, name_key, name_words
 from .heading import LABEL_NAMES, counts_up
 from .splitting import SPACE
 from .table import TextTable, read_table
 
 AXES = ("x", "y", "z")
 _AXIS_FORMS = ("{}", "{}pos", "pos{}", "{}position", "position{}", "{}coord", "{}coordinate", "{}0", "{}m")
+_POINT_NAMES = (*LABEL_NAMES, *(form.format(axis) for form in _AXIS_FORMS for axis in AXES))
+_LABEL_ENDINGS = ("id", "index", "idx", "no", "nr", "num", "number", "name", "label")
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.I)
 
 
@@ -34,13 +36,15 @@ def read_matrix(path: PathLike) -> Floats:
     return values
 
 
-def read_points(path: PathLike) -> Floats:
-    """One point for each row: the columns named x, y and z, or else every column that is not a label."""
-    names = {axis: [form.format(axis) for form in _AXIS_FORMS] for axis in AXES}
-    table = read_table(path, names=[*LABEL_NAMES, *(name for forms in names.values() for name in forms)])
-    if table.doubtful_header:
+def read_points(path: PathLike, *, partner: PathLike | None = None) -> Floats:
+    """One point for each row: the columns named x, y and z, or else every column that is not a label.
+
+    `partner` is a file of points that go with these. It can show that a first row of 0, 1 is a point.
+    """
+    table = read_table(path, names=_POINT_NAMES)
+    if table.doubtful_header and not (partner and _is_bare(partner, len(table.rows))):
         raise table.doubt(",".join(AXES[: table.width]))
-    named = {axis: column for axis in AXES if (column := table.column(*names[axis])) is not None}
+    named = _axis_columns(table)
     unlabelled = _unlabelled_columns(table)
     if not named:
         _refuse_title_as_header(table, unlabelled)
@@ -53,6 +57,35 @@ def read_points(path: PathLike) -> Floats:
             "Name the coordinates x, y and z."
         )
     return table.numbers(named.values())
+
+
+def _is_bare(path: PathLike, rows: int) -> bool:
+    """Whether the file has this many points, and no header."""
+    table = read_table(path, names=_POINT_NAMES)
+    return table.header is None and not table.doubtful_header and len(table.rows) == rows
+
+
+def _axis_columns(table: TextTable) -> dict[str, int]:
+    """The columns of x, y and z: by their usual names, or by any that differ only in the axis's letter."""
+    usual = {axis: table.column(*(form.format(axis) for form in _AXIS_FORMS)) for axis in AXES}
+    if named := {axis: column for axis, column in usual.items() if column is not None}:
+        return named
+    families: dict[tuple[str, ...], dict[str, int]] = {}
+    for column, name in enumerate(table.header or ()):
+        words = name_words(name)
+        for axis in set(words).intersection(AXES):
+            families.setdefault(tuple("" if word == axis else word for word in words), {})[axis] = column
+    complete = [dict(sorted(family.items())) for family in families.values() if len(family) > 1]
+    if len(complete) > 1:
+        raise InputError(
+            f"{table.source} has the columns {', '.join(table.header or ())}, which hold more than one point "
+            "for each row. Name the wanted coordinates x, y and z."
+        )
+    return complete[0] if complete else {}
+
+
+def _is_label_name(name: str) -> bool:
+    return name_key(name) in LABEL_NAMES or any(word in _LABEL_ENDINGS for word in name_words(name)[-1:])
 
 
 def _has_targets_from_one(table: TextTable) -> bool:
@@ -79,10 +112,10 @@ def _unlabelled_columns(table: TextTable) -> list[int]:
         cells = table.cells(column)
         if _SUMMARY.fullmatch(name):
             continue
-        is_id = name_key(name) in LABEL_NAMES and all(is_integer(cell) for cell in cells if is_number(cell))
+        is_id = _is_label_name(name) and all(is_integer(cell) for cell in cells if is_number(cell))
         if is_id or all(is_word(cell) or not cell for cell in cells):
             _refuse_summary_row(table, column)
-            if name and not any(cells) and name_key(name) not in LABEL_NAMES:
+            if name and not any(cells) and not _is_label_name(name):
                 table.texts(column)
         else:
             columns.append(column)

@@ -49,6 +49,12 @@ def is_integer(cell: str) -> bool:
     return cell.lstrip("-\u2212").isdecimal()
 
 
+def name_words(cell: str) -> list[str]:
+    """The words of a column's name, without its unit: 'agentID', 'Agent ID' and 'agent_id' are the same."""
+    name = re.sub(r"\s*[(\[].*[)\]]$", "", cell)
+    return re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+
+
 def name_key(cell: str) -> str:
     """A column's name without its case, spacing or unit: 'X (m)' and 'x' are the same."""
     return re.sub(r"\s*[(\[].*[)\]]$|[\s_\-\u200b\ufeff]+", "", cell).casefold()

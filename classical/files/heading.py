@@ -12,8 +12,8 @@ from .splitting import Row, Split
 LABEL_NAMES = ("id", "name", "label", "index", "no", "no.", "agent", "target", "row", "point", "#")
 MAX_TITLE_ROWS = 30
 SAMPLE_ROWS = 200
-# Only a program writes 2.0, or more digits than anyone types.
-_PROGRAM_FLOAT = re.compile(r"[.,](0$|\d{9})")
+# pandas writes 2.0, and more than the 15 digits that a spreadsheet keeps.
+_PANDAS_FLOAT = re.compile(r".*[.,]0$|[-0.,]*[1-9]([.,]?\d){15}")
 
 
 class Heading(NamedTuple):
@@ -148,6 +148,6 @@ def _with_numbered_header(rows: list[Row]) -> Heading:
     if any(is_integer(cell) for column in fractional for cell in column):
         # pandas writes a whole column in one way.
         return Heading(None, rows)
-    if any(_PROGRAM_FLOAT.search(cell) for column in fractional for cell in column):
+    if any(_PANDAS_FLOAT.match(cell) for column in fractional for cell in column):
         return Heading(rows[0], rows[1:])
     return Heading(None, rows, doubtful=True)

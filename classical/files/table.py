@@ -122,8 +122,12 @@ def read_table(path: PathLike, *, names: Iterable[str] = ()) -> TextTable:
     `names` lists the column names that the caller knows. A header of words above numbers is found without
     them. A header above words, or in a `#` comment, is found only by them.
     """
-    source = str(path)
-    split = split_rows(read_text(path), source)
+    return parse_table(read_text(path), str(path), names=names)
+
+
+def parse_table(text: str, source: str, *, names: Iterable[str] = ()) -> TextTable:
+    """`read_table` for text in hand. Messages call it `source`."""
+    split = split_rows(text, source)
     header, rows, doubtful = find_heading(split, set(map(name_key, names)), source)
     if not rows:
         raise InputError(f"{source} has no rows of data below its heading. Add one row for each line.")

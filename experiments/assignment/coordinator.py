@@ -8,7 +8,6 @@ from classical.assignment.swarm import (
     DT,
     HORIZON,
     MAX_AGENTS,
-    MAX_TARGETS,
     VARIANCE,
     checked_points,
     checked_swarm,
@@ -16,7 +15,7 @@ from classical.assignment.swarm import (
 from classical.checks import Floats, one_of, real_number, resolve_seed
 from classical.errors import InputError
 
-from .inputs import ArrayOrFile, load_points
+from .inputs import ArrayOrFile, load_layout
 from .methods import METHODS, Tuning, drive, refusal, runner_for
 
 if TYPE_CHECKING:
@@ -51,7 +50,7 @@ class Coordinator:
         backend: "Backend" = "aer",
         seed: int | None = None,
     ) -> None:
-        starts, ends = load_points("agents", agents, MAX_AGENTS), load_points("targets", targets, MAX_TARGETS)
+        starts, ends = load_layout(agents, targets)
         swarm = self._swarm = checked_swarm(
             starts, ends, variance=variance, horizon=horizon, dt=dt, beta=beta
         )

@@ -10,8 +10,6 @@ from classical.assignment.simulation import simulate
 from classical.assignment.swarm import (
     DT,
     HORIZON,
-    MAX_AGENTS,
-    MAX_TARGETS,
     VARIANCE,
     Swarm,
     checked_swarm,
@@ -21,7 +19,7 @@ from classical.checks import Floats, resolve_seed, whole_number
 from classical.compiled import stopwatch
 from classical.errors import InputError
 
-from .inputs import ArrayOrFile, load_points
+from .inputs import ArrayOrFile, load_layout
 from .methods import Tuning, drive, named_methods, refusal, runner_for, suitable_methods
 from .result import AssignResult, MethodRuns
 
@@ -101,7 +99,7 @@ def _layout(
     if case is not None and agents is None and targets is None:
         return paper_case(case)
     if case is None and agents is not None and targets is not None:
-        return load_points("agents", agents, MAX_AGENTS), load_points("targets", targets, MAX_TARGETS)
+        return load_layout(agents, targets)
     raise InputError("Give either --case I, II, III or IV, or both --agents and --targets.")
 
 

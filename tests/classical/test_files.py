@@ -101,6 +101,11 @@ def test_toml_errors_name_the_file_key_and_value(saved, text, message):
         ",0,1\n4,1.5,-2.0\n2,3.0,4.25\n9,0.5,7.0\n",
         "0,1\n1.5,-2.0\n3.0,4.25\n0.5,7.0\n",
         "# Trial 3\n# y x\n-2e+00 1.5e+00\n4.25e+00 3e+00\n7e+00 5e-01\n# end\n",
+        "start_y,start_x,mass\n-2,1.5,1\n4.25,3,1\n7,0.5,1\n",
+        "Y km;X km\n-2;1,5\n4,25;3\n7;0,5\n",
+        "goalY,goalX\n-2,1.5\n4.25,3\n7,0.5\n",
+        "agent_id,east,north\n7,1.5,-2\n8,3,4.25\n3,0.5,7\n",
+        "Robot No.,east,north\n7,1.5,-2\n8,3,4.25\n3,0.5,7\n",
         "# id, x, y\n0 1.5 -2\n1 3 4.25\n2 0.5 7\n",
     ],
 )
@@ -125,6 +130,8 @@ def test_points_are_read_as_people_save_them(saved, text):
         ("1,,2\n3,,4\n5,1,1\n", "line 1, column 2 is empty"),
         ("1_0,2\n3,4\n", "'1_0'"),
         ("0,1\n3,4\n5,6\n", "column numbers that pandas writes"),
+        ("0,1\n0.866025404,-0.5\n-0.866025404,-0.5\n", "column numbers that pandas writes"),
+        ("start_x,start_y,end_x,end_y\n1,2,3,4\n", "more than one point"),
         ("0,0.5,1.5\n1,2.5,3.5\n2,1.0,1.0\n", "may be an index"),
         ("x,y\n1,5,2,5\n3,5,4,5\n", "If the commas are decimal"),
         ("x\n1,5\n3,5\n", "If the commas are decimal"),
@@ -166,6 +173,7 @@ def test_no_point_is_lost_or_changed(saved, text, expected):
         "0.25,0.75\n0.5,0.5\n",
         "0,1\n0.25,0.75\n0.5,0.5\n",
         ",0,1\n0,0.25,0.75\n1,0.5,0.5\n",
+        "agent_id,t0,t1\n0,0.25,0.75\n1,0.5,0.5\n",
         "1,2\n1/4,3/4\n1/2,1/2\n",
         "agent,1,2\n1,25%,75%\n2,50%,50%\n",
         "Chances\n;T1;T2;Total\nAda;0,25;0,75;1\nBo;0,5;0,5;1\n",
@@ -173,6 +181,21 @@ def test_no_point_is_lost_or_changed(saved, text, expected):
 )
 def test_matrices_lose_their_labels(saved, text):
     assert read_matrix(saved(text)).tolist() == [[0.25, 0.75], [0.5, 0.5]]
+
+
+def test_pandas_default_header_is_known_by_its_digits(saved):
+    points = np.random.default_rng(0).normal(size=(3, 2)).tolist()
+    assert read_points(saved("0,1\n" + "\n".join(f"{x},{y}" for x, y in points))).tolist() == points
+
+
+def test_a_first_point_of_zero_and_one_is_settled_by_a_partner_without_a_header(saved, tmp_path):
+    path, partner = saved("0,1\n2,3\n"), tmp_path / "targets.csv"
+    partner.write_text("5,5\n6,6\n")
+    assert read_points(path, partner=partner).tolist() == [[0, 1], [2, 3]]
+    for text in ("5,5\n", "0,1\n5,5\n", "0,1\n5.0,5.0\n6.0,6.0\n"):
+        partner.write_text(text)
+        with pytest.raises(InputError, match="pandas"):
+            read_points(path, partner=partner)
 
 
 def test_a_matrix_may_start_with_zero_and_one(saved):
