@@ -12,14 +12,22 @@ import networkx
 import pydantic
 
 from ..errors import InputError
-from ..files import TextTable, TomlModel, read_table, read_text, read_toml
-from ..files.cells import is_number, name_key, readings
+from ..files import TextTable, TomlModel, parse_table, read_text, read_toml
+from ..files.cells import is_integer, is_number, name_key, readings
 from ..storage import PathLike
 from .network import Network
 
-SOURCE = ("source", "from", "src", "sender", "speaker", "neighbour", "neighbor")
-TARGET = ("target", "to", "dst", "destination", "receiver", "listener", "agent")
+_END_FORMS = ("{}", "{}node", "{}id", "{}agent", "node{}")
+_SOURCE_WORDS = ("source", "from", "src", "sender", "speaker", "neighbour", "neighbor")
+_TARGET_WORDS = ("target", "to", "dst", "dest", "destination", "receiver", "listener", "agent")
+SOURCE, TARGET = (
+    tuple(form.format(word) for word in words for form in _END_FORMS)
+    for words in (_SOURCE_WORDS, _TARGET_WORDS)
+)
 WEIGHT = ("weight", "weights", "w", "value", "strength")
+# `networkx.write_edgelist` ends each line with the edge's attributes, as Python prints a dict.
+_ATTRIBUTES = re.compile(r"\{(?:'[^{}\n]*)?\}[ \t]*$", re.M)
+_WEIGHT_ATTRIBUTE = re.compile(r"'weight': (?:np\.\w+\()?([^,)}]*)", re.I)
 
 
 class Edge(NamedTuple):
@@ -68,7 +76,8 @@ def read_graph(path: PathLike, *, undirected: bool = False) -> Any:
     """
     if Path(path).suffix.lower() in (".graphml", ".xml"):
         return _read_graphml(path, undirected)
-    table = read_table(path, names=(*SOURCE, *TARGET, *WEIGHT))
+    text = _ATTRIBUTES.sub(_weight_among, read_text(path))
+    table = parse_table(text, str(path), names=(*SOURCE, *TARGET, *WEIGHT))
     source, target, weight = _edge_columns(table, undirected)
     weights = [1.0] * len(table.rows) if weight is None else table.numbers([weight])[:, 0].tolist()
     kind = table.column("type")
@@ -103,14 +112,15 @@ def _graph_of(file: NetworkFile, folder: Path) -> Any:
     return given
 
 
+def _weight_among(attributes: re.Match[str]) -> str:
+    weight = _WEIGHT_ATTRIBUTE.search(attributes[0])
+    return weight[1] if weight else "1"
+
+
 def _edge_columns(table: TextTable, undirected: bool) -> tuple[int, int, int | None]:
     if table.header is None:
-        diagonal = [row.cells[index] for index, row in enumerate(table.rows[: table.width])]
-        if table.width not in (2, 3) or (len(table.rows) == table.width and set(map(_name, diagonal)) == {0}):
-            raise InputError(
-                f"{table.source} has {table.width} columns and no header, so it may be no edge list. "
-                "Put the header source,target,weight above an edge list. Write a matrix in the TOML file."
-            )
+        _refuse_matrix(table)
+        _refuse_unknown_header(table)
         return 0, 1, 2 if table.width == 3 else None
     source, target, weight = table.column(*SOURCE), table.column(*TARGET), table.column(*WEIGHT)
     if source is None or target is None:
@@ -122,11 +132,37 @@ def _edge_columns(table: TextTable, undirected: bool) -> tuple[int, int, int | N
         source, target = 0, 1
     for column, name in enumerate(table.header):
         is_other = column not in (source, target) and name_key(name) not in ("id", "index", "key", "label")
-        if weight is None and is_other and is_number(table.rows[0].cells[column]):
+        if weight is None and is_other and any(map(is_number, table.cells(column))):
             raise InputError(
                 f"{table.source}: the column {name} may hold weights. Name it weight, or delete it."
             )
     return source, target, weight
+
+
+def _refuse_matrix(table: TextTable) -> None:
+    top = [[_name(cell) for cell in row.cells] for row in table.rows[: table.width + 1]]
+    is_hollow_square = len(top) == table.width and all(row[place] == 0 for place, row in enumerate(top))
+    # Two agents that listen to each other are the same graph either way.
+    if table.width not in (2, 3) or (is_hollow_square and top != [[0, 1], [1, 0]]):
+        raise InputError(
+            f"{table.source} has {table.width} columns and no header, so it may be no edge list. "
+            "Put the header source,target,weight above an edge list. Write a matrix in the TOML file."
+        )
+
+
+def _refuse_unknown_header(table: TextTable) -> None:
+    """Among names, a header such as parent,child looks like an edge, but one that joins no other."""
+    first, *rest = table.rows
+    has_fractions = table.width == 3 and not any(is_integer(row.cells[2]) for row in rest)
+    if table.doubtful_header and has_fractions and len(rest) > 1:
+        raise table.doubt("source,target,weight")
+    could_be_header = rest and not any(map(is_number, first.cells))
+    if could_be_header and all(set(first.cells).isdisjoint(row.cells) for row in rest):
+        raise InputError(
+            f"{table.source}, line {first.line}: {', '.join(first.cells)} may be a heading, or an edge that "
+            "joins no other. If it is an edge, put the header source,target above it. If not, put that "
+            "header in its place. The target listens to the source."
+        )
 
 
 def _assemble(edges: Iterable[Edge]) -> Any:
@@ -182,7 +218,8 @@ def _name(given: str | int) -> Hashable:
     if re.fullmatch(r"-?[0-9]{1,100}", text):
         return int(text)
     if re.fullmatch(r"[0-9]+[.,](0+|[0-9]+[eE]\+0[0-9])", text):
-        return round(float(text.replace(",", ".")))
+        number = float(text.replace(",", "."))
+        return int(number) if number.is_integer() else text
     return text
 
 

@@ -53,8 +53,10 @@ class Network:
         self.weights, self.names = listening_matrix(graph, names)
         self.A = None if A is None else _dynamics(A)
         self.pinning = _pinning_gains(pinning, self.names)
-        self.B, self.input_sizes = input_matrices(B, None if self.A is None else len(self.A), self.names)
-        self._refuse_oversize()
+        states = None if self.A is None else len(self.A)
+        self._refuse_oversize(states or 1)  # Before the agents' B are stacked, and again with their inputs.
+        self.B, self.input_sizes = input_matrices(B, states, self.names)
+        self._refuse_oversize(max(self.B.shape[1:]))
         self.Q = cost_weights("Q", Q, np.full(self.agents, self.states), self.names, definite=False)
         self.R = cost_weights("R", R, self.input_sizes, self.names, definite=True)
         self.R_neighbours = self._edge_weights(R_neighbours)
@@ -101,8 +103,8 @@ class Network:
     def __repr__(self) -> str:
         return f"<Network with {self}>"
 
-    def _refuse_oversize(self) -> None:
-        weights = (self.agents + self.edges) * max(self.B.shape[1:]) ** 2
+    def _refuse_oversize(self, block: int) -> None:
+        weights = (self.agents + self.edges) * block**2
         if weights > MOST_WEIGHTS:
             raise InputError(
                 f"(agents + edges) × (states or inputs)² is {weights:,}, and the limit is {MOST_WEIGHTS:,}. "

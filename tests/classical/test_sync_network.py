@@ -116,6 +116,9 @@ def test_bad_input_is_named(changes, message):
         ",source,target,weight\n0,0.0,1.0,0.5\n1,1.0,2.0,2.0\n",
         "0.000000e+00 1.000000e+00 5.000000e-01\n1.000000e+00 2.000000e+00 2.000000e+00\n",
         "1,2,0.5\n2,3,2\n",
+        "0 1 {'weight': 0.5}\n1 2 {'colour': 'red', 'weight': np.float64(2.0)}\n",
+        "to_node,from_node,weight\n1,0,0.5\n2,1,2\n",
+        "Source ID,Target ID,Weight\n0,1,0.5\n1,2,2\n",
     ],
 )
 def test_edge_lists_as_people_save_them(tmp_path, text):
@@ -123,14 +126,32 @@ def test_edge_lists_as_people_save_them(tmp_path, text):
     np.testing.assert_array_equal(built.weights.toarray(), CHAIN)
 
 
-@given(seed=st.integers(0, 10**6), suffix=st.sampled_from([".txt", ".graphml"]))
-def test_a_graph_survives_being_saved(tmp_path_factory, seed, suffix):
+@pytest.mark.parametrize(
+    ("text", "edges"),
+    [
+        ("0,1\n1,0\n", [(0, 1), (1, 0)]),
+        ("a,b\nc,d\nb,c\n", [("a", "b"), ("b", "c"), ("c", "d")]),
+        ("source,target\na,b\nc,d\n", [("a", "b"), ("c", "d")]),
+        ("a b {}\nb c {}\n", [("a", "b"), ("b", "c")]),
+        ("source,target\n1.5e+00,2.0e+00\n", [("1.5e+00", 2)]),
+    ],
+)
+def test_no_edge_is_lost_or_changed(tmp_path, text, edges):
+    graph = read_graph(write(tmp_path, "edges.csv", text))
+    assert sorted(graph.edges(data="weight")) == [(*edge, 1) for edge in edges]
+
+
+@given(
+    seed=st.integers(0, 10**6),
+    save=st.sampled_from([nx.write_graphml, nx.write_weighted_edgelist, nx.write_edgelist]),
+)
+def test_a_graph_survives_being_saved(tmp_path_factory, seed, save):
     generator = np.random.default_rng(seed)
     graph = nx.DiGraph()
     for agent in generator.permutation(12).tolist():
         graph.add_edge(agent, (agent + 1) % 12, weight=generator.random())
-    path = tmp_path_factory.mktemp("graph") / f"graph{suffix}"
-    (nx.write_graphml if suffix == ".graphml" else nx.write_weighted_edgelist)(graph, path)
+    path = tmp_path_factory.mktemp("graph") / ("graph.graphml" if save is nx.write_graphml else "graph.txt")
+    save(graph, path)
     built = network(graph=read_graph(path), pinning={0: 1})
     np.testing.assert_array_equal(built.weights.toarray(), nx.to_numpy_array(graph, range(12)).T)
 
@@ -144,6 +165,10 @@ def test_a_graph_survives_being_saved(tmp_path_factory, seed, suffix):
         ("e.csv", "source,target,weight\n0,1,-1\n", "line 2: the weight is -1"),
         ("e.csv", "0,0,0\n1,0,0\n0,1,0\n", "may be no edge list"),
         ("e.csv", "source,target\na,b\na,B\n", "line 3: 'B' may be 'b'"),
+        ("e.csv", "parent,child\na,b\nb,c\n", "line 1: parent, child may be a heading"),
+        ("e.txt", "Edge list\na b\nb c\n", "line 1: Edge, list may be a heading"),
+        ("e.csv", "0,1,2\n3,1,0.5\n1,2,0.7\n", "pandas"),
+        ("e.csv", "source,target,gain\n0,1,\n1,2,0.5\n", "gain may hold weights"),
         ("g.graphml", "<graphml", "not valid GraphML"),
     ],
 )
@@ -184,3 +209,8 @@ def test_bad_toml_files_are_named(tmp_path, rest, message):
 def test_a_built_in_network_past_the_limit_is_refused():
     with pytest.raises(InputError, match="1,000,000"):
         example("random", agents=10**10)
+
+
+def test_an_oversize_network_is_refused_before_its_matrices_are_read():
+    with pytest.raises(InputError, match="the limit is 20,000,000"):
+        Network(A=np.eye(32), B="never read", graph=sparse.eye_array(20_000, k=-1), pinning={0: 1})
