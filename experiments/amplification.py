@@ -8,9 +8,10 @@ import numpy as np
 from qiskit import QuantumCircuit
 
 from classical import plotting
-from classical.checks import Floats, Ints, real_number, resolve_seed, whole_number
+from classical.checks import Floats, Ints, resolve_seed, whole_number
 from classical.errors import InputError
 from classical.grover import Choice, Schedule, exact_schedule
+from classical.quantities import quantity
 from classical.statistics import hellinger_fidelity
 from qcircuits.grover import NO_ACTION, bound_grover, decode_actions, grover_circuit, phase_values
 from qcircuits.running import MAX_SHOTS, Backend, Cost, backend_name, circuit_cost, open_runner
@@ -67,7 +68,7 @@ class AmplifyResult(Result):
         groups = [(str(action), [action]) for action in range(self.choice.actions)]
         if len(groups) > LISTED_ACTIONS:
             groups = [
-                (f"{len(part):,} actions", list(part))
+                (f"{len(part):,} actions" if len(part) > 1 else str(part[0]), list(part))
                 for part in (self.choice.marked, self.choice.unmarked)
                 if part
             ]
@@ -133,8 +134,8 @@ def amplify(
     *,
     valid: Iterable[int] | None = None,
     probability: float | None = None,
-    phi1: float | None = None,
-    phi2: float | None = None,
+    phi1: float | str | None = None,
+    phi2: float | str | None = None,
     iterations: int | None = None,
     circuit: str = "register",
     shots: int = 4096,
@@ -183,13 +184,17 @@ def amplify(
 
 
 def _schedule(
-    choice: Choice, probability: float | None, phi1: float | None, phi2: float | None, iterations: int | None
+    choice: Choice,
+    probability: float | None,
+    phi1: float | str | None,
+    phi2: float | str | None,
+    iterations: int | None,
 ) -> Schedule:
     if probability is not None and phi1 is None and phi2 is None and iterations is None:
         return exact_schedule(choice.share, probability)
     if probability is None and phi1 is not None and phi2 is not None:
         return Schedule(
-            1 if iterations is None else iterations, real_number("phi1", phi1), real_number("phi2", phi2)
+            1 if iterations is None else iterations, quantity("phi1", phi1), quantity("phi2", phi2)
         )
     raise InputError(
         "Give either --probability P, which sets the phases and iterations itself, "

@@ -11,24 +11,25 @@ from numpy.typing import ArrayLike
 
 from ..checks import real_number
 from ..errors import InputError
+from ..quantities import quantity
 from .payoffs import Game
 from .strategies import NAMED, Mixture, Profile, Strategy
 
 StrategyLike: TypeAlias = str | Strategy | Mixture | Mapping[Any, float] | ArrayLike
 
-# A whole turn, with room for a rounded 2π. A larger angle is most likely in degrees.
-MAX_ANGLE = 6.3
+PERIOD = 4 * math.pi
 WEIGHT_TOLERANCE = 0.011
-_DECIMAL = r"(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?"
-_QUANTITY = re.compile(rf"([-+]?)({_DECIMAL})?(\*?(?:pi|π))?(?:/({_DECIMAL}))?")
 _FORMS = "Write C, D, Q, X, THETA,PHI or THETA,PHI,PSI, or a mixture such as C:0.3+Q:0.7."
 
 
 def as_angle(name: str, value: float | str) -> float:
     """An angle in radians, from a number or from text such as `3pi/8`."""
-    angle = real_number(name, _quantity(name, value) if isinstance(value, str) else value)
-    if abs(angle) > MAX_ANGLE:
-        raise InputError(f"{name} is {value}, beyond ±2π. Angles are in radians: write pi/2 for 90 degrees.")
+    angle = quantity(name, value)
+    if abs(angle) > PERIOD and angle % 0.5 == 0:
+        raise InputError(
+            f"{name} is {value}, which looks like degrees. Angles are in radians: write pi/2 for 90 degrees. "
+            f"If it is in radians, write {math.remainder(angle, PERIOD):.12g}, which is the same."
+        )
     return angle
 
 
@@ -43,7 +44,7 @@ def as_mixture(value: StrategyLike) -> Mixture:
     parts = [part.partition(":") for part in re.split(r"(?<![eE,(])\+", value)]
     if not any(colon for _, colon, _ in parts):
         return _mixture([text for text, _, _ in parts], [1 / len(parts)] * len(parts))
-    weights = [_quantity(f"The weight of {text} in {value!r}", weight) for text, _, weight in parts]
+    weights = [quantity(f"The weight of {text} in {value!r}", weight) for text, _, weight in parts]
     return _mixture([text for text, _, _ in parts], weights)
 
 
@@ -57,14 +58,6 @@ def as_profile(play: Sequence[StrategyLike], game: Game, *, absent: int = 0) -> 
             f"once for each {'other ' * absent}player, not {len(play)}."
         )
     return tuple(map(as_mixture, play))
-
-
-def _quantity(name: str, text: str) -> float:
-    match = _QUANTITY.fullmatch(text.strip().lower().replace("\u2212", "-").replace(" pi", "pi"))
-    if not match or not (match[2] or match[3]) or (match[4] and float(match[4]) == 0):
-        raise InputError(f"{name} must be a number such as 0.7, 1/3 or 3pi/8, not {text!r}.")
-    sign, factor, pi, divisor = match.groups()
-    return float(sign + (factor or "1")) * (math.pi if pi else 1) / float(divisor or 1)
 
 
 def _mixture(strategies: list[Any], weights: list[Any]) -> Mixture:

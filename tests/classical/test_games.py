@@ -323,6 +323,15 @@ def test_bad_strategies_are_refused(form, message):
         as_mixture(form)
 
 
+def test_angles_may_go_round_more_than_once():
+    shares = outcome_probabilities(as_angle("gamma", "7pi/3"), profile("7,-20.3", "5pi,100.1"))
+    state = dense_state(7 * pi / 3, [unitary(7, -20.3), unitary(5 * pi, 100.1)])
+    assert shares == pytest.approx(np.abs(state) ** 2, abs=1e-12)
+    for degrees in (15, "22.5", -45.0):
+        with pytest.raises(InputError, match="looks like degrees"):
+            as_angle("gamma", degrees)
+
+
 def test_angles_and_profiles_are_checked():
     assert [as_angle("a", text) for text in ("-3*pi/8", "1e-1", "−1/4")] == [-3 * pi / 8, 0.1, -0.25]
     for bad in ("pi/0", "", "0,7", "1 2", np.inf, True):

@@ -92,3 +92,10 @@ def test_bad_input_exits_2_with_its_cause(cli, options, message):
     run = cli(f"amplify --actions 4 {options}")
     assert run.status == 2
     assert message in run.err
+
+
+def test_repeated_lists_add_up_and_phases_may_be_fractions_of_pi(cli):
+    run = cli(
+        "amplify --actions 9 --marked 0 --marked 5 --valid 0,1,2 --valid 3,4,5,6,7 --phi1 pi --phi2 pi --json"
+    )
+    assert run.json["exact"] == pytest.approx([0.5, 0, 0, 0, 0, 0.5, 0, 0, 0], abs=1e-12)
