@@ -53,7 +53,7 @@ def run_on_env(
 
 def _checked_reward(reward: Any, task: Task) -> float:
     try:
-        if math.isfinite(number := float(reward)):
+        if math.isfinite(number := float(reward.item() if isinstance(reward, np.ndarray) else reward)):
             return number
     except (TypeError, ValueError):
         pass

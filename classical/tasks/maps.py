@@ -10,11 +10,13 @@ from numpy.typing import NDArray
 
 from ..errors import InputError
 from ..files import read_text
+from ..files.heading import counts_up
 from ..storage import PathLike
 
 WALL, FREE, START, GOAL = SYMBOLS = ("#", ".", "S", "G")
 MAX_CELLS = 1_000_000
-TITLE = re.compile(r"[A-Z][^#.]*|# *[A-Z].*")
+MAX_CHARACTERS = 5 * MAX_CELLS
+TITLE = re.compile(r"[A-Z][^#.]*|(# *[A-Z]|[A-Z]{2}).*")
 
 
 def read_map(source: PathLike | Sequence[str]) -> NDArray[np.str_]:
@@ -23,11 +25,15 @@ def read_map(source: PathLike | Sequence[str]) -> NDArray[np.str_]:
         name, lines = str(source), read_text(source).splitlines()
     else:
         name, lines = "The map", [str(row) for row in source]
-    rows = {number: line.upper() for number, line in enumerate(lines, 1) if line.strip()}
-    while rows and _is_title(rows[first := next(iter(rows))]):
-        del rows[first]
-    if sum(map(len, rows.values())) > 4 * MAX_CELLS:
+    if sum(map(len, lines)) > MAX_CHARACTERS:
         raise InputError(f"{name} is over the limit of {MAX_CELLS:,} cells.")
+    lines = [line.upper() for line in lines]
+    first = next(
+        (place for place, line in enumerate(lines) if line.strip() and not _is_title(line)), len(lines)
+    )
+    while lines and not lines[-1].strip():
+        lines.pop()
+    rows = {number: line for number, line in enumerate(lines[first:], first + 1) if line}
     cells = _checked_grid(name, _split(name, rows))
     for symbol, meaning in ((START, "start"), (GOAL, "goal")):
         if not (cells == symbol).any():
@@ -41,15 +47,47 @@ def _is_title(line: str) -> bool:
 
 
 def _split(name: str, lines: dict[int, str]) -> dict[int, list[str]]:
-    """A blank between cells is a free cell, unless every other character is one."""
+    filled = {number: line for number, line in lines.items() if line.strip()}
     for separator in ",;\t":
-        if lines and all(separator in line.strip(" ") for line in lines.values()):
-            table = csv.reader(lines.values(), delimiter=separator)
-            rows = {number: [cell.strip() for cell in row] for number, row in zip(lines, table, strict=False)}
-            return _without_padding(name, rows)
-    lines = {number: line.strip() for number, line in lines.items()}
-    stride = 1 if any(line[1::2].strip() for line in lines.values()) else 2
+        if filled and all(separator in line.strip(" ") for line in filled.values()):
+            # A row of free cells is nothing but separators, which may be tabs.
+            kept = {number: line for number, line in lines.items() if separator in line}
+            table = csv.reader(kept.values(), delimiter=separator)
+            rows = {number: [cell.strip() for cell in row] for number, row in zip(kept, table, strict=False)}
+            return _without_padding(name, _without_numbering(rows))
+    if filled and not any(FREE in line for line in filled.values()):
+        return _drawn_with_blanks(name, lines)
+    lines = {number: line.strip().strip('"') for number, line in filled.items()}
+    stride = 2 if _is_spaced(lines) else 1
     return {number: list(line[::stride].replace(" ", FREE)) for number, line in lines.items()}
+
+
+def _is_spaced(lines: dict[int, str]) -> bool:
+    return not any(line[1::2].strip() for line in lines.values())
+
+
+def _drawn_with_blanks(name: str, lines: dict[int, str]) -> dict[int, list[str]]:
+    """Blanks are free cells, apart from the margins that all the rows share."""
+    filled = [line for line in lines.values() if line.strip()]
+    left = min(len(line) - len(line.lstrip()) for line in filled)
+    right = max(len(line.rstrip()) for line in filled)
+    lines = {number: line[left:right] for number, line in lines.items() if line.strip() or len(line) >= right}
+    if right - left > 1 and _is_spaced(lines):
+        raise InputError(
+            f"In {name}, every second column is blank, which could be free cells or spacing. "
+            f"Put {FREE} in every free cell."
+        )
+    return {number: list(line.replace(" ", FREE)) for number, line in lines.items()}
+
+
+def _without_numbering(rows: dict[int, list[str]]) -> dict[int, list[str]]:
+    """pandas numbers the columns, and by default the rows."""
+    (_, top), *below = rows.items()
+    if top[-1].isdecimal() and counts_up(top[not top[0] :]):
+        rows = dict(below)
+    if counts_up([row[0] for row in rows.values()], (0,)):
+        rows = {number: row[1:] for number, row in rows.items()}
+    return rows
 
 
 def _without_padding(name: str, rows: dict[int, list[str]]) -> dict[int, list[str]]:
@@ -58,6 +96,8 @@ def _without_padding(name: str, rows: dict[int, list[str]]) -> dict[int, list[st
     numbers, columns = {number for number, _ in filled}, {column for _, column in filled}
     if any(FREE in row for row in rows.values()):
         rows = {number: rows[number][min(columns) : max(columns) + 1] for number in sorted(numbers)}
+    elif not rows:
+        return rows
     elif {min(rows), max(rows)} - numbers or {0, max(map(len, rows.values())) - 1} - columns:
         raise InputError(
             f"{name} has an empty row or column at its edge, which could be free cells or padding. "

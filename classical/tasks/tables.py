@@ -37,18 +37,24 @@ def make_tables(
 ) -> Tables:
     """Tables from arrays that broadcast to (states, actions, branches), and each state's starting weight."""
     branches = np.zeros(np.broadcast_shapes(np.shape(chance), np.shape(successor), np.shape(reward)), BRANCH)
-    branches["up_to"] = _cumulative(np.broadcast_to(chance, branches.shape))
+    branches["up_to"] = _cumulative(
+        "chances of the outcomes of a step", np.broadcast_to(chance, branches.shape)
+    )
+    if not np.isfinite(reward).all():
+        raise InputError("The environment has a reward that is not a finite number. Check its arguments.")
     branches["successor"], branches["reward"], branches["ends"] = successor, reward, ends
     return Tables(
         branches,
-        _cumulative(start),
+        _cumulative("chances of the starting states", start),
         np.arange(len(branches), dtype=np.int64) if observation is None else observation.astype(np.int64),
         np.ones(branches.shape[:2], bool) if mask is None else mask,
     )
 
 
-def _cumulative(weights: ArrayLike) -> Floats:
+def _cumulative(name: str, weights: ArrayLike) -> Floats:
     totals = np.cumsum(weights, axis=-1, dtype=float)
+    if not (np.min(weights) >= 0 and np.isfinite(totals).all() and totals[..., -1].all()):
+        raise InputError(f"The {name} are not probabilities. Check the environment's arguments.")
     shares: Floats = totals / totals[..., -1:]
     return shares
 

@@ -55,7 +55,10 @@ def open_task(
         yield _describe(env.spec.id if env.spec else type(env.unwrapped).__name__, env, max_steps, mask)
         return
     with _make(str(env), dict(arguments or {}), max_steps) as made:
-        yield _describe(str(env), made, max_steps, mask)
+        try:
+            yield _describe(str(env), made, max_steps, mask)
+        except gymnasium.error.DependencyNotInstalled as error:
+            raise InputError(f"{env} cannot run with the arguments {arguments}: {error}.") from error
 
 
 def _make(name: str, arguments: dict[str, Any], max_steps: int | None) -> Env:

@@ -1,3 +1,4 @@
+import contextlib
 import warnings
 
 import gymnasium
@@ -135,3 +136,49 @@ def test_tuples_are_numbered_in_order(parts):
 def test_tables_are_not_used_where_they_may_not_be_the_whole_environment(make):
     with open_task(make()) as task:
         assert task.tables is None
+
+
+@pytest.mark.parametrize(
+    ("text", "cells"),
+    [
+        ("S  \n # \n  G\n", ["S..", ".#.", "..G"]),
+        ("    S\n   # \n  G  \n", ["..S", ".#.", "G.."]),
+        ("S  #\n    \n#  G\n", ["S..#", "....", "#..G"]),
+        ("S\t\t#\n\t\t\n#\t\tG\n", ["S.#", "...", "#.G"]),
+        (",0,1,2\n0,S,.,#\n1,.,.,G\n", ["S.#", "..G"]),
+        ("0,1,2\nS,,#\n,,G\n", ["S.#", "..G"]),
+        ('Maze no. 1\n"S.#"\n"..G"\n', ["S.#", "..G"]),
+    ],
+)
+def test_no_free_cell_is_lost(text, cells):
+    assert ["".join(row) for row in read_map(text.splitlines())] == cells
+
+
+def test_blanks_that_may_be_spacing_are_refused():
+    with pytest.raises(InputError, match="free cells or spacing"):
+        read_map(["S #", "   ", "# G"])
+
+
+@given(st.text('SG#. ,\t\n"01', max_size=20))
+def test_any_text_gives_a_map_or_a_clear_error(text):
+    with contextlib.suppress(InputError):
+        assert {"S", "G"} <= set(read_map(text.splitlines()).ravel()) <= set("SG#.")
+
+
+@pytest.mark.filterwarnings("ignore:invalid value")
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"success_rate": 2}, "outcomes of a step are not probabilities"),
+        ({"desc": ["FF", "HG"]}, "starting states are not probabilities"),
+        ({"reward_schedule": (1, np.nan, 0)}, "not a finite number"),
+    ],
+)
+def test_tables_that_are_no_task_are_refused(arguments, message):
+    with pytest.raises(InputError, match=message), open_task("FrozenLake-v1", arguments):
+        pass
+
+
+def test_a_package_that_the_environment_misses_as_it_runs_is_named():
+    with pytest.raises(InputError, match="pygame"), open_task("FrozenLake-v1"):
+        raise gymnasium.error.DependencyNotInstalled("pygame is not installed")

@@ -291,3 +291,8 @@ def test_an_agent_with_another_agents_arrays_is_refused(tmp_path):
     shutil.copy(SAVED / "auto-1" / "agent.npz", tmp_path)
     with pytest.raises(qagents.InputError, match="damaged"):
         qagents.Agent.load(tmp_path)
+
+
+def test_a_reward_may_be_an_array_of_one_number():
+    boxed = gymnasium.wrappers.TransformReward(Corridor(), lambda reward: np.array([reward]))
+    assert exact(boxed, episodes=20).returns.tolist() == exact(Corridor(), episodes=20).returns.tolist()
