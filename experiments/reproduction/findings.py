@@ -76,12 +76,12 @@ def claim(
     return Finding(quantity, published, ours, False, f"Read as {reading}, which ours is not.")
 
 
-def repeated(quantity: str, published: float, repeats: ArrayLike) -> Finding:
-    """A figure from one experiment, against our repeats of that experiment."""
-    values = np.asarray(repeats, dtype=float)
-    reach = DEVIATIONS * values.std(ddof=1) * math.sqrt(1 + 1 / len(values))
-    low, high = max(values.mean() - reach, 0), values.mean() + reach
-    return _within(quantity, published, estimate(values), low, high, "one repeat")
+def repeated(quantity: str, published: float, repeats: ArrayLike, *, most: float = math.inf) -> Finding:
+    """A figure from one experiment, against our repeats. Counts are skewed, so the range is in logarithms."""
+    logs = np.log1p(repeats)
+    reach = DEVIATIONS * logs.std(ddof=1) * math.sqrt(1 + 1 / len(logs))
+    low, high = np.expm1([logs.mean() - reach, logs.mean() + reach]).clip(0, most).round(9)
+    return _within(quantity, published, estimate(repeats), low, high, "one repeat")
 
 
 def resampled(quantity: str, published: float, runs: Floats, statistic: Statistic, size: int) -> Finding:

@@ -83,7 +83,9 @@ def statistics(setup: Setup) -> Exhibit:
         tallies *= RACES / len(races[0].steps)
         labels = ("Grover wins alone", "softmax wins alone", "both win")
         for label, published, ours in zip(labels, (*stage.wins, stage.ties), tallies.T, strict=True):
-            findings.append(repeated(f"{name.capitalize()}: {label}", published, ours).because(UNSTATED))
+            findings.append(
+                repeated(f"{name.capitalize()}: {label}", published, ours, most=RACES).because(UNSTATED)
+            )
         findings += [_mean_steps(setup, name, learner) for learner in (GROVER, SOFTMAX)]
         leader = int(np.argmax(stage.wins))
         share = estimate(tallies[:, leader] / tallies[:, :2].sum(axis=1))

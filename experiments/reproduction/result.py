@@ -76,7 +76,7 @@ class ReproduceResult(Result):
         ]
         tables = [Table(overview, ("ID", "Subject", "Verdict", "Findings that agree"))]
         failures = [
-            (ENTRIES[id].label, finding.quantity, finding.published, _ours(finding), _marked(finding))
+            (ENTRIES[id].label, finding.quantity, _published(finding), _ours(finding), _marked(finding))
             for id, exhibit in self.exhibits.items()
             for finding in exhibit.findings
             if finding.verdict in (NOT_REPRODUCED, UNDECIDED)
@@ -86,7 +86,7 @@ class ReproduceResult(Result):
                 _findings(each, ENTRIES[id].label) for id, each in self.exhibits.items() if each.findings
             ]
         elif failures:
-            tables.append(Table(failures, ("Where", *HEADER[:4]), "What does not reproduce"))
+            tables.append(Table(failures, ("Where", *HEADER[:4]), "What does not reproduce, or is undecided"))
         facts: list[tuple[str, object]] = [
             (name.capitalize(), count) for name, count in self._counts().items() if count
         ]
@@ -147,13 +147,23 @@ def _tally(exhibit: Exhibit) -> str | None:
 
 def _findings(exhibit: Exhibit, caption: str = "") -> Table:
     rows = [
-        (each.quantity, each.published, _ours(each), _marked(each), each.reason) for each in exhibit.findings
+        (each.quantity, _published(each), _ours(each), _marked(each), each.reason)
+        for each in exhibit.findings
     ]
     return Table(rows, HEADER, caption)
 
 
 def _marked(finding: Finding) -> str:
-    return MARKS.get(finding.verdict, "") + finding.verdict
+    return _unbroken(MARKS.get(finding.verdict, "") + finding.verdict)
+
+
+def _unbroken(text: str) -> str:
+    return text.replace(" ", "\N{NO-BREAK SPACE}")
+
+
+def _published(finding: Finding) -> object:
+    """With every digit that was printed."""
+    return f"{finding.published:.7g}" if isinstance(finding.published, float) else finding.published
 
 
 def _ours(finding: Finding) -> object:
@@ -164,7 +174,7 @@ def _ours(finding: Finding) -> object:
     if not 0 < margin < math.inf:
         return float(f"{mean:.4g}")
     decimals = max(0, 1 - math.floor(math.log10(margin)))
-    return f"{mean:,.{decimals}f} ± {margin:,.{decimals}f}"
+    return _unbroken(f"{mean:,.{decimals}f} ± {margin:,.{decimals}f}")
 
 
 def _record(finding: Finding) -> dict[str, Any]:

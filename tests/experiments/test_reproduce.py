@@ -72,7 +72,7 @@ def test_a_statistic_of_the_same_law_passes_and_a_shifted_one_fails():
 
 
 def test_wide_scatter_is_undecided_and_never_reproduced():
-    assert findings.repeated("ties", 994, [6000, 18_000, 30_000]).verdict == "undecided"
+    assert findings.repeated("ties", 994, [1500, 18_000, 30_000]).verdict == "undecided"
     assert findings.repeated("ties", 994, [17_000, 18_000, 19_000]).verdict == "not reproduced"
     assert findings.repeated("ties", 994, [900, 1000, 1100]).verdict == "reproduced"
     shares = (Estimate(0.6, 0.05), Estimate(0.52, 0.05), Estimate(0.4, 0.05), math.nan)
