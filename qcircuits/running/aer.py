@@ -21,6 +21,8 @@ from .transpiling import CircuitCache, for_device, for_simulator
 SEED_SPACING = 2113
 PACKED_QUBITS = 12
 MANY_BINDINGS = 100
+# Aer holds tens of kilobytes for each binding until its job ends.
+BINDINGS_PER_JOB = 4096
 
 
 def is_dynamic(circuit: QuantumCircuit) -> bool:
@@ -80,7 +82,7 @@ def sample(simulator: AerSimulator, task: Task, rng: np.random.Generator, **opti
     )
     # Aer runs a circuit once if the transpiler has removed its parameters.
     alone = (shot_by_shot and task.shots > SEED_SPACING) or not circuit.num_parameters
-    batch = 1 if alone else task.bindings
+    batch = 1 if alone else BINDINGS_PER_JOB
     rows = []
     for first in range(0, task.bindings, batch):
         binds = {
@@ -99,7 +101,7 @@ def sample(simulator: AerSimulator, task: Task, rng: np.random.Generator, **opti
         for experiment in result.results:
             counts = {int(code, 16): count for code, count in experiment.data.counts.items()}
             rows.append(shuffled_outcomes(counts, rng))
-    return np.stack(rows), task.bindings // batch
+    return np.stack(rows), -(-task.bindings // batch)
 
 
 class AerExecutor:

@@ -212,3 +212,11 @@ def test_bad_requests_name_their_fault(request_, message):
 def test_a_misspelt_backend_gets_a_suggestion():
     with pytest.raises(InputError, match="Did you mean 'fake_kingston'"):
         Runner("fake_kingstn")
+
+
+def test_many_bindings_go_to_aer_in_batches_and_keep_their_order(monkeypatch):
+    monkeypatch.setattr("qcircuits.running.aer.BINDINGS_PER_JOB", 3)
+    runner, bits = Runner("aer", seed=0), [0, 1, 1, 0, 0, 1, 0]
+    codes = runner.sample(coins(), 5, {"angle": np.pi * np.array(bits)})
+    assert codes.tolist() == [[bit] * 5 for bit in bits]
+    assert runner.jobs == 3
