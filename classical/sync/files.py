@@ -232,10 +232,11 @@ def _refuse_lists(matrices: dict[str, Any], graph: Any, A: Sequence[Any]) -> Non
     for key, value in matrices.items():
         if not isinstance(value, list) or len(value) != len(graph):
             continue
-        is_matrix = all(
-            isinstance(row, list) and not any(isinstance(cell, list) for cell in row) for row in value
-        )
-        if not (is_matrix and (key != "B" or (isinstance(A, list) and len(value) == len(A)))):
+        rows = [row for row in value if isinstance(row, list)]
+        is_flat = not any(isinstance(cell, list) for row in rows for cell in row)
+        # One B for all has an entry for each state, and may be a vector.
+        fits = isinstance(A, list) and len(value) == len(A) if key == "B" else len(rows) == len(value)
+        if not (is_flat and fits):
             raise InputError(
                 f"{key} is a list, but the edges give the agents no order. Add names = [...] in its order, "
                 f"or write {key} by name, such as {key} = {{ {next(iter(graph))} = ... }}."

@@ -214,3 +214,8 @@ def test_a_built_in_network_past_the_limit_is_refused():
 def test_an_oversize_network_is_refused_before_its_matrices_are_read():
     with pytest.raises(InputError, match="the limit is 20,000,000"):
         Network(A=np.eye(32), B="never read", graph=sparse.eye_array(20_000, k=-1), pinning={0: 1})
+
+
+def test_one_input_vector_serves_as_many_named_agents_as_there_are_states(tmp_path):
+    built = read_network(write(tmp_path, "network.toml", PLANT + 'edges = [["a", "b"]]\npinning = { a = 1 }'))
+    assert built.B[:, :, 0].tolist() == [[0.2, 0.1], [0.2, 0.1]]
