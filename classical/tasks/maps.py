@@ -16,7 +16,7 @@ from ..storage import PathLike
 WALL, FREE, START, GOAL = SYMBOLS = ("#", ".", "S", "G")
 MAX_CELLS = 1_000_000
 MAX_CHARACTERS = 5 * MAX_CELLS
-TITLE = re.compile(r"[A-Z][^#.]*|(# *[A-Z]|[A-Z]{2}).*")
+TITLE = re.compile(r"[A-Z]([^#.]|(?<=\w)\.(?= |$))*|# *[A-Z].*")
 
 
 def read_map(source: PathLike | Sequence[str]) -> NDArray[np.str_]:

@@ -44,7 +44,9 @@ class MazeEnv(TableEnv):
         caught = kinds[successor] == GOAL
         reward = np.where(caught, CATCH_REWARD, STEP_REWARD)
         super().__init__(make_tables(chance, successor, reward, caught, kinds == START))
-        self._check_reachable(landing, "the map" if map is None or isinstance(map, list | tuple) else map)
+        name = "the map" if map is None or isinstance(map, list | tuple) else map
+        self.shortest_way = self._steps_to_a_goal(landing, name)
+        """The steps from the farthest start to a goal, without slips."""
 
     def _move_start(self, start: Sequence[int]) -> None:
         free = np.argwhere((self.cells == FREE) | (self.cells == START)).tolist()
@@ -61,10 +63,11 @@ class MazeEnv(TableEnv):
         ahead = np.ravel_multi_index((places[0], places[1]), self.cells.shape, mode="clip")
         return np.where(self.cells.ravel()[ahead] == WALL, np.arange(self.cells.size)[:, None], ahead)
 
-    def _check_reachable(self, landing: NDArray[np.intp], name: object) -> None:
-        reached = self.cells.ravel() == GOAL
-        frontier = np.flatnonzero(reached)
-        while len(frontier):
+    def _steps_to_a_goal(self, landing: NDArray[np.intp], name: object) -> int:
+        reached, starts = self.cells.ravel() == GOAL, np.flatnonzero(self.cells == START)
+        frontier, steps = np.flatnonzero(reached), 0
+        while len(frontier) and not reached[starts].all():
+            steps += 1
             neighbours = np.unique(landing[frontier])
             frontier = neighbours[~reached[neighbours]]
             reached[frontier] = True
@@ -72,3 +75,4 @@ class MazeEnv(TableEnv):
             raise InputError(
                 f"In {name}, walls cut the start at [{row}, {column}] off from every goal. Open a way."
             )
+        return steps

@@ -1,5 +1,6 @@
 """From a name, a map file or an environment object to a task that a learner can run."""
 
+import os
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -54,6 +55,10 @@ def open_task(
             raise InputError("env_args are for an environment given by name. Pass them to gymnasium.make.")
         yield _describe(env.spec.id if env.spec else type(env.unwrapped).__name__, env, max_steps, mask)
         return
+    if not isinstance(env, str | os.PathLike):
+        raise InputError(f"env must be a name, a map file or one gymnasium.Env object, not {env!r}.")
+    if not isinstance(arguments, Mapping | None):
+        raise InputError(f"env_args must be a mapping such as {{'slip': 0.2}}, not {arguments!r}.")
     with _make(str(env), dict(arguments or {}), max_steps) as made:
         try:
             yield _describe(str(env), made, max_steps, mask)

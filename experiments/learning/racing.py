@@ -8,12 +8,11 @@ import numpy as np
 from classical import plotting
 from classical.checks import resolve_seed, whole_number
 from classical.errors import InputError
-from classical.learning.agent import Agent
-from classical.storage import PathLike
 from classical.tasks.pursuit import PursuitEnv, Race
 from classical.tasks.spaces import Numbering
 
 from ..runs import Result, Table
+from .result import AgentLike, as_agent
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -67,17 +66,23 @@ class RaceResult(Result):
 
 
 def race(
-    first: Agent | PathLike,
-    second: Agent | PathLike,
+    first: AgentLike,
+    second: AgentLike,
     *,
     races: int = 50_000,
     max_steps: int = 1000,
     seed: int | None = None,
 ) -> RaceResult:
-    """Race two agents that were trained on `pursuit`, or the folders in which they are saved."""
+    """Race two agents that were trained on `pursuit`, given as results, agents or saved runs.
+
+    >>> from qagents import learn
+    >>> trained = learn("pursuit", episodes=200, backend="exact", seed=0).agent
+    >>> race(trained, trained, races=10, seed=0).races.first_wins
+    0
+    """
     races, seed = whole_number("races", races, 1, MAX_RACES), resolve_seed(seed)
     max_steps = whole_number("max_steps", max_steps, 1, MAX_RACE_STEPS)
-    one, other = (agent if isinstance(agent, Agent) else Agent.load(agent) for agent in (first, second))
+    one, other = as_agent(first), as_agent(second)
     env = (
         PursuitEnv(max(2, (round(one.numbering.states**0.5) + 1) // 2))
         if one.numbering.actions == 5

@@ -1,17 +1,22 @@
 """What a run of `learn` gives."""
 
+import os
+import reprlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from qiskit import QuantumCircuit
 
 from classical.checks import Floats, Ints
+from classical.errors import InputError
 from classical.grover import Choice, Schedule, marked_probability
 from classical.learning.agent import Agent
 from classical.statistics import estimate
+from classical.storage import PathLike
+from classical.tasks.maze import MazeEnv
 from classical.tasks.solving import Solver
 from classical.tasks.task import Task
 from qcircuits.grover import grover_circuit
@@ -24,6 +29,7 @@ if TYPE_CHECKING:
 
 SOLVER_WORK = 3e7
 LISTED_SELECTIONS = 8
+VISIBLE_HORIZONS = 5
 
 
 class Selection(NamedTuple):
@@ -109,7 +115,19 @@ class LearnResult(Result):
             rows.append(
                 ("Shots used", f"{self.shots_used:,} of {self.shots_drawn:,} drawn in {self.jobs:,} jobs")
             )
+        if advice := self._advice():
+            rows.append(("Advice", advice))
         return [Table([*rows, ("Seconds", round(self.seconds, 3)), ("Seed", str(self.settings["seed"]))])]
+
+    def _advice(self) -> str | None:
+        """For a maze whose goal lies beyond the discount's horizon, or near the end of an episode."""
+        env, gamma = self.task.env.unwrapped, self.agent.settings.gamma
+        if self.task.tables is None or not isinstance(env, MazeEnv):
+            return None
+        way = env.shortest_way
+        options = ["--gamma 0.9999"] * (way * (1 - gamma) > VISIBLE_HORIZONS and gamma < 0.9999)
+        options += [f"--max-steps {100 * way}"] * (2 * way > self.task.max_steps)
+        return f"The shortest way takes {way:,} steps. Try {' '.join(options)}" if options else None
 
     def plot(self) -> "Figure":
         """The learning curve, beside the policy."""
@@ -160,3 +178,17 @@ class LearnResult(Result):
 
     def save_extras(self, folder: Path) -> None:
         self.agent.save(folder)
+
+
+AgentLike: TypeAlias = Agent | LearnResult | PathLike
+
+
+def as_agent(given: AgentLike) -> Agent:
+    if isinstance(given, str | os.PathLike):
+        return Agent.load(given)
+    agent = given.agent if isinstance(given, LearnResult) else given
+    if not isinstance(agent, Agent):
+        raise InputError(
+            f"{reprlib.repr(given)} is no agent. Give a result of learn, its agent, or a saved run's folder."
+        )
+    return agent

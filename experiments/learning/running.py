@@ -15,7 +15,7 @@ from classical.tasks.task import Env, Task, open_task
 from qcircuits.running import Backend, backend_name, open_runner, run_pooled
 from qcircuits.selections import SelectionCircuits
 
-from .result import LearnResult, Selection
+from .result import AgentLike, LearnResult, Selection, as_agent
 
 
 def learn(
@@ -30,7 +30,7 @@ def learn(
     exploration: float | None = None,
     decay: float | None = None,
     mask: bool = True,
-    load: Agent | PathLike | None = None,
+    load: AgentLike | None = None,
     evaluate: bool = False,
     circuit: str = "flag",
     backend: Backend = "aer",
@@ -73,7 +73,7 @@ def learn(
             "episodes": episodes,
             "max_steps": task.max_steps,
             "mask": mask,
-            "load": None if load is None else str(load),
+            "load": None if load is None else str(start if isinstance(load, LearnResult) else load),
             "evaluate": evaluate,
             "circuit": circuit,
             "backend": backend_name(runner),
@@ -96,10 +96,10 @@ def learn(
     )
 
 
-def _starting_agent(task: Task, load: Agent | PathLike | None, given: dict[str, Any]) -> Agent:
+def _starting_agent(task: Task, load: AgentLike | None, given: dict[str, Any]) -> Agent:
     if load is None:
         return Agent.new(RuleSettings.of(**given), task.numbering)
-    agent = load if isinstance(load, Agent) else Agent.load(load)
+    agent = as_agent(load)
     for name, value in given.items():
         if value != (own := getattr(agent.settings, name)):
             raise InputError(

@@ -93,6 +93,7 @@ def test_spaces_and_empty_spreadsheet_cells_are_free():
         (["S.", ".G."], "line 2 has 3 cells, but line 1 has 2"),
         (["S.x", "..G"], "line 1: 'X' is no cell"),
         (["xxx.", "S..G"], "line 1: 'X' is no cell"),
+        (["xy..", "S..G"], "line 1: 'X' is no cell"),
         (["...", "..G"], "no start"),
         (["S.."], "no goal"),
         (["S,#,", ",G,"], "free cells or padding"),

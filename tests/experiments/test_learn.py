@@ -296,3 +296,32 @@ def test_an_agent_with_another_agents_arrays_is_refused(tmp_path):
 def test_a_reward_may_be_an_array_of_one_number():
     boxed = gymnasium.wrappers.TransformReward(Corridor(), lambda reward: np.array([reward]))
     assert exact(boxed, episodes=20).returns.tolist() == exact(Corridor(), episodes=20).returns.tolist()
+
+
+def test_a_result_stands_for_its_agent():
+    first = exact("pursuit", env_args={"size": 3}, episodes=20)
+    assert exact("pursuit", env_args={"size": 3}, episodes=5, load=first).agent.episodes == 25
+    assert qagents.race(first, first.agent, races=10, seed=0).races.first_wins == 0
+
+
+@pytest.mark.parametrize(
+    ("env", "options", "message"),
+    [
+        (Corridor, {}, "one gymnasium.Env object"),
+        ("maze", {"env_args": "slip=0.2"}, "must be a mapping"),
+        ("maze", {"load": 3}, "3 is no agent"),
+    ],
+)
+def test_arguments_of_the_wrong_kind_are_named(env, options, message):
+    with pytest.raises(qagents.InputError, match=message):
+        exact(env, **options)
+
+
+def test_a_long_way_gets_advice_that_works():
+    corridor = {"env_args": {"map": ["S" + "." * 599 + "G"]}}
+    assert "takes 600 steps. Try --gamma 0.9999 --max-steps 60000" in str(
+        exact("maze", **corridor, episodes=1, max_steps=1000)
+    )
+    advised = exact("maze", **corridor, episodes=5, gamma=0.9999, max_steps=60_000)
+    assert advised.steps[-1] == 600
+    assert "Advice" not in str(advised) + str(exact("maze", episodes=1))
