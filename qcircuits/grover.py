@@ -62,12 +62,12 @@ def bound_grover(circuit: QuantumCircuit, schedule: Schedule) -> QuantumCircuit:
 def decode_actions(codes: Ints, choice: Choice, form: str = "register") -> Ints:
     """The action of each outcome, or `NO_ACTION` where noise has produced a code that is none."""
     if form == "register":
-        actions: Ints = _labels(choice.valid, max(1, _width(len(choice.valid)))).take(codes)
-        return actions
+        return _labels(choice.valid, max(1, _width(len(choice.valid)))).take(codes)
     width = _width(len(choice.marked))
     if_marked = _labels(choice.marked, width)[(codes >> 1) & (2**width - 1)]
     if_unmarked = _labels(choice.unmarked, _width(len(choice.unmarked)))[codes >> (1 + width)]
-    return np.where(codes & 1, if_marked, if_unmarked)
+    actions: Ints = np.where(codes & 1, if_marked, if_unmarked)
+    return actions
 
 
 def _width(count: int) -> int:
