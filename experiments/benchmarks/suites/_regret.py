@@ -14,7 +14,7 @@ from classical.tasks.task import Env, open_task
 from qcircuits.running import run_pooled
 from qcircuits.selections import SelectionCircuits
 
-EXPLORATION = {
+EXPLORATION: dict[str, list[tuple[float, float | None]]] = {
     "epsilon": [(0, None), (0.01, None), (0.03, None), (0.1, None), (0.3, None), (1, 1), (1, 10), (1, 100)],
     "softmax": [(0.001, None), (0.01, None), (0.1, None), (1, None)],
     "ucb": [(0.01, None), (0.1, None), (1, None), (10, None)],

@@ -52,13 +52,13 @@ def measure(quick: bool) -> Iterator[Measurement]:
     yield Measurement(
         "A second run of learn, from start to finish", seconds, "s", at_most=3, detail="maze, 100 episodes"
     )
-    for form, target in (("flag", 0.999), ("register", None)):
+    for form, least in (("flag", 0.999), ("register", None)):
         fidelity, actions = min(
             (_fidelity(form, actions), actions) for actions in ([4] if quick else range(2, 17))
         )
-        detail = f"lowest over 2 to 16 actions, at {actions}; invalid shots count against it"
+        detail = f"{fidelity:.5f} at {actions} actions, the lowest of 2 to 16; invalid shots count against it"
         yield Measurement(
-            f"Fidelity of the {form} form on fake_kingston", fidelity, at_least=target, detail=detail
+            f"Fidelity of the {form} form on fake_kingston", fidelity, at_least=least, detail=detail
         )
 
 
