@@ -56,11 +56,8 @@ def run_trial(
         totals = np.cumsum([spent, *to_numpy(leg.costs - leg.luck)], axis=0)
         here = (first <= steps) & (steps < first + len(leg.costs))
         visits = steps[here] - first, paths[here]
-        x[here], spent_before[here], spent = (
-            to_numpy(torch.stack(leg.states))[visits],
-            totals[visits],
-            totals[-1],
-        )
+        x[here], spent_before[here] = to_numpy(torch.stack(leg.states))[visits], totals[visits]
+        spent = totals[-1]
         efforts += lengths[first : first + len(leg.costs)] @ to_numpy(system.effort(leg.controls))
     costs = spent + to_numpy(system.terminal_cost(leg.states[-1]))
     return Trial(costs, efforts, x, grid[steps], costs[paths] - spent_before, (lengths / chances)[steps])

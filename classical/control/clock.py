@@ -47,7 +47,8 @@ class Clock(NamedTuple):
     def rate_for(self, gains: Floats, times: Floats) -> Floats:
         """The rates at which steps would stay well within the stable range of these feedback gains."""
         allowed = CLOSING / (self.horizon - times + self.layer)
-        return np.sqrt(np.maximum((gains / 1.5) ** 2 - allowed**2, 0))
+        rates: Floats = np.sqrt(np.maximum((gains / 1.5) ** 2 - allowed**2, 0))
+        return rates
 
     def windows(self, start: Floats, steps: int, fineness: float = 1.0) -> Floats:
         """The times of windows from `start`, as (steps + 1, starts). They stop at the horizon."""

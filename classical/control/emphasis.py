@@ -7,7 +7,7 @@ from .arrays import like
 from .critic import Critic
 from .fitting import Targets
 
-VALUE_EMPHASIS = 4.0
+VALUE_EMPHASIS = 8.0
 """Gradients cannot compare the depths of two valleys across a sharp ridge. Values can."""
 FLATTEST = 0.3
 
@@ -21,7 +21,7 @@ def emphasise(critic: Critic, targets: Targets, outlier: float) -> Tensor:
     typical = typical.clamp(min=0.03 * float(typical.max()) + 1e-6)
     columns = torch.cat([VALUE_EMPHASIS / typical.norm()[None], 1 / typical]) * typical.mean()
     # Errors are relative, so that the valleys, where paths spend their time, are accurate.
-    emphasis = columns / (FLATTEST + (predicted * columns)[:, 1:].norm(dim=1, keepdim=True))
+    emphasis: Tensor = columns / (FLATTEST + (predicted * columns)[:, 1:].norm(dim=1, keepdim=True))
     misfit = ((predicted - wanted) * emphasis).double().norm(dim=1)
     softening = (1 + (misfit / (outlier * misfit.quantile(0.5) + 1e-9)) ** 2).rsqrt()
     # The same relative error costs more at times when J is large.

@@ -48,7 +48,8 @@ class Targets(NamedTuple):
 def _rows(critic: Critic, moment: Moment, relief: Tensor, gradients: Tensor | None) -> Tensor:
     """Values, and gradients in the scaled states, side by side and in units of the critic's size."""
     columns = [relief[:, None]] if gradients is None else [relief[:, None], gradients * critic.maps.scales]
-    return (torch.cat(columns, 1) / moment.size[:, None]).to(critic.weights)
+    table: Tensor = torch.cat(columns, 1) / moment.size[:, None]
+    return table.to(critic.weights)
 
 
 def fit_step(critic: Critic, targets: Targets, emphasis: Tensor, damping: float) -> tuple[Critic, float]:

@@ -84,8 +84,8 @@ def solve_on_grid(problem: Problem, region: ArrayLike, *, nodes: int = 81, frame
     axes = [
         np.linspace(-np.pi, np.pi, nodes, endpoint=False)
         if axis in problem.angles
-        else np.linspace(*ends, nodes)
-        for axis, ends in enumerate(bounds)
+        else np.linspace(low, high, nodes)
+        for axis, (low, high) in enumerate(bounds)
     ]
     system, shape = System(problem), (nodes,) * problem.states
     x = system.tensor(np.stack(np.meshgrid(*axes, indexing="ij"), -1).reshape(-1, problem.states))

@@ -136,7 +136,7 @@ def sample_paths(
             taken += int(to_numpy(accepted)[length > 0].sum())
         if sweep >= burn_in:
             total += velocities
-    return total / (sweeps - burn_in), taken / max(1, sweeps * np.count_nonzero(lengths))
+    return total / (sweeps - burn_in), taken / max(1, sweeps * int(np.count_nonzero(lengths)))
 
 
 def free_energy(

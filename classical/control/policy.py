@@ -171,7 +171,10 @@ class Policy(Feedback):
                 Law(arrays["gain"], arrays.get("limits"), arrays.get("coupling")),
                 *(Estimate(**fields["cost"]), Estimate(**fields["excess"])),
                 None if fields["start"] is None else np.array(fields["start"], dtype=float),
-                *(fields["name"], fields["method"], fields["seed"], problem),
+                fields["name"],
+                fields["method"],
+                fields["seed"],
+                problem,
             )
             if not np.isfinite(policy(layout.region.T, 0) + policy.value(layout.region.T, 0)[:, None]).all():
                 raise ValueError("its numbers are not finite")

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from ..checks import Floats, finite_array, positive_number, whole_number
 from ..errors import InputError
 
-MOST_STATES = 200
+MOST_STATES = 100
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)

@@ -82,6 +82,7 @@ def simulate(
         optimal: The optimal controller, if it is known, to measure `Paths.excess` by.
     """
     require("torch", extra="control")
+    from .probing import blur_rough_functions, check_finite
     from .rollout import legs
     from .survey import survey
     from .system import System, torch_settings
@@ -90,7 +91,11 @@ def simulate(
     system, rng = System(problem), np.random.default_rng(seed)
     hold = None if hold is None else positive_number("hold", hold)
     with torch_settings():
-        grid = _grid(survey(system, problem.box, np.random.default_rng(0)).clock.grid(FINENESS), hold)
+        # The steps are the same for every seed.
+        probes = np.random.default_rng(0)
+        check_finite(system, probes)
+        blur_rough_functions(system, probes)
+        grid = _grid(survey(system, problem.box, probes).clock.grid(FINENESS), hold)
         most_paths = MOST_NUMBERS // (len(grid) * (problem.states + problem.inputs))
         x = starting_states(problem, start, whole_number("paths", paths, 1, most_paths), rng)
         whole_number("The number of rows in start", len(x), 1, most_paths)
@@ -112,7 +117,7 @@ def starting_states(
     problem: Problem, start: ArrayLike | None, count: int, rng: np.random.Generator
 ) -> Floats:
     if start is None and problem.start is None:
-        return rng.uniform(*problem.box.T, (count, problem.states))
+        return rng.uniform(problem.box[:, 0], problem.box[:, 1], (count, problem.states))
     given = finite_array("start", problem.start if start is None else start)
     if given.ndim == 2 and given.shape[1] == problem.states:
         return given
@@ -133,7 +138,7 @@ def _grid(times: Floats, hold: float | None) -> Floats:
         raise InputError(f"hold must be at least {horizon / MOST_STEPS:g}, not {hold:g}.")
     edges = np.append(np.arange(max(1, math.ceil(horizon / hold - 1e-6))) * hold, horizon)
     parts = np.ceil(np.diff(np.interp(edges, times, np.arange(len(times))))).astype(int)
-    pieces = [np.linspace(*edges[i : i + 2], count, endpoint=False) for i, count in enumerate(parts)]
+    pieces = [np.linspace(edges[i], edges[i + 1], count, endpoint=False) for i, count in enumerate(parts)]
     return np.concatenate([*pieces, [horizon]])
 
 

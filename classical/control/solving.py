@@ -1,5 +1,7 @@
 """The entry point: from a problem to a policy."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..checks import one_of, resolve_seed
@@ -36,7 +38,7 @@ def solve(problem: Problem, *, method: str = "auto", seed: int | None = None, de
         metropolis.temperature(problem)
     rng = np.random.default_rng(seed)
     with torch_settings():
-        system = System(problem, device)
+        system = System(_with_start_inside(problem), device)
         probing.check_finite(system, rng)
         probing.blur_rough_functions(system, rng)
         periods = probing.find_periods(system, rng)
@@ -49,7 +51,8 @@ def solve(problem: Problem, *, method: str = "auto", seed: int | None = None, de
         verdicts = [verdict]
         if problem.start is not None:
             verdicts.append(staging.judge(system, verdict.critic, problem.start, rng))
-            staging.accept(verdicts[-1])
+            # From a rest point nothing may be at stake, so only paths that blow up count against it.
+            staging.accept(verdicts[-1], worst_flaw=np.inf)
         critic = assessing.calibrated(system, verdict.critic, [each.trial for each in verdicts], rng)
     report = verdicts[-1]
     return Policy(
@@ -64,3 +67,10 @@ def solve(problem: Problem, *, method: str = "auto", seed: int | None = None, de
         problem,
         tuple(iterate.on_numpy() for iterate in iterates),
     )
+
+
+def _with_start_inside(problem: Problem) -> Problem:
+    if problem.start is None:
+        return problem
+    low, high = problem.box.T
+    return replace(problem, box=np.c_[np.minimum(low, problem.start), np.maximum(high, problem.start)])

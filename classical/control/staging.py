@@ -10,7 +10,7 @@ from ..progress import progress
 from ..statistics import Estimate, estimate
 from .assessing import Trial, estimate_excess, run_trial
 from .critic import Critic
-from .layouts import WIDE, full_layout, quadratic_layout
+from .layouts import full_layout, quadratic_layout
 from .survey import survey, uniform
 from .system import System
 from .targets import Diverged
@@ -18,10 +18,12 @@ from .training import Stage, Trainer
 
 OPENING = Stage(iterations=16, starts=1, pairs=1, is_fine=False, shares=(1, 1))
 LIGHT = Stage(iterations=25, starts=1, pairs=1, is_fine=True, shares=(1, 0.1))
-THOROUGH = Stage(iterations=64, starts=1, pairs=3, is_fine=True, shares=(1, 0.06))
-THOROUGH_WIDE = THOROUGH._replace(iterations=90)
+THOROUGH = Stage(iterations=38, starts=1, pairs=3, is_fine=True, shares=(1, 0.06))
 LAST_RESORT = Stage(iterations=90, starts=2, pairs=2, is_fine=True, shares=(0.8, 0.05))
-EASY_MISFIT, USEFUL_MISFIT = 0.04, 0.25
+EASY_MISFIT = 0.04
+"""After the opening, a misfit below this suggests that light training will do."""
+USEFUL_MISFIT = 0.25
+"""A quadratic critic with a misfit above this would only mislead the network."""
 MOST_WIDENINGS = 4
 HOPELESS_ESCAPES = 0.1
 SMALL_FLAW, TOLERABLE_FLAW, WORST_FLAW = 5e-4, 3e-3, 0.25
@@ -43,7 +45,9 @@ def train(system: System, periods: Floats, rng: np.random.Generator) -> tuple[Ve
     """The best critic, and the critic after each iteration."""
     with progress("Training the critic", None) as advance:
         trainer = _open(system, periods, rng, advance)
-        thorough = THOROUGH_WIDE if WIDE in trainer.critic.layout.hidden else THOROUGH
+        # A larger network takes longer to settle.
+        width = max(trainer.critic.layout.hidden, default=0)
+        thorough = THOROUGH._replace(iterations=THOROUGH.iterations + width**2 // 8)
         stages = [LIGHT, thorough, LAST_RESORT] if trainer.misfit() < EASY_MISFIT else [thorough, LAST_RESORT]
         verdicts = []
         for stage in stages:
@@ -115,10 +119,10 @@ def judge(system: System, critic: Critic, start: Floats | None, rng: np.random.G
     return Verdict(critic, estimate(trial.costs), excess, flaw, trial)
 
 
-def accept(verdict: Verdict) -> None:
+def accept(verdict: Verdict, worst_flaw: float = WORST_FLAW) -> None:
     if not np.isfinite(verdict.flaw.mean):
         raise Diverged("some of the policy's paths blow up, or reach states where a function is not finite")
-    if verdict.flaw.mean > WORST_FLAW:
+    if verdict.flaw.mean > worst_flaw:
         raise Diverged(f"the policy costs {verdict.cost}, and is still far from settled")
 
 

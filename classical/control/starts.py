@@ -43,8 +43,8 @@ class Starts:
         self._states, self._times = states[keep], times[keep]
 
     def _spread_times(self, count: int) -> Floats:
-        """Half are even in time, and half even in the logarithm of the time left."""
-        clock, shares = self._layout.clock, self._rng.random(count)
+        """Half are even in time, and half even in the logarithm of the time left. Some are 0."""
+        clock, shares = self._layout.clock, self._rng.uniform(0, 1.08, count)
         left = np.where(
             np.arange(count) % 2, clock.horizon * shares, clock.layer * np.expm1(clock.depth * shares)
         )

@@ -106,7 +106,7 @@ def _terminal_rate(flow: Floats, authority: Floats, curvature: Floats) -> float:
 
 
 def _variation(system: System, x: Floats, half: Floats) -> float:
-    """The frequency of a sine that changes as much over time as the drift or the cost's slope does."""
+    """The frequency of a sine that changes as fast as the drift or the cost's slope does."""
     horizon, samples = system.problem.horizon, 509
     states = system.tensor(np.tile(x, (samples, 1))).requires_grad_()
     times = system.tensor(np.repeat(np.linspace(0, horizon, samples), len(x)))
@@ -116,8 +116,8 @@ def _variation(system: System, x: Floats, half: Floats) -> float:
         history = np.nan_to_num(output).reshape(samples, -1)
         swing = history.std(0).sum()
         if swing > 1e-4 * abs(history).mean(0).sum():
-            frequencies.append(0.8 * abs(np.diff(history, axis=0)).sum() / swing / horizon)
-    return max(frequencies)
+            frequencies.append(np.diff(history, axis=0).std(0).sum() / swing * samples / horizon)
+    return float(max(frequencies))
 
 
 def _is_quadratic(system: System, region: Floats, rng: np.random.Generator) -> bool:

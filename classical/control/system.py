@@ -32,7 +32,8 @@ class UserFunction:
         outputs = self._checked(points, *(time.repeat(2 * len(nudges)) for time in t))
         above, below = outputs.view(2, len(nudges), len(x), -1)
         change = ((above - below) * ((x - fixed) / (2 * self.blur)).T[..., None]).sum(0)
-        return self._checked(fixed, *t) + change.view(len(x), *self._trailing_shape)
+        blurred: Tensor = self._checked(fixed, *t) + change.view(len(x), *self._trailing_shape)
+        return blurred
 
     def _checked(self, x: Tensor, *t: Tensor) -> Tensor:
         try:

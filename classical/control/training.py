@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from scipy.ndimage import gaussian_filter1d
 
 from ..checks import Floats
 from .arrays import to_numpy
@@ -66,7 +67,7 @@ class Trainer:
     def _least_starts(self) -> float:
         layout = self.critic.layout
         rows = len(layout.region) + 1
-        return max(ROWS / max(rows, 3), 1.5 * layout.parameters / rows, 12 * layout.knots, 128)
+        return max(ROWS / max(rows, 3), 1.5 * layout.parameters / rows, 60 * layout.knots / rows, 128)
 
     def train(self, stage: Stage, advance: Callable[[float], None]) -> None:
         self._outlier = FINE_OUTLIER if stage.is_fine else ROUGH_OUTLIER
@@ -100,7 +101,8 @@ class Trainer:
         steepness = (guess.gradients * self.critic.maps.scales).norm(dim=1)
         size = float(steepness.nan_to_num(0, 0, 0).mean()) or 1.0
         self.critic = self.critic.resized(np.full(self.critic.layout.knots, np.log(size)))
-        for _ in range(6):
+        # The guess cannot see costs that come later. A size that is too large is soon put right.
+        for _ in range(0 if self.critic.layout.clock.variation else 6):
             self._resize(guess.tame(self.critic))
 
     def _sample(self, stage: Stage) -> Targets:
@@ -109,7 +111,8 @@ class Trainer:
             self._keep_pace(x, times)
         clock = self.critic.layout.clock
         # Windows begin short, because an untrained policy may let paths escape.
-        steps = min(clock.window, 2 + len(self.iterates) // 2)
+        done = len(self.iterates)
+        steps = min(clock.window, max(2 + done // 2, clock.window * done**2 // 256))
         fineness = clock.fineness if stage.is_fine else 1
         windows = clock.windows(times, int(steps * fineness), fineness)
         targets, visited = window_targets(self._system, self.critic, x, windows, stage.pairs, self._rng)
@@ -148,4 +151,8 @@ class Trainer:
         basis = to_numpy(moment.basis).astype(float)
         typical = (np.sqrt(steepness.clip(0, 1e3)) @ basis + 1) / (basis.sum(0) + 1)
         wanted = log_sizes + np.log(typical.clip(0.3))
-        self.critic = self.critic.resized(np.maximum(wanted, wanted.max() - 9) - log_sizes)
+        # Where costs change with time, one that is still on its way back must not find the size too small.
+        depth = min(2 + len(self.iterates) / 8, 9) if self.critic.layout.clock.variation else 9
+        # Sizes must vary slowly from knot to knot, or the splines could not make up for their wiggles.
+        wanted = gaussian_filter1d(wanted, len(wanted) / 48, mode="nearest")
+        self.critic = self.critic.resized(np.maximum(wanted, wanted.max() - depth) - log_sizes)

@@ -1,4 +1,4 @@
-"""The critic's derivatives, the integrator, the sampler and the grid solver, each against independent truth."""
+"""The critic's derivatives, the integrator, the sampler and the grid solver, against independent truth."""
 
 import dataclasses
 

@@ -116,6 +116,29 @@ def test_the_same_seed_gives_the_same_policy_and_leaves_torch_alone(scalar):
 @pytest.mark.parametrize(
     "changes",
     [
+        {"sigma": 0, "start": [0]},
+        {"running_cost": lambda x, t: torch.zeros_like(t), "terminal_cost": lambda x: x.new_zeros(len(x))},
+    ],
+)
+def test_nothing_to_do_is_no_failure(changes):
+    policy = solve(scalar_with(horizon=1, **changes), seed=0)
+    assert policy.cost.mean == pytest.approx(0, abs=1e-5)
+    assert policy([0.0], 0.5) == pytest.approx(0, abs=1e-3)
+
+
+def test_a_brief_waypoint_and_a_start_outside_the_box_are_resolved():
+    problem = scalar_with(
+        running_cost=lambda x, t: 50 * (x[:, 0] - 1) ** 2 * (-(((t - 1) / 0.03) ** 2)).exp(),
+        horizon=2, start=[-3],
+    )  # fmt: skip
+    policy, grid = solve(problem, seed=0), solve_on_grid(problem, [(-4, 4)], nodes=21, frames=1000)
+    assert policy.region[0, 0] <= -3
+    assert policy.cost.mean == pytest.approx(grid.value([[-3]], 0)[0], rel=2e-3)
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
         {"terminal_cost": lambda x: -5 * x[:, 0] ** 2, "running_cost": lambda x, t: -(x[:, 0] ** 2)},
         {"drift": lambda x, t: x**3, "control_limits": [(-0.01, 0.01)], "horizon": 2},
     ],
@@ -169,7 +192,8 @@ import sys
 sys.modules["torch"] = None
 from classical.control import Policy, examples, linear, solve
 from classical.errors import InputError
-print(Policy.load(sys.argv[1])([[0.5]], 1.0).item(), linear.iterate(linear.scalar_example(), tau=0.1).errors[-1])
+linear.iterate(linear.scalar_example(), tau=0.1)
+print(Policy.load(sys.argv[1])([[0.5]], 1.0).item())
 try:
     solve(examples.scalar())
 except InputError as error:
@@ -182,8 +206,8 @@ def test_a_saved_policy_runs_without_torch(scalar, tmp_path):
     run = subprocess.run(
         [sys.executable, "-c", WITHOUT_TORCH, tmp_path], capture_output=True, text=True, check=True
     )
-    numbers, message = run.stdout.splitlines()
-    assert float(numbers.split()[0]) == pytest.approx(scalar([[0.5]], 1.0).item())
+    control, message = run.stdout.splitlines()
+    assert float(control) == pytest.approx(scalar([[0.5]], 1.0).item())
     assert 'pip install ".[control]"' in message
 
 

@@ -57,10 +57,10 @@ def double_well() -> Case:
 def forced_duffing() -> Case:
     """Time-varying, with two coupled inputs, of which one has no noise."""
     problem = Problem(
-        drift=lambda x, t: torch.stack([x[:, 1], x[:, 0] - x[:, 0] ** 3 - 0.2 * x[:, 1] + (1.5 * t).cos()], 1),
+        drift=lambda x, t: torch.stack([x[:, 1], x[:, 0] - x[:, 0] ** 3 - x[:, 1] / 5 + (1.5 * t).cos()], 1),
         running_cost=lambda x, t: 2 * (x[:, 0] - 1) ** 2 + 0.3 * x[:, 1] ** 2,
         terminal_cost=lambda x: (x[:, 0] - 1) ** 2,
-        B=np.eye(2), sigma=[0, 0.6], R=[[8, 1], [1, 0.6]], horizon=4, box=[(-2, 2)] * 2, start=[-1, 0],
+        B=np.eye(2), sigma=[0, 0.6], R=[[8.0, 1], [1, 0.6]], horizon=4, box=[(-2, 2)] * 2, start=[-1, 0],
     )  # fmt: skip
     return on_grid(problem, [3, 5], 61)
 

@@ -82,10 +82,15 @@ def _quality(name: str, case: "Case", policies: tuple[Policy, ...], most_gap: fl
     )
     yield Measurement(f"{name}: gap", max(gaps), "%", at_most=most_gap, detail=detail)
     assert problem.start is not None
-    x = np.vstack([problem.start, np.random.default_rng(0).uniform(*problem.box.T, (500, problem.states))])
+    low, high = problem.box.T
+    x = np.vstack([problem.start, np.random.default_rng(0).uniform(low, high, (500, problem.states))])
     errors = 100 * abs(np.array([policy.value(x, 0.0) for policy in policies]) / case.value(x, 0) - 1)
-    detail = f"worst seed; 95% of the box is within {np.quantile(errors, 0.95, axis=1).max():.2g}%"
-    yield Measurement(f"{name}: error of the value at the start", errors[:, 0].max(), "%", None, 2, detail)
+    yield Measurement(
+        f"{name}: error of the value at the start", errors[:, 0].max(), "%", None, 2, "worst seed"
+    )
+    spread = np.quantile(errors, 0.95, axis=1).max()
+    detail = f"95th percentile, worst seed; median {np.median(errors):.2g}%"
+    yield Measurement(f"{name}: error of the value over the box", spread, "%", None, 2, detail)
 
 
 def _alternatives(name: str, case: "Case", policy: Policy, paths: int) -> Iterator[Measurement]:
@@ -103,7 +108,7 @@ def _alternatives(name: str, case: "Case", policy: Policy, paths: int) -> Iterat
         torch.manual_seed(0)
         theirs = _gap(case, Planner(problem, HOLD, tuning), paths, HOLD)
     ours, optimal = (_gap(case, controller, paths, HOLD) for controller in (policy, case.optimal))
-    detail = f"held {HOLD} s, {paths} paths: critic {ours:.3g}%, MPPI {theirs:.3g}%, the exact optimal control {optimal:.3g}%"
+    detail = f"held {HOLD} s: critic {ours:.3g}%, MPPI {theirs:.3g}%, exact optimal control {optimal:.3g}%"
     yield Measurement(f"{name}: excess cost as a share of MPPI's", ours / theirs, at_most=0.5, detail=detail)
 
     assert problem.start is not None
