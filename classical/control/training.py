@@ -67,7 +67,7 @@ class Trainer:
     def _least_starts(self) -> float:
         layout = self.critic.layout
         rows = len(layout.region) + 1
-        return max(ROWS / max(rows, 3), 1.5 * layout.parameters / rows, 60 * layout.knots / rows, 128)
+        return max(ROWS / max(rows, 3), 1.5 * layout.parameters / rows, 40 * layout.knots / rows, 128)
 
     def train(self, stage: Stage, advance: Callable[[float], None]) -> None:
         self._outlier = FINE_OUTLIER if stage.is_fine else ROUGH_OUTLIER

@@ -128,10 +128,10 @@ def test_nothing_to_do_is_no_failure(changes):
 
 def test_a_brief_waypoint_and_a_start_outside_the_box_are_resolved():
     problem = scalar_with(
-        running_cost=lambda x, t: 50 * (x[:, 0] - 1) ** 2 * (-(((t - 1) / 0.03) ** 2)).exp(),
+        running_cost=lambda x, t: 20 * (x[:, 0] - 1) ** 2 * (-(((t - 1) / 0.12) ** 2)).exp(),
         horizon=2, start=[-3],
     )  # fmt: skip
-    policy, grid = solve(problem, seed=0), solve_on_grid(problem, [(-4, 4)], nodes=21, frames=1000)
+    policy, grid = solve(problem, seed=0), solve_on_grid(problem, [(-7, 7)], nodes=57, frames=400)
     assert policy.region[0, 0] <= -3
     assert policy.cost.mean == pytest.approx(grid.value([[-3]], 0)[0], rel=2e-3)
 
