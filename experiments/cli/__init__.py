@@ -1,5 +1,6 @@
 """The command line. Each command's module imports heavy packages only when it runs."""
 
+import gc
 import io
 import os
 import sys
@@ -77,7 +78,11 @@ def run() -> None:
         # Windows pipes default to a code page without Greek letters.
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    sys.exit(main())
+    # Importing Qiskit and numba makes many lasting objects, which the collector need not keep visiting.
+    gc.set_threshold(100_000)
+    status = main()
+    gc.freeze()
+    sys.exit(status)
 
 
 def _fail(message: str, status: int) -> int:
