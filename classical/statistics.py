@@ -20,7 +20,10 @@ class Estimate(NamedTuple):
         return self.mean - self.margin, self.mean + self.margin
 
     def __str__(self) -> str:
-        return f"{self.mean:.5g} ± {self.margin:.2g}" if math.isfinite(self.margin) else f"{self.mean:.5g}"
+        if not math.isfinite(self.margin):
+            return f"{self.mean:.5g}"
+        is_rounding = self.margin < 1e-12 * abs(self.mean)
+        return f"{self.mean:.5g} ± {0 if is_rounding else self.margin:.2g}"
 
 
 def estimate(samples: ArrayLike) -> Estimate:
