@@ -1,7 +1,5 @@
 """The speed of learning on Aer, and the quality of its circuit on a device model."""
 
-import subprocess
-import sys
 from collections.abc import Iterator
 
 import gymnasium
@@ -16,6 +14,7 @@ from ...amplification import amplify
 from ...learning import learn
 from ...learning.result import LearnResult
 from ..measuring import Measurement, best_time
+from ..processes import run_python
 
 LAKE = "FrozenLake8x8-v1"
 
@@ -47,8 +46,8 @@ def measure(quick: bool) -> Iterator[Measurement]:
         "×",
         detail=f"{_rate(stepped):,.0f} decisions/s",
     )
-    command = [sys.executable, "-m", "qagents", "learn", "maze", "--episodes", "100", "--json"]
-    seconds = best_time(lambda: subprocess.run(command, check=True, capture_output=True), 1 if quick else 3)
+    command = ("-m", "qagents", "learn", "maze", "--episodes", "100", "--json")
+    seconds = min(run_python(*command).seconds for _ in range(1 if quick else 3))
     yield Measurement(
         "A second run of learn, from start to finish", seconds, "s", at_most=3, detail="maze, 100 episodes"
     )

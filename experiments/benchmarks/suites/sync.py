@@ -1,11 +1,7 @@
 """Policy iteration on graphs: quality, certification, scale, and speed beside central Riccati solvers."""
 
-import importlib.util
 import json
 import math
-import subprocess
-import sys
-import time
 from collections.abc import Iterator
 
 import numpy as np
@@ -19,6 +15,7 @@ from classical.sync.model import Model
 from classical.sync.references import riccati
 
 from ..measuring import Measurement, best_time
+from ..processes import NEEDS_PSUTIL, run_python
 
 SWEPT_GRAPHS = ("six", "chain", "tree", "ring", "two-way-ring", "grid", "tangle", "mixed", "star")
 SOLVER_TOLERANCE, ROUGH_TOLERANCE = 1e-8, 1e-3
@@ -134,9 +131,10 @@ def _scale(graph: str, agents: int) -> Iterator[Measurement]:
     name = f"{agents:,} agents, {graph}"
     small = example(graph, agents=agents // 10)
     small_seconds = best_time(lambda: learn(small, seed=0), 2)
-    seconds, certified, megabytes = _run_alone(graph, agents)
+    output, _, megabytes = run_python("-c", LARGE_RUN, graph, str(agents))
+    seconds, certified = json.loads(output)
     yield Measurement(f"{name}: learned and certified", seconds if certified else math.inf, "s", at_most=60)
-    detail = "the whole process" if megabytes else 'needs psutil: pip install ".[bench]"'
+    detail = "the whole process" if megabytes else NEEDS_PSUTIL
     yield Measurement(f"{name}: peak memory", megabytes, "MB", at_most=1000, detail=detail)
     yield Measurement(
         f"{name}: exponent of time in edges",
@@ -144,29 +142,3 @@ def _scale(graph: str, agents: int) -> Iterator[Measurement]:
         at_most=1.25 if agents >= 100_000 else None,
         detail=f"1 is linear; {small_seconds:.2g} s at a tenth of the size",
     )
-
-
-def _run_alone(graph: str, agents: int) -> tuple[float, bool, float | None]:
-    """In a process of its own, so that the memory is this run's alone."""
-    megabytes = None
-    with subprocess.Popen(
-        [sys.executable, "-c", LARGE_RUN, graph, str(agents)], stdout=subprocess.PIPE
-    ) as run:
-        if importlib.util.find_spec("psutil"):
-            megabytes = _peak_megabytes(run)
-        seconds, certified = json.loads(run.communicate()[0])
-    return seconds, certified, megabytes
-
-
-def _peak_megabytes(run: "subprocess.Popen[bytes]") -> float:
-    psutil = importlib.import_module("psutil")
-    peak = 0
-    while run.poll() is None:
-        try:
-            # On Windows, a virtual environment's python is only a launcher of the real one.
-            process = psutil.Process(run.pid)
-            peak = max(peak, *(part.memory_info().rss for part in (process, *process.children())))
-        except psutil.NoSuchProcess:
-            break
-        time.sleep(0.02)
-    return peak / 1e6
