@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from ..checks import Floats
 from .balancing import Balancing
@@ -12,30 +11,27 @@ from .swarm import Swarm
 
 MOST_DENSE_PAIRS = 5_000
 CLOSING_STEPS = 2
-TOGETHER = 0.1
+PATIENCE = 2.0
 ROUNDING = 1e-13
 
 
-def _parted(positions: Floats, spread: float) -> Floats:
-    """Agents on one point would waste a step waiting for the noise to part them, so imagine that it has."""
-    gaps = np.array([KDTree(points).query(points, k=[2])[0] for points in positions])
-    noise = spread * np.random.default_rng(0).standard_normal(positions.shape[1:])
-    return np.where(gaps < TOGETHER * spread, positions + noise, positions)
-
-
 class Auto:
+    """Hedging between targets pays only while the noise, not the step itself, will settle the doubt.
+
+    One step towards the nearer of two targets moves their log-odds by about Δ²·dt / σ²ττ′, where Δ is their
+    distance. Where that is large, the doubt would be gone after the step, so the solver commits at once.
+    """
+
     def __init__(self, swarm: Swarm, runs: int) -> None:
         self._swarm = swarm
         is_small = len(swarm.agents) * len(swarm.slots) <= MOST_DENSE_PAIRS
         self._solver = Balancing(swarm, runs) if is_small else Flocks(swarm, runs)
-        self._has_begun = False
         # Noise that is lost in rounding could never break a tie.
         largest = max(np.abs(swarm.agents).max(), np.abs(swarm.targets).max())
         self._is_noiseless = math.sqrt(swarm.variance * swarm.dt) <= ROUNDING * largest
 
     def aims(self, positions: Floats, remaining: float, dt: float) -> Floats:
         swarm = self._swarm
-        if not self._has_begun:
-            positions, self._has_begun = _parted(positions, math.sqrt(swarm.variance * dt)), True
         closing = remaining < swarm.remaining(swarm.horizon) + (CLOSING_STEPS + 0.5) * swarm.dt
-        return self._solver.aims(positions, remaining, closing or self._is_noiseless)
+        widest = PATIENCE * swarm.variance * remaining * (remaining - swarm.dt) / swarm.dt
+        return self._solver.aims(positions, remaining, closing or self._is_noiseless, widest)

@@ -13,7 +13,7 @@ import numpy as np
 from ..checks import Floats
 from ..compiled import kernel, summing_kernel
 from .intentions import as_columns, squared_distances
-from .matching import FREE, complete_matching
+from .matching import FREE, best_matching, complete_matching
 from .swarm import Swarm
 
 SHARPENING = 1.6
@@ -111,16 +111,24 @@ class Balancing:
 
     def __init__(self, swarm: Swarm, runs: int) -> None:
         self._swarm, self._columns = swarm, as_columns(swarm.slots)
-        self._radii = np.linalg.norm(swarm.slots - swarm.slots.mean(axis=0), axis=1)
+        self._centred = swarm.slots - swarm.slots.mean(axis=0)
+        self._radii = np.linalg.norm(self._centred, axis=1)
         self._shares = np.zeros((runs, len(swarm.agents), len(swarm.slots)))
         self._prices = np.zeros((runs, len(swarm.slots)))
         self._remaining, self._calls = swarm.remaining(0), 0
 
-    def aims(self, positions: Floats, remaining: float, closing: bool) -> Floats:
+    def aims(self, positions: Floats, remaining: float, closing: bool, widest: float) -> Floats:
+        """A run commits for this step if its doubt spans a squared distance above `widest`."""
         temperature = 0.0 if closing else 2 * self._swarm.variance * remaining / SHARPENING
         # In units of cost, squared distance over τ, the prices stay put along straight paths.
         self._prices *= remaining / self._remaining
         may_restart = self._calls % RESTART_PERIOD == 0
         _steer(positions, self._columns, self._radii, temperature, may_restart, self._prices, self._shares)
         self._remaining, self._calls = remaining, self._calls + 1
-        return self._shares @ self._swarm.slots
+        slots, shares = self._swarm.slots, self._shares
+        aims = shares @ slots
+        spread = shares.sum(axis=1) @ self._radii**2 - ((shares @ self._centred) ** 2).sum(axis=(1, 2))
+        doubt = shares.shape[1] - np.einsum("rat,rat->r", shares, shares)
+        for run in np.flatnonzero((doubt > LEAST_DOUBT) & (spread > widest * doubt)):
+            aims[run] = slots[best_matching(positions[run], slots)[0]]
+        return aims

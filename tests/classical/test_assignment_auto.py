@@ -156,3 +156,12 @@ def test_the_tree_lists_exactly_the_cheapest_targets(seed, count):
     ):
         listed = min(count, max(FEWEST, (costs < costs.min() + WINDOW * 0.3).sum()))
         assert nodes[starts[agent] : starts[agent + 1]].tolist() == costs.argsort()[:listed].tolist()
+
+
+@pytest.mark.parametrize("count", [10, COUNT])
+@pytest.mark.parametrize(("radius", "steps"), [(0, 3), (0, 4), (0, 10), (0.1, 5), (0.1, 10)])
+def test_long_steps_from_a_clump_are_not_spent_hedging(count, radius, steps):
+    agents = radius * np.random.default_rng(3).normal(size=(count, 2))
+    swarm = checked_swarm(agents, 3 * (scatter(count) - SIDE / 2), variance=0.01, dt=10 / steps)
+    auto, hungarian = both_costs(swarm, runs=2000 // count)
+    assert auto < 1.003 * hungarian

@@ -97,6 +97,17 @@ def share_out(lists: Lists, weights: Floats, scales: Floats, centre: Floats) -> 
 
 
 @kernel
+def doubts(lists: Lists, shares: Floats, centre: Floats, aims: Floats) -> tuple[float, float]:
+    """Summed over agents: the variance of the target, and the chance that two draws of it differ."""
+    (starts, nodes), spread, doubt = lists, 0.0, 0.0
+    for agent in range(len(aims)):
+        for entry in _entries(starts, agent):
+            spread += shares[entry] * squared_gap(aims, agent, centre, nodes[entry])
+            doubt += shares[entry] * (1 - shares[entry])
+    return spread, doubt
+
+
+@kernel
 def survey(points: Floats, lists: Lists, shares: Floats, origins: Floats) -> tuple[Floats, Floats]:
     """Each node's load and sum of squared shares. A loaded node's origin becomes the mean of its agents."""
     starts, nodes = lists

@@ -55,9 +55,18 @@ class SoftShares:
         self._cool(points, temperature)
 
     @property
+    def certain(self) -> bool:
+        return self._certainty > CERTAIN
+
+    @property
     def settled(self) -> bool:
         """Whether nothing is left to gain over an auction: the agents are certain, or the prices astray."""
-        return self._certainty > CERTAIN or self._misplaced > LOST or self._is_stranded
+        return self.certain or self._misplaced > LOST or self._is_stranded
+
+    def spans_more_than(self, widest: float) -> bool:
+        """Whether the targets between which the agents waver lie more than this squared distance apart."""
+        spread, doubt = sinkhorn.doubts(self._lists, self._shares, self._tree.centre, self.aims)
+        return bool(spread > widest * doubt)
 
     def follow(self, points: Floats, remaining: float, temperature: float) -> bool:
         """Bring `aims` up to date. False if the swarm has changed too much for that."""
@@ -92,7 +101,7 @@ class SoftShares:
             self._rebalance(points, sinkhorn.SWEEPS, relist=True)
             self._survey(points, wanted)
             if self._unresolved < UNRESOLVED:
-                if self.temperature == wanted or self._certainty > CERTAIN:
+                if self.temperature == wanted or self.certain:
                     return
                 self.temperature = max(self.temperature * COOLING, wanted)
             self._split(points, self._coarse)
