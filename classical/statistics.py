@@ -33,7 +33,8 @@ def estimate(samples: ArrayLike) -> Estimate:
     values = np.asarray(samples, dtype=float).ravel()
     if values.size < 2:
         return Estimate(float(values.mean()), math.inf)
-    error = values.std(ddof=1) / math.sqrt(values.size)
+    # Unlike a sum of squares, hypot cannot overflow.
+    error = np.hypot.reduce(values - values.mean()) / math.sqrt(values.size * (values.size - 1))
     return Estimate(float(values.mean()), float(stdtrit(values.size - 1, 0.975) * error))
 
 

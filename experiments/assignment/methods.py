@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 Answer = TypeVar("Answer")
 MAX_ESTIMATE_SHOTS = 10_000
+MOST_IN_A_NOISY_POSTERIOR = 5
 
 
 class Method(NamedTuple):
@@ -78,6 +79,11 @@ def refusal(name: str, swarm: Swarm, runner: "Runner | None") -> str | None:
         return (
             f"posterior needs a new job for each redraw, about 100 a run, and every job on {runner.name} "
             "waits in a queue. Use approach1 or approach2 there, or a local backend."
+        )
+    if name == "posterior" and runner is not None and runner.noisy and agents > MOST_IN_A_NOISY_POSTERIOR:
+        return (
+            f"With noise, posterior is limited to {MOST_IN_A_NOISY_POSTERIOR} agents, not {agents}: its "
+            "circuit would take hours to simulate. Use approach2, or the backend aer."
         )
     return None
 

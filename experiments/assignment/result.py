@@ -1,5 +1,6 @@
 """What `assign` returns."""
 
+import statistics
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -133,7 +134,7 @@ class AssignResult(Result):
             (
                 name,
                 runs.costs.mean(),
-                runs.costs.std(ddof=1).round(3) if len(runs.costs) > 1 else None,
+                round(statistics.stdev(runs.costs.tolist()), 3) if len(runs.costs) > 1 else None,
                 str(estimate(runs.steadied_costs.round(9))),
                 f"{runs.distinct.mean():.1%}",
                 runs.shots_used,

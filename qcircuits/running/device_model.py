@@ -21,6 +21,9 @@ from .requests import Task
 from .transpiling import CircuitCache, check_native, for_device
 
 MAX_ENTANGLED_QUBITS = 20
+# In updates of one amplitude by one gate, of which a core does some 250 million a second.
+MAX_WORK = 45e9
+GATE_OVERHEAD = 2_000
 
 
 @functools.cache
@@ -86,6 +89,20 @@ def noise_model(target: Target, qubits: tuple[int, ...]) -> NoiseModel:
     return model
 
 
+def refuse_long_work(circuit: QuantumCircuit, shots: int) -> None:
+    """Aer follows each noisy shot on its own, or one density matrix once shots outnumber amplitudes."""
+    amplitudes = 2**circuit.num_qubits
+    each_shot = len(circuit) * (amplitudes + GATE_OVERHEAD)
+    work = len(circuit) * amplitudes**2 if shots > amplitudes else shots * each_shot
+    if work > MAX_WORK:
+        most = int(MAX_WORK // each_shot)
+        fewer = f"--shots {most} or fewer, " if most else ""
+        raise InputError(
+            f"With noise, {shots:,} shots of {len(circuit):,} gates on {circuit.num_qubits} joined qubits "
+            f"would take many minutes to simulate. Use {fewer}a smaller circuit, or the backend aer."
+        )
+
+
 class DeviceModelExecutor:
     """Simulates a device from its calibration data."""
 
@@ -117,6 +134,7 @@ class DeviceModelExecutor:
     def measured_bits(self, task: Task, rng: np.random.Generator) -> Iterator[tuple[int, Ints]]:
         """Each measured classical bit with its values, of shape (bindings, shots). Any width works."""
         for part in self._components(task.circuit):
+            refuse_long_work(part.circuit, task.shots)
             noise = self._noise(part.qubits)
             codes, _ = sample(self._simulator, task._replace(circuit=part.circuit), rng, noise_model=noise)
             for place, clbit in enumerate(part.clbits):

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from qiskit import qasm3
+from scipy import stats
 
 import qagents
 from classical.assignment.published import PUBLISHED
@@ -224,3 +225,35 @@ def test_bad_input_names_its_cause(cli, words, text, cause):
     finished = cli(words)
     assert finished.status == 2
     assert cause in finished.err
+
+
+@pytest.mark.parametrize(
+    ("agents", "form", "remedy"), [(4, "swap", r"--shots \d{4} "), (6, "rank", r"--shots \d{3} ")]
+)
+def test_a_noisy_simulation_of_many_minutes_is_refused(monkeypatch, agents, form, remedy):
+    monkeypatch.setattr("qcircuits.running.device_model.sample", None)
+    with pytest.raises(qagents.InputError, match=f"many minutes.*{remedy}"):
+        qagents.choose(np.full((agents, agents), 0.4), circuit=form, backend="fake_kingston")
+
+
+def test_a_few_noisy_shots_of_swap_run_but_no_large_posterior():
+    result = qagents.choose(np.full((4, 4), 0.4), circuit="swap", shots=5, backend="fake_kingston", seed=0)
+    assert sum(result.counts.values()) + result.invalid == 5
+    with pytest.raises(qagents.InputError, match="With noise, posterior is limited to 5"):
+        qagents.assign(np.zeros((6, 2)), TRIANGLE, beta=2, method="posterior", backend="fake_kingston")
+
+
+def test_the_largest_coordinates_have_finite_statistics():
+    result = qagents.assign(
+        np.zeros((3, 2)),
+        1e99 * np.array([[1, 0], [0, 2], [-3, 0]]),
+        method="approach2",
+        dt=0.5,
+        runs=8,
+        backend="exact",
+        seed=0,
+    )
+    scaled = result.methods["approach2"].steadied_costs / 1e190
+    margin = stats.t.ppf(0.975, 7) * stats.sem(scaled)
+    assert result.to_json()["expected_cost_margin"] / 1e190 == pytest.approx(margin) != 0
+    assert "inf" not in str(result)
