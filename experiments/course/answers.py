@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from qiskit import QuantumCircuit
-from qiskit.circuit import Gate as QiskitGate
+from qiskit.circuit import Instruction
 from qiskit.exceptions import QiskitError
 from qiskit.transpiler import PassManager
 from qiskit.transpiler.preset_passmanagers import generate_translation_passmanager
@@ -22,9 +22,9 @@ _IDLE = ("barrier", "delay")
 
 def as_data(answer: Any) -> str | list[float] | None:
     """None means unanswered: the `...` or the empty circuit with which an exercise starts."""
-    if isinstance(answer, QiskitGate):
-        gate, answer = answer, QuantumCircuit(answer.num_qubits)
-        answer.append(gate, answer.qubits)
+    if isinstance(answer, Instruction):
+        gate, answer = answer, QuantumCircuit(answer.num_qubits, answer.num_clbits)
+        answer.append(gate, answer.qubits, answer.clbits)
     if isinstance(answer, QuantumCircuit):
         program = flattened(answer)
         return program.qasm() if program.gates else None
@@ -43,8 +43,13 @@ def flattened(circuit: QuantumCircuit) -> Program:
         isinstance(value, float) and not math.isfinite(value) for step in circuit for value in step.params
     ):
         raise InputError("A gate's angle is not a finite number. Look at each root and each arcsine.")
+    acting = circuit.copy_empty_like()
+    for step in circuit.data:
+        # Barriers, and Aer's instructions that save a state, do nothing to the qubits.
+        if not step.is_directive():
+            acting.append(step)
     try:
-        flat = _translation().run(circuit)
+        flat = _translation().run(acting)
     except (QiskitError, ValueError) as error:
         raise InputError(f"Qiskit cannot break the circuit into elementary gates: {error}") from None
     gates: list[Gate] = []
@@ -77,4 +82,9 @@ def _numbers(answer: Any) -> list[float]:
         values = None
     if values is None or values.size > MAX_NUMBERS or isinstance(answer, str):
         raise InputError(f"An answer is a circuit, a number or a short list of numbers, not {answer!r:.60}.")
+    if np.iscomplexobj(values) and np.isfinite(values).all():
+        raise InputError(
+            "No exercise asks for complex numbers. Give the circuit itself, not its state or its matrix, "
+            "or else real numbers: abs(z) is the size of z."
+        )
     return [float(value) for value in finite_array("answer", values)]

@@ -16,6 +16,7 @@ from .submission import OtherFileError, Submission, parsed
 from .variants import variant_of
 
 _ARCHIVES = (".zip", ".7z", ".rar", ".tar", ".gz", ".tgz")
+_WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
 
 
 def grade(
@@ -64,6 +65,8 @@ def _refuse_other_file(out: Path) -> None:
     """Grading again replaces the last grades, but nothing else, such as a roster or an extended copy."""
     if out.is_dir():
         raise InputError(f"--out needs a file's name, such as grades.csv, but {out} is a folder.")
+    if out.suffix.lower() in _WORKBOOKS:
+        raise InputError(f"--out writes CSV, which no spreadsheet would open as {out}. End the name in .csv.")
     if out.is_file() and out.stat().st_size:
         with out.open(encoding="utf-8-sig", errors="replace") as file:
             columns = file.readline(10_000).strip().split(",")
@@ -87,12 +90,18 @@ def _candidates(folder: Path, problems: list[str]) -> Iterator[Path]:
         links = [path for name in folders if (path := Path(place, name)).is_symlink()]
         problems.extend(f"{path} is a link, which is not followed. Copy the folder here." for path in links)
         paths = [Path(place, name) for name in sorted(files) if not name.startswith(".")]
-        found = [path for path in paths if ".json" in map(str.lower, path.suffixes)]
+        found = list(filter(_may_be_submission, paths))
         archives = [path for path in paths if path.suffix.lower() in _ARCHIVES]
         problems.extend(f"{path} is an archive, which is not opened. Unpack it." for path in archives)
         if not found and any(path.suffix == ".ipynb" for path in paths):
             problems.append(f"{place} has notebooks but no submission.json. Ask the student for it.")
         yield from found
+
+
+def _may_be_submission(path: Path) -> bool:
+    """Mail and editors also turn `submission.json` into a text file."""
+    endings = [ending.lower() for ending in path.suffixes]
+    return ".json" in endings or ("submission" in path.name.lower() and endings[-1:] in ([], [".txt"]))
 
 
 def _read(path: Path, problems: list[str]) -> Submission | None:

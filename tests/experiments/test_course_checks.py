@@ -12,6 +12,7 @@ from qiskit.circuit import Gate, Parameter
 from qiskit.circuit.library import CXGate, MCXGate
 from qiskit.circuit.random import random_circuit
 from qiskit.quantum_info import Operator, Statevector
+from qiskit_aer.library import SaveStatevector
 
 from qagents import InputError
 from qagents.course import Workbook
@@ -273,3 +274,10 @@ def test_another_student_s_file_and_a_damaged_one_are_left_alone(workbook, tmp_p
 
 def test_feedback_shows_a_student_s_text_as_text(workbook):
     assert "<script>" not in workbook.submit("1e", "<script>")._repr_html_()
+
+
+def test_a_circuit_passes_as_an_instruction_or_as_prepared_for_aer(workbook, solved):
+    saving = solved["1b"].copy()
+    saving.append(SaveStatevector(1), [0])
+    assert fault("1b", saving) is fault("1b", solved["1b"].to_instruction()) is None
+    assert "Give the circuit itself" in workbook.submit("1b", Statevector(solved["1b"])).remark

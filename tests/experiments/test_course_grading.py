@@ -234,3 +234,13 @@ def test_grading_needs_neither_qiskit_nor_jupyter(tmp_path):
     )
     printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
     assert printed.strip() == "{'s1': 100.0} []"
+
+
+def test_a_submission_saved_as_text_is_graded(cli):
+    hand_in("class/s1_submission.txt", "s1")
+    hand_in("class/s2/submission", "s2")
+    Path("class/notes.txt").write_text("Late: s3")
+    report = cli("course grade class --json").json
+    assert ([row["percent"] for row in report["students"]], report["problems"]) == ([100, 100], [])
+    assert "End the name in .csv" in cli("course grade class --out grades.xlsx").err
+    assert not Path("grades.xlsx").exists()
