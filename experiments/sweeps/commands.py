@@ -112,9 +112,9 @@ def _texts(key: str, value: Any, *, is_repeatable: bool) -> list[str]:
 
 
 def text_of(value: Any) -> str:
-    """A value as one would type it, with commas between the items of a list."""
+    """A value as one would type it, with commas inside a list, and spaces between lists."""
     if isinstance(value, list):
-        return ",".join(map(text_of, value))
+        return (" " if any(isinstance(item, list) for item in value) else ",").join(map(text_of, value))
     return value if isinstance(value, str) else json.dumps(value)
 
 

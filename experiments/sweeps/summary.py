@@ -43,7 +43,8 @@ def _estimate(values: Sequence[float]) -> Estimate:
     if isinstance(values[0], bool):
         # Twenty successes in twenty do not make a share certain, as Student's interval alone would say.
         means, margins = counted_estimates([[len(values) - sum(values), sum(values)]], [0, 1])
-        return Estimate(float(means[0]), float(margins[0]))
+        share = float(means[0])
+        return Estimate(share, min(float(margins[0]), max(share, 1 - share)))
     return Estimate(float(values[0]), 0.0) if len(set(values)) == 1 else estimate(values)
 
 
