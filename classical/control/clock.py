@@ -62,7 +62,8 @@ class Clock(NamedTuple):
         left = [np.array(self.horizon)]
         while left[-1] > 0:
             left.append(left[-1] - self.step(left[-1], fineness))
-        return self.horizon - np.array(left)
+        times: Floats = self.horizon - np.array(left)
+        return times
 
     def nearness(self, left: Floats) -> Floats:
         """A logarithmic measure of the time left: 0 at the horizon and 1 at time 0."""

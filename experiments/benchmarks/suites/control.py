@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from ._control_cases import Case
 
 HOLD = 0.05
-# The best steps, temperature and spread of over 30 settings tried for each problem.
+# The best steps, temperature and spread of over 20 settings tried for each problem.
 MPPI_TUNINGS = {"Van der Pol": (8, 0.1, 1.4), "Pendulum": (16, 0.5, 3.2)}
 
 
