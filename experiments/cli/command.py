@@ -64,15 +64,19 @@ class Outputs:
 
     def show(self, result: "Result", report: Path | str | None) -> None:
         print(json.dumps(result.to_json()) if self.as_json else result)
-        remarks = sys.stderr if self.as_json else sys.stdout
-        if self.qasm is not None or self.draw is not None:
-            self._export_circuit(result, remarks)
+        self.export_circuit(result)
         if report is not None:
-            print(f"\nReport: {report}", file=remarks)
+            print(f"\nReport: {report}", file=self._remarks)
         if result.failure is not None:
             raise RunError(result.failure)
 
-    def _export_circuit(self, result: "Result", terminal: Any) -> None:
+    @property
+    def _remarks(self) -> Any:
+        return sys.stderr if self.as_json else sys.stdout
+
+    def export_circuit(self, result: "Result") -> None:
+        if self.qasm is None and self.draw is None:
+            return
         from qcircuits import export
 
         circuit = result.logical_circuit()
@@ -83,7 +87,7 @@ class Outputs:
         if self.qasm is not None:
             export.save_qasm(circuit, self.qasm)
         if self.draw == TERMINAL:
-            print(export.text_drawing(circuit), file=terminal)
+            print(export.text_drawing(circuit), file=self._remarks)
         elif self.draw is not None:
             export.save_drawing(circuit, self.draw)
 
@@ -145,19 +149,27 @@ def _start_on_hardware(function: Command, arguments: dict[str, Any], hardware: "
 
 
 def _run_on_hardware(function: Command, arguments: Mapping[str, Any], hardware: "IBM") -> None:
-    from qcircuits.hardware.messages import DryRun, shown
+    from qcircuits.hardware.messages import DryRun, shown, tell
 
     from ..hardware.saving import save_finished
 
     outputs = _options(Outputs, arguments)
+
+    def work(backend: "IBM") -> "Result":
+        result = _call(function, {**arguments, "backend": backend})
+        if backend.dry_run:
+            outputs.export_circuit(result)
+        return result
+
     try:
-        result = hardware.run(lambda backend: _call(function, {**arguments, "backend": backend}))
+        result = hardware.run(work)
     except DryRun as stop:
         return show_quote(stop.quote, as_json=outputs.as_json)
     if hardware.dry_run:
         return show_free_run(hardware.device, "every shot is on disk", as_json=outputs.as_json)
     if hardware.journal is None:
         return outputs.deliver(result)
+    tell(f"In all, the run has used {hardware.spent:,.1f} of its {hardware.budget:,g} QPU seconds.")
     return outputs.show(result, shown(save_finished(result, hardware.folder)))
 
 

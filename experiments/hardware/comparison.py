@@ -1,6 +1,6 @@
 """What any result gains when its shots came from hardware: its jobs, and how well the device did."""
 
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -27,6 +27,17 @@ EXPLANATION = (
 )
 
 
+def _parts(result: Result, run: HardwareExecutor) -> list[tuple[Result, HardwareExecutor]]:
+    """A result that is made of other results has spent what they all have."""
+    inner = [value for field in fields(result) if isinstance(value := getattr(result, field.name), Result)]
+    return [(part, part._hardware) for part in inner if part._hardware is not None] or [(result, run)]
+
+
+def _circuits(result: Result, run: HardwareExecutor) -> list[Quality]:
+    circuits = [circuit for _, each in _parts(result, run) for circuit in each.quality]
+    return sorted(circuits, key=lambda circuit: -circuit.shots)
+
+
 def _invalid_share(result: Result, run: HardwareExecutor) -> float:
     """Pools drop their invalid shots, and a result that counts shots says how many of them were invalid."""
     counted = getattr(result, "invalid", None)
@@ -37,15 +48,20 @@ def _invalid_share(result: Result, run: HardwareExecutor) -> float:
 
 def hardware_data(result: Result, run: HardwareExecutor) -> dict[str, Any]:
     """The key `hardware` of `--json`."""
-    journal = run.hardware.journal
-    assert journal is not None
-    setup = asdict(journal.setup)
-    jobs = [job for job in journal.jobs if job.origin.call == run.call]
+    parts, jobs = _parts(result, run), []
+    for _, each in parts:
+        journal = each.hardware.journal
+        assert journal is not None
+        setup = asdict(journal.setup)
+        jobs += [job for job in journal.jobs if job.origin.call == each.call]
+    shots = [sum(job.plan.samples for job in each.finished) for _, each in parts]
     return {
         **{name: setup[name] for name in ("device", "plan", "dynamical_decoupling", "twirling")},
         "qpu_seconds": sum(job.seconds for job in jobs),
-        "invalid_share": _invalid_share(result, run),
-        "estimated_qpu_seconds": sum(job.plan.seconds for job in run.finished),
+        "invalid_share": sum(
+            _invalid_share(*part) * (n / sum(shots)) for part, n in zip(parts, shots, strict=True)
+        ),
+        "estimated_qpu_seconds": sum(job.plan.seconds for _, each in parts for job in each.finished),
         "jobs": [
             {"id": job.id, "state": job.state, "shots": job.plan.samples, "qpu_seconds": job.seconds}
             for job in jobs
@@ -58,7 +74,7 @@ def hardware_data(result: Result, run: HardwareExecutor) -> dict[str, Any]:
                 **circuit.cost._asdict(),
                 **{source: score._asdict() for source, score in circuit.scores.items()},
             }
-            for circuit in run.quality
+            for circuit in _circuits(result, run)
         ],
     }
 
@@ -70,13 +86,13 @@ def hardware_summary(result: Result, run: HardwareExecutor) -> Table:
         f"{data['qpu_seconds']:,.1f} QPU seconds, {data['invalid_share']:.2%} invalid shots. "
         "Its busiest circuit:"
     )
-    return _scores(run.quality[0], caption)
+    return _scores(_circuits(result, run)[0], caption)
 
 
 def hardware_section(result: Result, run: HardwareExecutor) -> Section:
     data = hardware_data(result, run)
     items: list[Item] = [EXPLANATION]
-    for circuit in run.quality:
+    for circuit in _circuits(result, run):
         qubits, depth, gates = circuit.cost
         caption = (
             f"{circuit.name}: {qubits} qubits, depth {depth:,}, two-qubit gates {gates:,}, "

@@ -80,6 +80,12 @@ def test_a_dry_run_prices_every_job_and_leaves_nothing(ibm, cli):
     assert not list(Path().iterdir())
 
 
+def test_a_dry_run_shows_the_circuit_that_it_would_pay_for(ibm, cli):
+    assert cli(f"{AMPLIFY} --dry-run --qasm planned.qasm --draw --json").json["jobs"] == 1
+    assert cli(f"{AMPLIFY} --yes --qasm run.qasm").status == 0
+    assert Path("planned.qasm").read_bytes() == Path("run.qasm").read_bytes()
+
+
 def test_local_backends_take_yes_and_dry_run(cli):
     words = AMPLIFY.replace("ibm", "exact")
     assert "no QPU time" in cli(f"{words} --dry-run --out run").out
@@ -169,6 +175,17 @@ def test_a_game_runs(ibm, cli):
         "game prisoners-dilemma --gamma 0 --play C --play D --shots 50 --backend ibm --yes --json"
     ).json
     assert (data["counts"]["CD"], data["hardware"]["device"]) == (50, "ibm_guadalupe")
+
+
+def test_the_demo_is_priced_and_accounted_for_as_a_whole(ibm, cli):
+    quote = cli("demo --backend ibm --seed 0 --dry-run --json").json
+    assert (quote["jobs"], quote["refusal"], ibm.jobs, list(Path().iterdir())) == (3, None, [], [])
+    finished = cli("demo --backend ibm --seed 0 --yes --json")
+    whole, spent = finished.json["hardware"], sum(map(ibm.seconds, ibm.jobs))
+    assert [job["id"] for job in whole["jobs"]] == [job.id for job in ibm.jobs]
+    assert whole["qpu_seconds"] == pytest.approx(spent)
+    assert f"has used {spent:.1f} of its 60 QPU seconds" in finished.err
+    assert len(finished.json["swarm"]["hardware"]["jobs"]) == 1
 
 
 def test_a_classical_method_spends_and_saves_nothing(ibm, cli):
