@@ -11,26 +11,45 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 PICTURE_SUFFIXES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
-MAX_PICTURE_GATES = 400
+MAX_PICTURE_GATES, MAX_TEXT_GATES = 400, 2_000
+MAX_DRAWN_QUBITS = 50
 
 
 def save_qasm(circuit: QuantumCircuit, path: PathLike) -> None:
     write_text(path, qasm3.dumps(circuit))
 
 
+def _opening(circuit: QuantumCircuit, most_gates: int) -> tuple[QuantumCircuit, str]:
+    """As much of the circuit as a drawing can hold, with a caption if that is not all of it."""
+    if circuit.num_qubits <= MAX_DRAWN_QUBITS:
+        shown = circuit.copy_empty_like()
+    else:
+        shown = QuantumCircuit(MAX_DRAWN_QUBITS, min(circuit.num_clbits, MAX_DRAWN_QUBITS))
+    for gate in circuit.data[:most_gates]:
+        qubits, clbits = (
+            [circuit.find_bit(bit).index for bit in bits] for bits in (gate.qubits, gate.clbits)
+        )
+        if max(qubits, default=0) >= shown.num_qubits or max(clbits, default=-1) >= shown.num_clbits:
+            break
+        shown.append(gate.operation, qubits, clbits)
+    caption = f"The first {len(shown):,} of {len(circuit):,} operations" * (len(shown) < len(circuit))
+    return shown, caption
+
+
 def text_drawing(circuit: QuantumCircuit, width: int = 110) -> str:
-    return str(circuit.draw("text", fold=width).single_string())
+    """A larger circuit than can be read is cut, and headed so."""
+    shown, caption = _opening(circuit, MAX_TEXT_GATES)
+    drawing = str(shown.draw("text", fold=width).single_string())
+    return f"{caption}\n{drawing}" if caption else drawing
 
 
 def picture(circuit: QuantumCircuit) -> "Figure":
-    """A drawing of the circuit. A longer one than fits a picture is cut, and titled so."""
-    shown = circuit.copy_empty_like()
-    for gate in circuit.data[:MAX_PICTURE_GATES]:
-        shown.append(gate)
+    """A drawing of the circuit. A larger one than fits a picture is cut, and titled so."""
+    shown, caption = _opening(circuit, MAX_PICTURE_GATES)
     shown.global_phase = 0
     canvas: Figure = shown.draw("mpl", fold=18, scale=0.8)
-    if len(shown) < len(circuit):
-        canvas.suptitle(f"The first {len(shown)} of {len(circuit):,} operations")
+    if caption:
+        canvas.suptitle(caption)
     return canvas
 
 

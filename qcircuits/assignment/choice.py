@@ -27,6 +27,7 @@ BUILDERS = {"swap": swap_circuit, "rank": rank_circuit, "chained": chained_circu
 MOST_BUILT = {"swap": 32, "rank": 8, "chained": MAX_CHOOSERS}
 MOST_RUN = {"swap": 7, "rank": 7, "chained": MAX_CHOOSERS}
 MOST_IN_A_STATEVECTOR = 4
+MOST_IN_A_NOISY_RANK = 6
 BATCH_SHOTS = 8_000_000
 
 
@@ -58,6 +59,11 @@ def choose_form(agents: int, form: str | None, *, noisy: bool) -> str:
     """The form asked for if it can run, or else one entangled state as far as the backend can hold one."""
     if form is not None:
         _check_size(agents, form, MOST_RUN)
+        if noisy and form == "rank" and agents > MOST_IN_A_NOISY_RANK:
+            raise InputError(
+                f"With noise, the circuit rank is limited to {MOST_IN_A_NOISY_RANK} agents, not {agents}: it "
+                "would need tens of thousands of two-qubit gates. Use chained, or the backend aer."
+            )
         return form
     if agents <= MOST_IN_A_STATEVECTOR:
         return "rank" if noisy else "swap"

@@ -216,6 +216,7 @@ def test_point_files_and_the_report(cli):
         ("assign --case I --method auto --backend nonsense", "", "backend"),
         ("choose bad.csv", "0.5,1.5\n0.5,0.5\n", "1.5 for agent 0 and target 1"),
         ("choose bad.csv", "0.5,0.5,0\n0.5,0.5,1\n", "2 × 3"),
+        ("choose bad.csv --circuit rank --backend fake_kingston", ("0.5," * 6 + "0.5\n") * 7, "6 agents"),
         ("choose bad.csv --circuit swap", ("0.5," * 8 + "0.5\n") * 9, "Use chained"),
     ],
 )
@@ -257,3 +258,12 @@ def test_the_largest_coordinates_have_finite_statistics():
     margin = stats.t.ppf(0.975, 7) * stats.sem(scaled)
     assert result.to_json()["expected_cost_margin"] / 1e190 == pytest.approx(margin) != 0
     assert "inf" not in str(result)
+
+
+def test_the_drawing_of_many_chained_pairs_is_cut_and_its_qasm_is_whole(cli):
+    np.savetxt("P.csv", np.full((12, 12), 0.3), delimiter=",")
+    assert cli("choose P.csv --backend exact --shots 5 --draw pairs.txt --qasm pairs.qasm").status == 0
+    drawing = Path("pairs.txt").read_text(encoding="utf-8")
+    assert drawing.startswith("The first 75 of 605 operations")
+    assert drawing.count("Rx") == 25
+    assert Path("pairs.qasm").read_text().count("rx(") == 121
