@@ -20,7 +20,7 @@ _REWRITTEN = re.compile(
 
 
 def write_csv(path: PathLike, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
-    """Write atomically, as UTF-8 with the byte-order mark that Excel needs.
+    """Write atomically, as UTF-8. Excel needs a byte-order mark beyond ASCII, and only then gets one.
 
     Numbers keep every digit, and None, NaN and infinities are empty. Text that a spreadsheet would run or
     rewrite gets a leading apostrophe.
@@ -29,7 +29,8 @@ def write_csv(path: PathLike, header: Sequence[str], rows: Iterable[Iterable[obj
     writer = csv.writer(page)
     writer.writerow(map(_cell, header))
     writer.writerows(map(_cell, row) for row in rows)
-    write_text(path, "\ufeff" + page.getvalue())
+    text = page.getvalue()
+    write_text(path, text if text.isascii() else "\ufeff" + text)
 
 
 def _cell(value: object) -> object:

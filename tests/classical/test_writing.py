@@ -35,3 +35,10 @@ def test_a_failure_keeps_the_earlier_file(tmp_path):
     with pytest.raises(ZeroDivisionError):
         write_csv(tmp_path / "t.csv", ["a"], ([1 / k] for k in (1, 0)))
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"\xef\xbb\xbfa\r\n1\r\n"]
+
+
+def test_only_text_beyond_ascii_gets_a_byte_order_mark(tmp_path):
+    write_csv(tmp_path / "plain.csv", ["student"], [["ada"]])
+    write_csv(tmp_path / "accented.csv", ["student"], [["zoë"]])
+    assert (tmp_path / "plain.csv").read_bytes().startswith(b"student")
+    assert (tmp_path / "accented.csv").read_bytes().startswith(b"\xef\xbb\xbfstudent")
