@@ -8,6 +8,7 @@ from qiskit import QuantumCircuit
 
 from classical.checks import resolve_seed
 from classical.progress import progress
+from qcircuits.hardware import is_hardware
 from qcircuits.running import Backend
 
 from .assignment.result import AssignResult
@@ -136,6 +137,10 @@ class DemoResult(Result):
 def demo(*, backend: Backend = "aer", seed: int | None = None) -> DemoResult:
     """Run a small example of learning, of a game, of a swarm and of synchronisation."""
     seed = resolve_seed(seed)
+    if is_hardware(backend):
+        from .hardware import IBM
+
+        backend = IBM(backend)  # One consent and one budget for all the parts.
     with progress("Demo (a first run also compiles)", 4) as advance:
         learning = learn("maze", env_args={"slip": 0.1}, backend=backend, seed=seed)
         advance(1)
