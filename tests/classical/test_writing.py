@@ -27,14 +27,14 @@ def test_ordinary_cells_are_unchanged(tmp_path):
     texts = ["Zoë O'Neil", "a-b@c.d", 'x, "y"\nz', "12345678", "maria1", "s007"]
     assert written(tmp_path / "t.csv", *texts) == texts
     assert written(tmp_path / "t.csv", -1, np.float64(-0.1), None, np.nan) == ["-1", "-0.1", "", ""]
-    assert (tmp_path / "t.csv").read_bytes().startswith(b"\xef\xbb\xbfc0,c1,c2,c3\r\n")
+    assert (tmp_path / "t.csv").read_bytes().startswith(b"c0,c1,c2,c3\r\n")
 
 
 def test_a_failure_keeps_the_earlier_file(tmp_path):
     write_csv(tmp_path / "t.csv", ["a"], [[1]])
     with pytest.raises(ZeroDivisionError):
         write_csv(tmp_path / "t.csv", ["a"], ([1 / k] for k in (1, 0)))
-    assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"\xef\xbb\xbfa\r\n1\r\n"]
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"a\r\n1\r\n"]
 
 
 def test_only_text_beyond_ascii_gets_a_byte_order_mark(tmp_path):
