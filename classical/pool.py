@@ -41,11 +41,6 @@ class Draws(NamedTuple):
 
 
 @step_kernel
-def available(draws: Draws, key: int) -> int:
-    return int(draws.end[key] - draws.cursor[key])
-
-
-@step_kernel
 def take(draws: Draws, key: int) -> int:
     """Use up the key's next outcome, or return `EMPTY`."""
     position = draws.cursor[key]

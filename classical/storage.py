@@ -4,6 +4,7 @@ import json
 import math
 import os
 import secrets
+import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
@@ -17,6 +18,7 @@ from numpy.typing import NDArray
 from .errors import InputError
 
 PathLike = str | os.PathLike[str]
+RESULT_KINDS = ("run", "agent", "policy")
 
 
 class Record(NamedTuple):
@@ -62,6 +64,18 @@ def write_text(path: PathLike, text: str) -> None:
         file.write(text.encode("utf-8", "backslashreplace"))
 
 
+@contextmanager
+def staged_folder(folder: PathLike, last: str) -> Iterator[Path]:
+    """A place for files that move into `folder` once all are written, the one named `last` at the end."""
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".saving-", dir=folder) as name:
+        yield (staging := Path(name))
+        files = [path.relative_to(staging) for path in staging.rglob("*") if path.is_file()]
+        for path in sorted(files, key=lambda path: path == Path(last)):
+            Path(folder, path).parent.mkdir(parents=True, exist_ok=True)
+            (staging / path).replace(Path(folder, path))
+
+
 def holds_record(folder: PathLike, kind: str) -> bool:
     return Path(folder, f"{kind}.json").exists()
 
@@ -69,6 +83,12 @@ def holds_record(folder: PathLike, kind: str) -> bool:
 def refuse_occupied(folder: PathLike, kind: str) -> None:
     if holds_record(folder, kind):
         raise InputError(f"{folder} already holds a saved {kind}. Choose a new folder.")
+
+
+def refuse_results(folder: PathLike) -> None:
+    """Refuse a folder with anything that saving a run there could replace."""
+    for kind in RESULT_KINDS:
+        refuse_occupied(folder, kind)
 
 
 def save_record(

@@ -44,13 +44,11 @@ class Outputs:
 
     def check(self) -> None:
         """Find out before the work, not after it, that its results have nowhere to go."""
-        from classical.storage import refuse_occupied
+        from classical.storage import refuse_results
         from qcircuits.hardware.messages import refuse_journal
 
-        from ..runs.result import RUN
-
         if self.out is not None:
-            refuse_occupied(self.out, RUN)
+            refuse_results(self.out)
             refuse_journal(self.out)
             _check_writable("--out", self.out)
         for option, path in (("--qasm", self.qasm), ("--draw", self.draw)):
@@ -60,7 +58,11 @@ class Outputs:
                 _check_writable(option, path.parent)
 
     def deliver(self, result: "Result") -> None:
-        self.show(result, None if self.out is None else result.save(self.out))
+        report = None
+        try:
+            report = None if self.out is None else result.save(self.out)
+        finally:  # A full disk must not swallow the result too.
+            self.show(result, report)
 
     def show(self, result: "Result", report: Path | str | None) -> None:
         print(json.dumps(result.to_json()) if self.as_json else result)

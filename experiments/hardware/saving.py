@@ -1,12 +1,11 @@
 """Saving a result beside the jobs that it came from, and what a command needs in order to run again."""
 
 import os
-import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from classical.storage import atomic_file, holds_record, plain_data
+from classical.storage import atomic_file, holds_record, plain_data, write_text
 
 from ..runs.result import RUN, Result
 
@@ -16,15 +15,10 @@ INPUTS = "inputs"
 def save_finished(result: Result, folder: Path) -> Path:
     """`result.save`, made safe to repeat after a kill at any moment. A run that is whole stays as it is."""
     if not holds_record(folder, RUN):
-        folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".saving-", dir=folder) as staging:
-            result.save(staging)
-            files = [path for path in Path(staging).rglob("*") if path.is_file()]
-            for path in sorted(files, key=lambda path: path == Path(staging, f"{RUN}.json")):
-                target = folder / path.relative_to(staging)
-                target.parent.mkdir(parents=True, exist_ok=True)
-                path.replace(target)
-    return folder / "report.html"
+        return result.finish_saving(folder)
+    if not (report := folder / "report.html").exists():
+        write_text(report, result.report())
+    return report
 
 
 def command_record(name: str, arguments: Mapping[str, Any]) -> dict[str, Any]:

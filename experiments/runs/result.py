@@ -13,8 +13,9 @@ from classical.storage import (
     Record,
     load_record,
     plain_data,
-    refuse_occupied,
+    refuse_results,
     save_record,
+    staged_folder,
     write_text,
 )
 
@@ -131,11 +132,16 @@ class Result(ABC):
 
     def save(self, folder: PathLike) -> Path:
         """Write `run.json`, `run.npz` and `report.html`, and return the report's path."""
-        refuse_occupied(folder, RUN)
-        self.save_extras(Path(folder))
+        refuse_results(folder)
+        return self.finish_saving(folder)
+
+    def finish_saving(self, folder: PathLike) -> Path:
+        """`save`, in this run's own folder, where an interrupted save may have left some files."""
         # The data goes first, so that no fault in a drawing can lose it.
-        fields = {"title": self.title, "versions": versions(), **self.to_json()}
-        save_record(folder, RUN, FORMAT_VERSION, fields, self.arrays())
+        with staged_folder(folder, last=f"{RUN}.json") as staging:
+            self.save_extras(staging)
+            fields = {"title": self.title, "versions": versions(), **self.to_json()}
+            save_record(staging, RUN, FORMAT_VERSION, fields, self.arrays())
         report = Path(folder, "report.html")
         write_text(report, self.report())
         return report

@@ -14,7 +14,7 @@ from qiskit.transpiler import Target
 
 from classical.checks import positive_number
 from classical.errors import InputError, RunError
-from classical.storage import PathLike, refuse_occupied
+from classical.storage import PathLike, refuse_results
 
 from ..running.requests import Executor, Provider
 from ..running.transpiling import check_native
@@ -259,7 +259,7 @@ class IBM(Provider):
 
     def _refuse_taken_folder(self) -> None:
         refuse_journal(shown(self.folder))
-        refuse_occupied(shown(self.folder), "run")
+        refuse_results(shown(self.folder))
 
     def _new_journal(self) -> Journal:
         self._refuse_taken_folder()

@@ -1,3 +1,4 @@
+import errno
 import shutil
 from pathlib import Path
 
@@ -325,3 +326,23 @@ def test_a_long_way_gets_advice_that_works():
     advised = exact("maze", **corridor, episodes=5, gamma=0.9999, max_steps=60_000)
     assert advised.steps[-1] == 600
     assert "Advice" not in str(advised) + str(exact("maze", episodes=1))
+
+
+def test_a_full_disk_leaves_no_part_of_a_run_and_still_shows_the_result(cli, monkeypatch):
+    def no_room(*arguments):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    command = "learn maze --episodes 3 --backend exact --out run"
+    with monkeypatch.context() as patch:
+        patch.setattr("qagents.runs.result.save_record", no_room)
+        run = cli(command)
+    assert (run.status, list(Path("run").iterdir())) == (1, [])
+    assert "No space left" in run.err
+    assert "Mean return" in run.out
+    assert cli(command).status == 0
+
+
+def test_a_run_never_replaces_a_saved_agent(cli):
+    exact("FrozenLake-v1", episodes=5).agent.save("mine")
+    assert "already holds a saved agent" in cli("learn maze --out mine").err
+    assert qagents.Agent.load("mine").episodes == 5
