@@ -52,8 +52,9 @@ def test_every_lesson_runs_to_its_end(lesson, solutions, tmp_path, monkeypatch, 
 def test_a_lesson_in_a_real_kernel_shows_pictures_sliders_and_feedback(tmp_path, monkeypatch):
     monkeypatch.delenv("MPLBACKEND")
     path = course.init(tmp_path, student='O\'Neil "Zoë"', solutions=True)[0]
+    # After a widget, nbclient sometimes notices a cell's reply only when the timeout wakes it.
     notebook = nbclient.execute(
-        nbformat.read(path, 4), cwd=str(tmp_path), timeout=300, extra_arguments=["--log-level=ERROR"]
+        nbformat.read(path, 4), cwd=str(tmp_path), timeout=60, extra_arguments=["--log-level=ERROR"]
     )
     shown = [output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", [])]
     assert sum("image/png" in data for data in shown) >= 7

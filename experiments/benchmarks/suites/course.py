@@ -80,5 +80,8 @@ def _run_notebooks(folder: Path) -> float:
     paths = init(folder, student="s000", key=KEY, solutions=True)
     start = time.perf_counter()
     for path in paths:
-        nbclient.execute(nbformat.read(path, 4), cwd=str(folder), extra_arguments=["--log-level=ERROR"])
+        client = nbclient.NotebookClient(nbformat.read(path, 4), extra_arguments=["--log-level=ERROR"])
+        # While nbclient answers for a widget it can miss a cell's reply, and then waits for ever.
+        client.comm_open_handlers.clear()
+        client.execute(cwd=str(folder))
     return time.perf_counter() - start
