@@ -14,6 +14,8 @@ from .outcomes import Outcome, error_text
 from .plan import Task
 
 CONNECT_SECONDS = 10
+LARGEST_BUNDLE = 8
+BUNDLES_PER_THREAD = 100
 
 
 @contextlib.contextmanager
@@ -55,27 +57,36 @@ def run_on_cluster(
     """Each task with its outcome. Dask runs again whatever a lost worker held."""
     from distributed import as_completed
 
-    if not client.nthreads():
+    if not (threads := sum(client.nthreads().values())):
         tell(f"Waiting for a worker. Start one with: dask worker {client.scheduler.address}")
     # Dask copies the crew to each worker, and drops it, with its processes, once the sweep is over.
     crew = client.submit(Crew, orders, pure=False)
-    futures = client.map(_run, tasks, crew=crew, pure=False, key="qagents")
-    started = dict(zip(futures, tasks, strict=True))
+    bundles = _bundles(tasks, threads)
+    futures = client.map(_run, bundles, crew=crew, pure=False, key="qagents")
+    started = dict(zip(futures, bundles, strict=True))
     finishing = as_completed(futures, with_results=True, raise_errors=False, loop=client.loop)
     del futures
     try:
-        for future, outcome in finishing:
-            if isinstance(outcome, BaseException):
+        for future, answer in finishing:
+            if isinstance(answer, BaseException):
                 raise RunError("The Dask scheduler was lost, or cancelled the sweep.")
-            yield started.pop(future), outcome if isinstance(outcome, Outcome) else _failure(outcome[1])
+            bundle = started.pop(future)
+            outcomes = answer if isinstance(answer, list) else [_failure(answer[1])] * len(bundle)
+            yield from zip(bundle, outcomes, strict=True)
             future.release()
     finally:
         for future in (*started, crew):
             future.release()
 
 
-def _run(task: Task, crew: Crew) -> Outcome:
-    return crew.run(task)
+def _bundles(tasks: Sequence[Task], threads: int) -> list[list[Task]]:
+    """Dask spends milliseconds on each call, so a long sweep sends a few tasks in one."""
+    size = min(1 + len(tasks) // (BUNDLES_PER_THREAD * max(threads, 1)), LARGEST_BUNDLE)
+    return [list(tasks[first : first + size]) for first in range(0, len(tasks), size)]
+
+
+def _run(bundle: list[Task], crew: Crew) -> list[Outcome]:
+    return [crew.run(task) for task in bundle]
 
 
 def _failure(error: BaseException) -> Outcome:
