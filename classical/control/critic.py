@@ -242,6 +242,14 @@ class Critic:
     def gradient_at(self, x: Array, moment: Moment) -> Array:
         return self.gradient(self.features(x, moment), moment)
 
+    def held_gradient(self, x: Floats, moment: Moment, lead: Floats) -> Floats:
+        """The mean of ∇J over a hold, as a linear map of z and ∇J whose weights are splines in time."""
+        features = self.features(x, moment)
+        inputs = np.concatenate([features.z * moment.size[..., None], self.gradient(features, moment)], -1)
+        at_knots = (inputs @ lead).reshape(*x.shape[:-1], self.layout.knots, x.shape[-1])
+        mean: Floats = (moment.basis[..., None, :] @ at_knots)[..., 0, :]
+        return mean
+
 
 def _maps(layout: Layout) -> Maps:
     states, entries = len(layout.region), 1 + len(layout.owners)

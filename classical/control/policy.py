@@ -1,17 +1,19 @@
 """A trained policy. Running, saving and loading it need no torch, and none of the user's functions."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..checks import Floats, finite_array, whole_number
-from ..errors import InputError
+from ..errors import InputError, require
 from ..statistics import Estimate
 from ..storage import PathLike, load_record, reading_record, save_record
 from .clock import Clock
-from .critic import Critic, Layout
+from .critic import Critic, Layout, Moment
 from .law import Law
 from .problem import Problem
 from .simulation import Controller, Paths, simulate
@@ -21,13 +23,16 @@ if TYPE_CHECKING:
 
 KIND, FORMAT_VERSION = "policy", 1
 BATCH = 8192
+HELD_PATHS = 500
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Feedback:
-    """The control and the value of one critic."""
+    """A control law, and its cost-to-go."""
 
     critic: Critic
+    appraiser: Critic
+    """The critic that gives values. It has the layout and the sizes of the one that gives controls."""
     law: Law
 
     def __call__(self, x: ArrayLike, t: ArrayLike) -> Floats:
@@ -35,7 +40,7 @@ class Feedback:
         states, times = self._checked(x, t)
         if len(states) > BATCH:
             return np.concatenate([self(*part) for part in _batches(states, times)])
-        control: Floats = self.law(self.critic.gradient_at(states, self.critic.at(times)))
+        control: Floats = self.law(self._gradient(states, times))
         return control
 
     def value(self, x: ArrayLike, t: ArrayLike) -> Floats:
@@ -43,7 +48,7 @@ class Feedback:
         states, times = self._checked(x, t)
         if len(states) > BATCH:
             return np.concatenate([self.value(*part) for part in _batches(states, times)])
-        value: Floats = self.critic.value_at(states, times)
+        value: Floats = self.appraiser.value_at(states, times)
         return value
 
     @property
@@ -54,6 +59,10 @@ class Feedback:
     def region(self) -> Floats:
         """Where the critic was trained: the problem's box, widened if the policy's paths leave it."""
         return self.critic.layout.region
+
+    def _gradient(self, states: Floats, times: Floats) -> Floats:
+        gradient: Floats = self.critic.gradient_at(states, self.critic.at(times))
+        return gradient
 
     def _checked(self, x: ArrayLike, t: ArrayLike) -> tuple[Floats, Floats]:
         states, size = finite_array("x", x), len(self.region)
@@ -89,6 +98,10 @@ class Policy(Feedback):
     seed: int
     problem: Problem | None = None
     iterates: tuple[Critic, ...] = ()
+    hold: float | None = None
+    """How long each control is meant to be kept, if the policy came from `held`."""
+    lead: Floats | None = None
+    """With a hold, the weights of `Critic.held_gradient`."""
 
     @property
     def gap(self) -> Estimate | None:
@@ -105,7 +118,31 @@ class Policy(Feedback):
         """The controller as it was after an iteration of training, from 1 to `iterations`."""
         if not self.iterates:
             raise InputError("A saved policy does not keep its earlier iterations. Solve the problem again.")
-        return Feedback(self.iterates[whole_number("iteration", iteration, 1, self.iterations) - 1], self.law)
+        critic = self.iterates[whole_number("iteration", iteration, 1, self.iterations) - 1]
+        return Feedback(critic, critic, self.law)
+
+    def held(self, hold: float) -> "Policy":
+        """The policy for a controller that is asked only every `hold`, and keeps its control in between.
+
+        It gives the mean control over the coming hold. Its `cost` and `excess` include what holding loses,
+        and its `value` does not.
+        """
+        problem = self._known_problem("Fitting a hold")
+        if self.hold is not None:
+            raise InputError(
+                f"This policy already has the hold {self.hold:g}. Use the one that it came from."
+            )
+        require("torch", extra="control")
+        from .holding import checked_hold, fit_lead
+
+        hold = checked_hold(hold, self.horizon)
+        policy = replace(self, hold=hold, lead=fit_lead(problem, self.critic, hold, self.seed))
+        # The policy's own start may differ from that of a problem that was given to `load`.
+        trial = replace(problem, start=self.start)
+        paths = simulate(trial, policy, paths=HELD_PATHS, hold=hold, optimal=self, seed=self.seed)
+        assert paths.excess is not None
+        excess = Estimate(self.excess.mean + paths.excess.mean, self.excess.margin + paths.excess.margin)
+        return replace(policy, cost=paths.cost, excess=excess)
 
     def simulate(
         self,
@@ -117,15 +154,33 @@ class Policy(Feedback):
         optimal: Controller | None = None,
         seed: int | None = None,
     ) -> Paths:
-        """Closed-loop paths. The options are those of `classical.control.simulate`."""
+        """Closed-loop paths. The options are those of `simulate`, and `hold` defaults to the policy's own."""
+        problem, hold = self._known_problem("Simulating"), self.hold if hold is None else hold
+        return simulate(problem, self, start, paths=paths, noise=noise, hold=hold, optimal=optimal, seed=seed)
+
+    def _gradient(self, states: Floats, times: Floats) -> Floats:
+        if self.hold is None or self.lead is None:
+            return super()._gradient(states, times)
+        periods = math.nan if times.ndim else float(times) / self.hold
+        is_on_time = abs(math.remainder(periods, 1)) < 1e-6
+        moment = self._schedule[round(periods)] if is_on_time else self.critic.at(times)
+        return self.critic.held_gradient(states, moment, self.lead)
+
+    @cached_property
+    def _schedule(self) -> list[Moment]:
+        """The times at which a held policy is asked are known, so their share of the work is done once."""
+        assert self.hold is not None
+        times = np.minimum(np.arange(self.horizon / self.hold + 1) * self.hold, self.horizon)
+        moments = self.critic.at(times)
+        return [moments.pick(period) for period in range(len(times))]
+
+    def _known_problem(self, purpose: str) -> Problem:
         if self.problem is None:
             raise InputError(
-                "Simulating needs the problem's drift, running_cost and terminal_cost, which are not saved "
+                f"{purpose} needs the problem's drift, running_cost and terminal_cost, which are not saved "
                 "with a policy. Load it with Policy.load(folder, problem)."
             )
-        return simulate(
-            self.problem, self, start, paths=paths, noise=noise, hold=hold, optimal=optimal, seed=seed
-        )
+        return self.problem
 
     def plot(self) -> "Figure":
         """The value and the controls over the first two states, or over one state and time."""
@@ -137,7 +192,7 @@ class Policy(Feedback):
         """Write `policy.json` and `policy.npz`. A folder that holds a policy is refused."""
         critic, layout = self.critic, self.critic.layout
         fields = {
-            **{key: getattr(self, key) for key in ("name", "method", "seed", "start")},
+            **{key: getattr(self, key) for key in ("name", "method", "seed", "start", "hold")},
             **{key: getattr(self, key)._asdict() for key in ("cost", "excess")},
             **{
                 key: getattr(layout, key)
@@ -148,13 +203,17 @@ class Policy(Feedback):
         arrays = {
             "pairs": layout.pairs,
             **{key: getattr(critic, key) for key in ("weights", "log_sizes", "offsets")},
-            **{key: part for key, part in self.law._asdict().items() if part is not None},
+            "value_weights": self.appraiser.weights,
+            "value_offsets": self.appraiser.offsets,
+            "lead": self.lead,
+            **self.law._asdict(),
         }
-        save_record(folder, KIND, FORMAT_VERSION, fields, arrays)
+        present = {key: array for key, array in arrays.items() if array is not None}
+        save_record(folder, KIND, FORMAT_VERSION, fields, present)
 
     @classmethod
     def load(cls, folder: PathLike, problem: Problem | None = None) -> "Policy":
-        """Read what `save` or `qagents control --out` wrote. Only `simulate` needs the `problem`."""
+        """Read what `save` or `qagents control --out` wrote. `simulate` and `held` need the `problem`."""
         _, fields, arrays = load_record(folder, KIND, FORMAT_VERSION)
         with reading_record(folder, KIND):
             layout = Layout(
@@ -164,10 +223,11 @@ class Policy(Feedback):
                 arrays["pairs"],
                 *(fields["ridges"], fields["knots"], tuple(fields["hidden"]), fields["heads"]),
             )
-            if arrays["weights"].shape != (layout.parameters,):
+            if not arrays["weights"].shape == arrays["value_weights"].shape == (layout.parameters,):
                 raise ValueError("the weights do not fit the critic's shape")
             policy = cls(
                 Critic.create(layout, arrays["weights"], arrays["log_sizes"], arrays["offsets"]),
+                Critic.create(layout, arrays["value_weights"], arrays["log_sizes"], arrays["value_offsets"]),
                 Law(arrays["gain"], arrays.get("limits"), arrays.get("coupling")),
                 *(Estimate(**fields["cost"]), Estimate(**fields["excess"])),
                 None if fields["start"] is None else np.array(fields["start"], dtype=float),
@@ -175,6 +235,8 @@ class Policy(Feedback):
                 fields["method"],
                 fields["seed"],
                 problem,
+                hold=fields["hold"],
+                lead=None if fields["hold"] is None else arrays["lead"],
             )
             if not np.isfinite(policy(layout.region.T, 0) + policy.value(layout.region.T, 0)[:, None]).all():
                 raise ValueError("its numbers are not finite")

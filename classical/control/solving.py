@@ -31,7 +31,7 @@ def solve(problem: Problem, *, method: str = "auto", seed: int | None = None, de
         raise InputError(f"problem must be a classical.control.Problem, not {type(problem).__name__}.")
     method, seed = one_of("method", method, METHODS), resolve_seed(seed)
     require("torch", extra="control")
-    from . import assessing, metropolis, probing, staging
+    from . import assessing, metropolis, probing, staging, valuing
     from .system import System, torch_settings
 
     if method == "dissertation":
@@ -53,10 +53,13 @@ def solve(problem: Problem, *, method: str = "auto", seed: int | None = None, de
             verdicts.append(staging.judge(system, verdict.critic, problem.start, rng))
             # From a rest point nothing may be at stake, so only paths that blow up count against it.
             staging.accept(verdicts[-1], worst_flaw=np.inf)
-        critic = assessing.calibrated(system, verdict.critic, [each.trial for each in verdicts], rng)
+        trials = [each.trial for each in verdicts]
+        critic = assessing.calibrated(system, verdict.critic, trials, rng)
+        appraiser = valuing.appraiser(system, critic, trials, rng) if method == "auto" else critic
     report = verdicts[-1]
     return Policy(
         critic.on_numpy(),
+        appraiser.on_numpy(),
         Law.create(problem.B, problem.R, problem.control_limits),
         report.cost,
         report.excess._replace(mean=max(report.excess.mean, 0.0)),

@@ -26,6 +26,10 @@ def control(
     start: Annotated[
         str | None, typer.Option(metavar="X,Y,...", help="The state to report the cost and to simulate from.")
     ] = None,
+    hold: Annotated[
+        float | None,
+        typer.Option(metavar="TIME", help="Fit the policy to being asked only this often, and run it so."),
+    ] = None,
     paths: Annotated[int, typer.Option(metavar="N", help="How many paths to simulate and keep.")] = 20,
     noise: Annotated[bool, typer.Option(help="Simulate those paths with noise, or without.")] = True,
     load: Annotated[
@@ -50,6 +54,7 @@ def control(
         method=method,
         dimension=dimension,
         start=state,
+        hold=hold,
         paths=paths,
         noise=noise,
         load=load,

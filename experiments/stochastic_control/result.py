@@ -53,6 +53,7 @@ class ControlResult(Result):
             ("Method", policy.method),
             ("Training", training if policy.iterations else f"loaded from {self.settings['load']}"),
             ("Start", start),
+            *([] if policy.hold is None else [("Hold", f"{policy.hold:g}")]),
             ("Expected cost (95% interval)", policy.cost),
             ("Estimated gap to the optimum", excess),
             (f"Cost of {self._paths_text}", self.paths.cost),

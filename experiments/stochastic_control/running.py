@@ -22,6 +22,7 @@ def control(
     method: str = "auto",
     dimension: int | None = None,
     start: ArrayLike | None = None,
+    hold: float | None = None,
     paths: int = 20,
     noise: bool = True,
     load: PathLike | None = None,
@@ -35,6 +36,7 @@ def control(
         method: `auto`, or `dissertation` for the critic of §3.5.
         dimension: The number of states of `double-well`.
         start: The state to report the cost from and to simulate from, in place of the problem's own.
+        hold: Fit the policy to being asked only this often, as `Policy.held` does.
         paths: How many paths to simulate and keep.
         noise: False simulates them without noise. The policy is still that of the noisy problem.
         load: A folder with a saved policy, to simulate in place of training one.
@@ -48,21 +50,27 @@ def control(
     """
     seed, paths = resolve_seed(seed), whole_number("paths", paths, 1, MOST_PATHS)
     require("torch", extra="control")
+    from classical.control.holding import checked_hold
+
     found = find_problem(problem, dimension)
     if start is not None:
         found = dataclasses.replace(found, start=start)  # type: ignore[arg-type]
     if load is not None and method != "auto":
         raise InputError("method chooses how to train, and load skips training. Leave one of them out.")
+    hold = None if hold is None else checked_hold(hold, found.horizon)
     began = time.perf_counter()
     policy = (
         solve(found, method=method, seed=seed, device=device) if load is None else Policy.load(load, found)
     )
+    if hold is not None and hold != policy.hold:
+        policy = policy.held(hold)
     seconds = time.perf_counter() - began
     settings = {
         "problem": problem if isinstance(problem, str) else found.name,
         "method": policy.method,
         "dimension": dimension,
         "start": found.start,
+        "hold": policy.hold,
         "paths": paths,
         "noise": noise,
         "load": load,

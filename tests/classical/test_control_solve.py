@@ -7,6 +7,7 @@ import sys
 import numpy as np
 import pytest
 import torch
+from scipy.linalg import solve_discrete_are
 
 from classical.control import Policy, Problem, examples, linear, simulate, solve, solve_on_grid
 from classical.errors import InputError, RunError
@@ -175,6 +176,35 @@ def test_bad_problems_are_named(changes, message):
 def test_an_absent_device_is_refused():
     with pytest.raises(InputError, match=r"finds \d+ CUDA devices"):
         solve(examples.scalar(), device="cuda:99")
+
+
+@pytest.mark.parametrize("hold", [0.1, 0.7])
+def test_a_held_policy_is_close_to_the_sampled_data_regulator(scalar, hold, tmp_path):
+    # Far from the horizon, the best held control solves a discrete Riccati equation.
+    effort, cross = hold / 2 + 5 * hold**3 / 3, 5 * hold**2 / 2
+    P = solve_discrete_are(1, hold, 5 * hold, effort, s=cross).item()
+    gain = (hold * P + cross) / (effort + hold**2 * P)
+    held, x = scalar.held(hold), np.array([[-0.8], [0.4]])
+    assert held(x, hold) == pytest.approx(-gain * x, rel=0.03 if hold < 0.5 else 0.2)
+    assert held(x, hold) == pytest.approx(held(x, [hold, hold]))
+    plain = scalar.simulate(hold=hold, optimal=examples.scalar_control, seed=1).excess.mean
+    excess = held.simulate(optimal=examples.scalar_control, seed=1).excess.mean
+    assert excess < 0.5 * plain
+    assert held.excess.mean == pytest.approx(excess, rel=0.1)
+    held.save(tmp_path)
+    assert np.array_equal(Policy.load(tmp_path)(x, 1.234), held(x, 1.234))
+    with pytest.raises(InputError, match="already has the hold"):
+        held.held(0.2)
+
+
+def test_values_hold_over_the_whole_box_and_survive_saving(tmp_path):
+    one = solve_on_grid(examples.double_well(), [(-3, 3)], nodes=121)
+    solve(examples.double_well(10), seed=0).save(tmp_path)
+    policy, x = Policy.load(tmp_path), np.random.default_rng(0).uniform(-2, 2, (500, 10))
+    for t in (0.0, 0.5):
+        truth = one.value(x.reshape(-1, 1), t).reshape(x.shape).sum(1)
+        assert np.quantile(abs(policy.value(x, t) / truth - 1), 0.95) < 0.02
+    assert not np.array_equal(policy.appraiser.weights, policy.critic.weights)
 
 
 def test_policies_check_their_arguments(scalar):

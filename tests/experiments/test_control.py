@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import qagents
+from classical.control import Policy
 
 FILE = '''
 from classical.control import Problem
@@ -32,6 +33,10 @@ def test_a_users_file_is_solved_saved_and_loaded(cli):
     loaded = cli("control mine.py:glide --load run --start -0.5 --json").json
     assert loaded["path_costs"][0] == pytest.approx(1 / 12, rel=1e-3)
     assert "loaded from run" in cli("control mine.py:glide --load run").out
+    # With no noise and no drift the best control is constant, so holding it loses nothing.
+    held = cli("control mine.py:glide --load run --hold 0.5 --start 1 --json --out held").json
+    assert held["cost"] == pytest.approx(1 / 3, rel=1e-3)
+    assert Policy.load("held").hold == 0.5
 
 
 @pytest.mark.parametrize(
@@ -48,6 +53,7 @@ def test_a_users_file_is_solved_saved_and_loaded(cli):
         ("scalar --start one", "--start must list numbers"),
         ("scalar --method paper", "method must be one of"),
         ("scalar --device gpu", "device must be cpu, cuda"),
+        ("scalar --hold 6", "hold must be from 0.00025 to the horizon, 5, not 6"),
         ("scalar --paths 0", "paths must be"),
     ],
 )

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from classical.control import Policy, lqr, simulate, solve
+from classical.control.grid import GridSolution
 from classical.control.simulation import Controller
 
 from ..measuring import Measurement, best_time
@@ -91,6 +92,13 @@ def _quality(name: str, case: "Case", policies: tuple[Policy, ...], most_gap: fl
     spread = np.quantile(errors, 0.95, axis=1).max()
     detail = f"95th percentile, worst seed; median {np.median(errors):.2g}%"
     yield Measurement(f"{name}: error of the value over the box", spread, "%", None, 2, detail)
+    later = problem.horizon * np.array([0.1, 0.3, 0.5, 0.7, 0.9])
+    spreads = [
+        max(np.quantile(100 * abs(policy.value(x, t) / case.value(x, t) - 1), 0.95) for policy in policies)
+        for t in later
+    ]
+    detail = f"95th percentile, worst seed, at the worst of five times: {later[np.argmax(spreads)]:.2g}"
+    yield Measurement(f"{name}: error of the value at later times", max(spreads), "%", None, 2, detail)
 
 
 def _alternatives(name: str, case: "Case", policy: Policy, paths: int) -> Iterator[Measurement]:
@@ -101,20 +109,26 @@ def _alternatives(name: str, case: "Case", policy: Policy, paths: int) -> Iterat
         return
     import torch
 
+    from ._best_held import BestHeld
     from ._mppi import Planner, Tuning
 
+    assert isinstance(case.optimal, GridSolution)
+    held = policy.held(HOLD)
     tuning = Tuning(*MPPI_TUNINGS[name])
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)
         theirs = _gap(case, Planner(problem, HOLD, tuning), paths, HOLD)
-    ours, optimal = (_gap(case, controller, paths, HOLD) for controller in (policy, case.optimal))
-    detail = f"held {HOLD} s: critic {ours:.3g}%, MPPI {theirs:.3g}%, exact optimal control {optimal:.3g}%"
+    controllers = (held, policy, BestHeld(problem, case.optimal, HOLD))
+    ours, plain, best = (_gap(case, controller, paths, HOLD) for controller in controllers)
+    detail = f"held {HOLD} s: policy.held {ours:.3g}%, the policy as it is {plain:.3g}%, MPPI {theirs:.3g}%"
     yield Measurement(f"{name}: excess cost as a share of MPPI's", ours / theirs, at_most=0.5, detail=detail)
+    detail = f"{best:.3g}%, by dynamic programming on the grid"
+    yield Measurement(f"{name}: the same for the best possible held control", best / theirs, detail=detail)
 
     assert problem.start is not None
     state, planner = problem.start[None], Planner(problem, HOLD, tuning)
     our_step, their_step = (
-        best_time(lambda: policy(state, 1.0), 500),
+        best_time(lambda: held(state, 1.0), 500),
         best_time(lambda: planner(state, 1.0), 100),
     )
     detail = f"{our_step * 1e6:.0f} µs against {their_step * 1e6:,.0f} µs"
