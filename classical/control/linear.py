@@ -110,7 +110,7 @@ class Iterations:
                     axes.plot(result.times, result.T[:, row, column], label=f"pass {number}")
                 axes.plot(self.exact.times, self.exact.T[:, row, column], "k--", label="Riccati")
                 axes.set(xlabel="time", ylabel="T" if len(entries) == 1 else f"T[{row}, {column}]")
-            grid.flat[0].legend()
+            canvas.legend(*grid.flat[0].get_legend_handles_labels(), loc="outside right center")
         return canvas
 
     def __repr__(self) -> str:

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 MOST_STATES, MOST_INPUTS, MOST_PATHS = 4, 2, 20
 POINTS = 81
+SHOWN = 0.98
+"""The share of a picture that its colours span. A steep corner would wash out the rest."""
 
 
 def plot_paths(paths: "Paths") -> "Figure":
@@ -52,7 +54,7 @@ def plot_policy(policy: "Policy") -> "Figure":
     with plotting.figure(1, 1 + len(controls)) as (canvas, row):
         _shade(canvas, row[0], across, up, policy.value(x, t), f"Cost-to-go{when}", cmap="viridis")
         for index, control in enumerate(controls):
-            reach = abs(control).max() or 1
+            reach = np.quantile(abs(control), SHOWN) or 1
             style = {"cmap": "RdBu_r", "vmin": -reach, "vmax": reach}
             _shade(canvas, row[1 + index], across, up, control, f"Input {index}{when}", **style)
         for axes in row:
@@ -63,5 +65,10 @@ def plot_policy(policy: "Policy") -> "Figure":
 def _shade(
     canvas: "Figure", axes: Any, across: Floats, up: Floats, values: Floats, title: str, **style: Any
 ) -> None:
-    canvas.colorbar(axes.contourf(across, up, values.reshape(across.shape), levels=24, **style), ax=axes)
+    from matplotlib.ticker import MaxNLocator
+
+    low, high = style.get("vmin", values.min()), style.get("vmax", np.quantile(values, SHOWN))
+    levels = MaxNLocator(24).tick_values(low, high)
+    shades = axes.contourf(across, up, values.reshape(across.shape), levels=levels, extend="both", **style)
+    canvas.colorbar(shades, ax=axes)
     axes.set_title(title)
