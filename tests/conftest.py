@@ -9,6 +9,8 @@ from typing import NamedTuple
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS"):
     os.environ.setdefault(variable, "1")
 os.environ["MPLBACKEND"] = "agg"
+# Tables wrap at the terminal's width, which must not decide a test.
+os.environ["COLUMNS"] = "110"
 
 # Before anything else is imported: neither the tests nor a Python that they start may leave this machine.
 SUPPORT = str(Path(__file__).with_name("support"))

@@ -320,9 +320,8 @@ def test_arguments_of_the_wrong_kind_are_named(env, options, message):
 
 def test_a_long_way_gets_advice_that_works():
     corridor = {"env_args": {"map": ["S" + "." * 599 + "G"]}}
-    assert "takes 600 steps. Try --gamma 0.9999 --max-steps 60000" in str(
-        exact("maze", **corridor, episodes=1, max_steps=1000)
-    )
+    words = str(exact("maze", **corridor, episodes=1, max_steps=1000)).split()
+    assert "takes 600 steps. Try --gamma 0.9999 --max-steps 60000" in " ".join(words)
     advised = exact("maze", **corridor, episodes=5, gamma=0.9999, max_steps=60_000)
     assert advised.steps[-1] == 600
     assert "Advice" not in str(advised) + str(exact("maze", episodes=1))
