@@ -16,7 +16,11 @@ BLOCK = re.compile(r'^```(\w+)(?: title="([^"]+)")?\n(.*?)^```', re.MULTILINE | 
 EXAMPLES = [page for page in PAGES if re.search(r"^```(python|bash)", page.read_text("utf-8"), re.MULTILINE)]
 MODULES = [
     ".".join([package, *path.relative_to(ROOT / folder).with_suffix("").parts]).removesuffix(".__init__")
-    for folder, package in (("classical", "classical"), ("qcircuits", "qcircuits"), ("experiments", "qagents"))
+    for folder, package in (
+        ("classical", "classical"),
+        ("qcircuits", "qcircuits"),
+        ("experiments", "qagents"),
+    )
     for path in sorted((ROOT / folder).rglob("*.py"))
     if re.search(r">>> (?!.*\+SKIP)", path.read_text("utf-8"))
 ]
