@@ -3,8 +3,6 @@
 import importlib.util
 import itertools
 import json
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -17,6 +15,7 @@ from ...course.solutions import solved_answers
 from ...course.submission import FILE_NAME, Submission, parsed
 from ...course.variants import variant_of
 from ..measuring import Measurement
+from ..processes import run_python
 
 KEY = "benchmark"
 NEEDED = ("jupytext", "nbclient", "ipywidgets")
@@ -58,9 +57,8 @@ def _hand_in(folder: Path, student: str) -> Iterator[float]:
 
 def _grade(folder: Path, out: Path) -> tuple[float, list[float]]:
     words = ["course", "grade", str(folder), "--key", KEY, "--out", str(out), "--json"]
-    start = time.perf_counter()
-    finished = subprocess.run([sys.executable, "-m", "qagents", *words], capture_output=True, check=True)
-    return time.perf_counter() - start, [row["percent"] for row in json.loads(finished.stdout)["students"]]
+    output, seconds, _ = run_python("-m", "qagents", *words)
+    return seconds, [row["percent"] for row in json.loads(output)["students"]]
 
 
 def _copied(folder: Path) -> float:

@@ -1,8 +1,6 @@
 """Sweeps: the gain from a second worker, and what each task costs beyond its own work."""
 
 import importlib.util
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Iterator, Mapping
@@ -15,6 +13,7 @@ from ...sweeps import SweepResult, sweep
 from ...sweeps.commands import find_command
 from ...sweeps.crew import usable_cores
 from ..measuring import Measurement, best_time
+from ..processes import run_python
 from ._cluster import loopback_cluster
 
 TINY: dict[str, Any] = {
@@ -103,5 +102,4 @@ def _overhead(name: str, seconds: float, own_work: float, tasks: int) -> Measure
 
 def _one_command() -> float:
     options = [f"--{name}={value}" for name, value in TINY["options"].items()]
-    program = [sys.executable, "-m", "qagents", "amplify", *options, "--json"]
-    return best_time(lambda: subprocess.run(program, check=True, stdout=subprocess.DEVNULL), repeats=2)
+    return min(run_python("-m", "qagents", "amplify", *options, "--json").seconds for _ in range(2))
