@@ -39,6 +39,11 @@ class Trial(NamedTuple):
         """The share of paths that blew up."""
         return float(1 - np.isfinite(self.costs).mean())
 
+    @property
+    def stake(self) -> float:
+        """The control effort and the spread of costs together."""
+        return float(self.efforts.mean() + np.subtract(*np.quantile(self.costs, [0.75, 0.25])) / 2)
+
 
 def run_trial(
     system: System, critic: Critic, starts: Floats, rng: np.random.Generator, fineness: float

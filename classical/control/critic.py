@@ -4,6 +4,7 @@
 
 z is the state scaled to a region, with each angle as its sine and cosine. The monomials, up to degree 2, hold
 any linear-quadratic problem, and the ridges any shape along one axis. The tanh network o adds the rest.
+With few states, a table of what these still miss is added once training is over.
 """
 
 import math
@@ -14,8 +15,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..checks import Floats, Ints
-from .arrays import Array, library, like, tanh, to_numpy
+from .arrays import Array, library, like, product_for, tanh, to_numpy
 from .clock import Clock
+from .table import Frames, Table
 
 TIME_INPUTS = 3
 
@@ -97,9 +99,13 @@ class Moment(NamedTuple):
     basis: Array
     inputs: Array
     size: Array
+    steepness: Array
+    """The size, divided by the scale of each state."""
+    frames: Frames | None
 
     def pick(self, index: int) -> "Moment":
-        return Moment(*(part[index] for part in self))
+        frames = self.frames and Frames(*(part[index] for part in self.frames))
+        return Moment(self.basis[index], self.inputs[index], self.size[index], self.steepness[index], frames)
 
 
 class Features(NamedTuple):
@@ -128,14 +134,19 @@ class Critic:
     """At each knot, the logarithm of how much J varies over the region."""
     offsets: Floats
     """The part of J that depends on time alone, as the weights of splines."""
+    table: Table | None = None
+    """It counts in `value_at`, `gradient_at` and `held_gradient`, and cannot be fitted with the weights."""
 
     @classmethod
-    def create(cls, layout: Layout, weights: Array, log_sizes: Floats, offsets: Floats) -> "Critic":
+    def create(
+        cls, layout: Layout, weights: Array, log_sizes: Floats, offsets: Floats, table: Table | None = None
+    ) -> "Critic":
         centre, scales, *rest = _maps(layout)
         xp = library(weights)
         precise = xp.asarray(weights[:0], dtype=xp.float64, device=weights.device)
         maps = Maps(like(centre, precise), like(scales, precise), *(like(part, weights) for part in rest))
-        return cls(layout, maps, weights, log_sizes, offsets)
+        table = table and replace(table, coefficients=like(to_numpy(table.coefficients), precise))
+        return cls(layout, maps, weights, log_sizes, offsets, table)
 
     @classmethod
     def zero(cls, layout: Layout, model: Array) -> "Critic":
@@ -167,13 +178,19 @@ class Critic:
         return replace(self, weights=weights)
 
     def on_numpy(self) -> "Critic":
-        return Critic.create(
-            self.layout, to_numpy(self.weights).astype(np.float64), self.log_sizes, self.offsets
-        )
+        return self.moved(to_numpy(self.weights).astype(np.float64))
+
+    def moved(self, weights: Array) -> "Critic":
+        """The same critic, on the library, type and device of this copy of its weights."""
+        return Critic.create(self.layout, weights, self.log_sizes, self.offsets, self.table)
 
     @cached_property
     def matrices(self) -> list[Array]:
         return self.layout.split(self.weights)
+
+    @cached_property
+    def _hidden_matrices(self) -> list[tuple[Array, Array]]:
+        return list(zip(self.matrices[:-3:2], self.matrices[1:-3:2], strict=True))
 
     @cached_property
     def _padded_heads(self) -> Array:
@@ -187,8 +204,9 @@ class Critic:
         inputs[..., 0] = 1
         inputs[..., 1] = left * (2 / clock.horizon) - 1
         inputs[..., 2] = 2 * clock.nearness(left) - 1
-        size = np.exp(basis @ self.log_sizes)
-        return Moment(like(basis, self.weights), like(inputs, self.weights), like(size, self.maps.scales))
+        size = like(np.asarray(np.exp(basis @ self.log_sizes)), self.maps.scales)
+        steepness, frames = size[..., None] / self.maps.scales, self.table.at(times) if self.table else None
+        return Moment(like(basis, self.weights), like(inputs, self.weights), size, steepness, frames)
 
     def offset_basis(self, times: Floats) -> Floats:
         return self.layout.clock.basis(self.layout.clock.horizon - times, len(self.offsets))
@@ -197,20 +215,21 @@ class Critic:
         return like(self.offset_basis(times) @ self.offsets, self.maps.scales)
 
     def features(self, x: Array, moment: Moment) -> Features:
-        maps, matrices = self.maps, self.matrices
-        z = like((x - maps.centre) / maps.scales, self.weights) @ maps.embedding + maps.phase
+        maps, matrices, dot = self.maps, self.matrices, product_for(x)
+        z = dot(like((x - maps.centre) / maps.scales, self.weights), maps.embedding) + maps.phase
         z_slope = None
         if self.layout.angles:
-            z_slope = library(z).cos(z) * maps.amplitude + maps.is_plain
-            z = library(z).sin(z) * maps.amplitude + z * maps.is_plain + maps.shift
+            xp = library(z)
+            z_slope = xp.cos(z) * maps.amplitude + maps.is_plain
+            z = xp.sin(z) * maps.amplitude + z * maps.is_plain + maps.shift
         layers = [z]
-        for layer in range(len(self.layout.hidden)):
-            layers.append(tanh(layers[-1] @ matrices[2 * layer] + moment.inputs @ matrices[2 * layer + 1]))
-        left, right = z @ maps.left, z @ maps.right
-        monomial_weights = moment.basis @ matrices[-2] + layers[-1] @ self._padded_heads
+        for of_states, of_time in self._hidden_matrices:
+            layers.append(tanh(dot(layers[-1], of_states) + dot(moment.inputs, of_time)))
+        left, right = dot(z, maps.left), dot(z, maps.right)
+        monomial_weights = dot(moment.basis, matrices[-2]) + dot(layers[-1], self._padded_heads)
         ridges = ridge_weights = z[..., :0]
         if self.layout.ridges:
-            ridges, ridge_weights = tanh(z @ maps.ridge), moment.basis @ matrices[-1]
+            ridges, ridge_weights = tanh(dot(z, maps.ridge)), dot(moment.basis, matrices[-1])
         return Features(
             z, z_slope, left, right, left * right, ridges, layers, monomial_weights, ridge_weights
         )
@@ -221,34 +240,40 @@ class Critic:
         return (polynomial + (features.ridge_weights * features.ridges).sum(-1)) * moment.size
 
     def gradient(self, features: Features, moment: Moment) -> Array:
-        maps = self.maps
-        slope = features.monomials @ self._padded_heads.T
-        for layer in reversed(range(len(self.layout.hidden))):
-            output = features.layers[layer + 1]
-            slope = (slope - slope * output * output) @ self.matrices[2 * layer].T
-        slope = slope + (features.monomial_weights * features.right) @ maps.left.T
-        slope = slope + (features.monomial_weights * features.left) @ maps.right.T
+        maps, dot = self.maps, product_for(features.z)
+        slope = dot(features.monomials, self._padded_heads.T)
+        for output, (of_states, _) in zip(features.layers[:0:-1], self._hidden_matrices[::-1], strict=True):
+            slope = dot(slope - slope * output * output, of_states.T)
+        slope = slope + dot(features.monomial_weights * features.right, maps.left.T)
+        slope = slope + dot(features.monomial_weights * features.left, maps.right.T)
         if self.layout.ridges:
             weights, ridges = features.ridge_weights, features.ridges
-            slope = slope + (weights - weights * ridges * ridges) @ maps.ridge.T
+            slope = slope + dot(weights - weights * ridges * ridges, maps.ridge.T)
         if features.z_slope is not None:
             slope = slope * features.z_slope
-        return (slope @ maps.embedding.T) * (moment.size[..., None] / maps.scales)
+        return dot(slope, maps.embedding.T) * moment.steepness
 
     def value_at(self, x: Array, times: Floats) -> Array:
         moment = self.at(times)
-        return self.relief(self.features(x, moment), moment) + self.offset(times)
+        value = self.relief(self.features(x, moment), moment) + self.offset(times)
+        return value + self.table.look_up(x, moment.frames)[..., 0] if self.table and moment.frames else value
 
     def gradient_at(self, x: Array, moment: Moment) -> Array:
-        return self.gradient(self.features(x, moment), moment)
+        return self._with_table(self.gradient(self.features(x, moment), moment), x, moment)
 
     def held_gradient(self, x: Floats, moment: Moment, lead: Floats) -> Floats:
         """The mean of ∇J over a hold, as a linear map of z and ∇J whose weights are splines in time."""
-        features = self.features(x, moment)
-        inputs = np.concatenate([features.z * moment.size[..., None], self.gradient(features, moment)], -1)
-        at_knots = (inputs @ lead).reshape(*x.shape[:-1], self.layout.knots, x.shape[-1])
-        mean: Floats = (moment.basis[..., None, :] @ at_knots)[..., 0, :]
+        features, dot = self.features(x, moment), product_for(x)
+        gradient = self._with_table(self.gradient(features, moment), x, moment)
+        inputs = np.concatenate([(features.z.T * moment.size).T, gradient], -1)
+        at_knots = dot(inputs, lead).reshape(*x.shape[:-1], self.layout.knots, x.shape[-1])
+        mean: Floats = np.vecmat(moment.basis, at_knots)
         return mean
+
+    def _with_table(self, gradient: Array, x: Array, moment: Moment) -> Array:
+        if self.table is None or moment.frames is None:
+            return gradient
+        return gradient + self.table.look_up(x, moment.frames)[..., 1:]
 
 
 def _maps(layout: Layout) -> Maps:

@@ -23,7 +23,7 @@ def emphasise(critic: Critic, targets: Targets, outlier: float) -> Tensor:
     # Errors are relative, so that the valleys, where paths spend their time, are accurate.
     emphasis: Tensor = columns / (FLATTEST + (predicted * columns)[:, 1:].norm(dim=1, keepdim=True))
     misfit = ((predicted - wanted) * emphasis).double().norm(dim=1)
-    softening = (1 + (misfit / (outlier * misfit.quantile(0.5) + 1e-9)) ** 2).rsqrt()
+    softening = (1 + (misfit / (outlier * (misfit.quantile(0.5) + 1e-10))) ** 2).rsqrt()
     # The same relative error costs more at times when J is large.
     stake = moment.size / like(clock.pace(clock.horizon - targets.times), moment.size).sqrt()
     factors: Tensor = softening * (stake / stake.quantile(0.5)).clamp(0.4, 2.5)

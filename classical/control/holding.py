@@ -39,7 +39,7 @@ def checked_hold(hold: float, horizon: float) -> float:
 def fit_lead(problem: Problem, critic: Critic, hold: float, seed: int) -> Floats:
     """The weights with which `Critic.held_gradient` gives the mean of ∇J over the next `hold`."""
     system = System(problem)
-    on_torch = Critic.create(critic.layout, system.tensor(critic.weights), critic.log_sizes, critic.offsets)
+    on_torch = critic.moved(system.tensor(critic.weights))
     with torch_settings():
         return _fit(system, on_torch, hold, np.random.default_rng(seed))
 
@@ -51,7 +51,7 @@ def _fit(system: System, critic: Critic, hold: float, rng: np.random.Generator) 
     states, times = (np.concatenate(parts) for parts in zip((trial.x, trial.times), anywhere, strict=True))
     x, moment = system.tensor(states), critic.at(times)
     features = critic.features(x, moment)
-    gradient, units = critic.gradient(features, moment), critic.maps.scales / moment.size[:, None]
+    gradient, units = critic.gradient_at(x, moment), critic.maps.scales / moment.size[:, None]
     changes = to_numpy((_mean_gradient(system, critic, x, times, hold, rng) - gradient) * units)
     slopes = to_numpy(gradient * units)
     inputs = np.c_[to_numpy(features.z), slopes]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..checks import Floats
-from .arrays import Array, library, like
+from .arrays import Array, library, like, product_for
 
 MOST_SWEEPS = 500
 
@@ -28,7 +28,7 @@ class Law(NamedTuple):
         return Law(*(None if part is None else like(part, model) for part in self))
 
     def __call__(self, gradient: Array) -> Array:
-        free = gradient @ self.gain
+        free = product_for(gradient)(gradient, self.gain)
         if self.limits is None:
             return free
         clipped = free.clip(self.limits[:, 0], self.limits[:, 1])

@@ -17,11 +17,12 @@ from .critic import Critic, Layout, Moment
 from .law import Law
 from .problem import Problem
 from .simulation import Controller, Paths, simulate
+from .table import Lattice, Table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-KIND, FORMAT_VERSION = "policy", 1
+KIND, FORMAT_VERSION = "policy", 2
 BATCH = 8192
 HELD_PATHS = 500
 
@@ -40,6 +41,11 @@ class Feedback:
         states, times = self._checked(x, t)
         if len(states) > BATCH:
             return np.concatenate([self(*part) for part in _batches(states, times)])
+        if states.shape[:-1] == (1,):  # NumPy is faster where it need not broadcast.
+            return self._control(states[0], times.reshape(()))[None]
+        return self._control(states, times)
+
+    def _control(self, states: Floats, times: Floats) -> Floats:
         control: Floats = self.law(self._gradient(states, times))
         return control
 
@@ -199,6 +205,7 @@ class Policy(Feedback):
                 for key in ("region", "periods", "ridges", "knots", "hidden", "heads")
             },
             "clock": layout.clock._asdict(),
+            "table_steers": critic.table is not None,
         }
         arrays = {
             "pairs": layout.pairs,
@@ -208,6 +215,12 @@ class Policy(Feedback):
             "lead": self.lead,
             **self.law._asdict(),
         }
+        if table := self.appraiser.table:
+            arrays |= {
+                "table": table.coefficients.astype(np.float32),
+                "table_bounds": table.lattice.bounds,
+                "table_times": table.times,
+            }
         present = {key: array for key, array in arrays.items() if array is not None}
         save_record(folder, KIND, FORMAT_VERSION, fields, present)
 
@@ -225,9 +238,11 @@ class Policy(Feedback):
             )
             if not arrays["weights"].shape == arrays["value_weights"].shape == (layout.parameters,):
                 raise ValueError("the weights do not fit the critic's shape")
+            sizes, table = arrays["log_sizes"], _saved_table(layout, arrays)
+            steering_table = table if table and fields["table_steers"] else None
             policy = cls(
-                Critic.create(layout, arrays["weights"], arrays["log_sizes"], arrays["offsets"]),
-                Critic.create(layout, arrays["value_weights"], arrays["log_sizes"], arrays["value_offsets"]),
+                Critic.create(layout, arrays["weights"], sizes, arrays["offsets"], steering_table),
+                Critic.create(layout, arrays["value_weights"], sizes, arrays["value_offsets"], table),
                 Law(arrays["gain"], arrays.get("limits"), arrays.get("coupling")),
                 *(Estimate(**fields["cost"]), Estimate(**fields["excess"])),
                 None if fields["start"] is None else np.array(fields["start"], dtype=float),
@@ -250,6 +265,16 @@ class Policy(Feedback):
 
     def __repr__(self) -> str:
         return f"Policy({self.name!r}, cost {self.cost}, of which about {self.excess} above the optimum)"
+
+
+def _saved_table(layout: Layout, arrays: dict[str, Floats]) -> Table | None:
+    if "table" not in arrays:
+        return None
+    coefficients, times = arrays["table"], arrays["table_times"]
+    lattice = Lattice(arrays["table_bounds"], layout.periods, coefficients.shape[-1] - 3)
+    if coefficients.shape != (len(times), *coefficients.shape[-1:] * len(layout.region)):
+        raise ValueError("the table does not fit the critic's shape")
+    return Table(lattice, times, coefficients)
 
 
 def _batches(states: Floats, times: Floats) -> list[tuple[Floats, Floats]]:

@@ -31,13 +31,18 @@ class Rollout(NamedTuple):
     """For each step, what its noise is expected to add to the cost. The mean is zero."""
 
 
-def roll_out(system: System, steer: Steering, x: Tensor, times: Floats, kicks: Floats) -> Rollout:
-    """Follow paths over `times`, (steps + 1, paths). `kicks` are from `draw_kicks`."""
+def roll_out(
+    system: System, steer: Steering, x: Tensor, times: Floats, kicks: Floats, guess: Tensor | None = None
+) -> Rollout:
+    """Follow paths over `times`, (steps + 1, paths). `kicks` are from `draw_kicks`.
+
+    A `guess` of the first control saves a call of `steer`.
+    """
     lengths = system.tensor(np.diff(times, axis=0))
     middles = system.tensor((times[1:] + times[:-1]) / 2)
     starts, halves, noise = system.tensor(times), lengths[..., None] / 2, system.tensor(kicks)
     states, controls, midpoints, luck = [x], [], [], []
-    push = gradient = None
+    push, gradient = None if guess is None else guess @ system.B.T, None
     for step in range(len(lengths)):
         kicked = x + noise[step, 0]
         coasting = kicked + halves[step] * system.drift(kicked, starts[step])

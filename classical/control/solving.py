@@ -32,6 +32,7 @@ def solve(problem: Problem, *, method: str = "auto", seed: int | None = None, de
     method, seed = one_of("method", method, METHODS), resolve_seed(seed)
     require("torch", extra="control")
     from . import assessing, metropolis, probing, staging, valuing
+    from .judging import accept, draw_seed, judge
     from .system import System, torch_settings
 
     if method == "dissertation":
@@ -44,18 +45,19 @@ def solve(problem: Problem, *, method: str = "auto", seed: int | None = None, de
         periods = probing.find_periods(system, rng)
         if method == "dissertation":
             iterates = metropolis.train(system, periods, rng)
-            verdict = staging.judge(system, iterates[-1], None, rng)
+            verdict = judge(system, iterates[-1], None, draw_seed(rng))
         else:
             verdict, iterates = staging.train(system, periods, rng)
-        staging.accept(verdict)
-        verdicts = [verdict]
+        accept(verdict)
+        critic, appraiser, verdicts = verdict.critic, verdict.appraiser, [verdict]
         if problem.start is not None:
-            verdicts.append(staging.judge(system, verdict.critic, problem.start, rng))
+            verdicts.append(judge(system, critic, problem.start, draw_seed(rng)))
             # From a rest point nothing may be at stake, so only paths that blow up count against it.
-            staging.accept(verdicts[-1], worst_flaw=np.inf)
-        trials = [each.trial for each in verdicts]
-        critic = assessing.calibrated(system, verdict.critic, trials, rng)
-        appraiser = valuing.appraiser(system, critic, trials, rng) if method == "auto" else critic
+            accept(verdicts[-1], worst_flaw=np.inf)
+        if appraiser is None:
+            trials = [each.trial for each in verdicts]
+            critic = assessing.calibrated(system, critic, trials, rng)
+            appraiser = valuing.appraiser(system, critic, trials, rng) if method == "auto" else critic
     report = verdicts[-1]
     return Policy(
         critic.on_numpy(),

@@ -1,16 +1,17 @@
 """Decides how long to train, and over which region."""
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 
 import numpy as np
 
 from ..checks import Floats
 from ..progress import progress
-from ..statistics import Estimate, estimate
-from .assessing import Trial, estimate_excess, run_trial
+from .assessing import Trial, run_trial
 from .critic import Critic
+from .judging import Verdict, draw_seed, judge
+from .lattices import AMPLE_CELLS, most_cells
 from .layouts import full_layout, quadratic_layout
+from .polishing import polished
 from .survey import survey, uniform
 from .system import System
 from .targets import Diverged
@@ -26,40 +27,32 @@ USEFUL_MISFIT = 0.25
 """A quadratic critic with a misfit above this would only mislead the network."""
 MOST_WIDENINGS = 4
 HOPELESS_ESCAPES = 0.1
-SMALL_FLAW, TOLERABLE_FLAW, WORST_FLAW = 5e-4, 3e-3, 0.25
-UNBOUNDED = Estimate(np.inf, 0.0)
+SMALL_FLAW, TOLERABLE_FLAW = 5e-4, 3e-3
 
 Advance = Callable[[float], None]
-
-
-class Verdict(NamedTuple):
-    critic: Critic
-    cost: Estimate
-    excess: Estimate
-    flaw: Estimate
-    """The excess cost as a share of what is at stake. Unlike the gap, it ignores constants in the costs."""
-    trial: Trial
 
 
 def train(system: System, periods: Floats, rng: np.random.Generator) -> tuple[Verdict, list[Critic]]:
     """The best critic, and the critic after each iteration."""
     with progress("Training the critic", None) as advance:
         trainer = _open(system, periods, rng, advance)
-        # A larger network takes longer to settle.
+        # A larger network takes longer to settle, unless a fine table will finish its work.
         width = max(trainer.critic.layout.hidden, default=0)
-        thorough = THOROUGH._replace(iterations=THOROUGH.iterations + width**2 // 8)
+        settling = 0 if most_cells(system, trainer.critic) >= AMPLE_CELLS else width**2 // 8
+        thorough = THOROUGH._replace(iterations=THOROUGH.iterations + settling)
         stages = [LIGHT, thorough, LAST_RESORT] if trainer.misfit() < EASY_MISFIT else [thorough, LAST_RESORT]
         verdicts = []
         for stage in stages:
             trainer.train(stage, advance)
-            verdicts.append(judge(system, trainer.critic, None, rng))
-            if verdicts[-1].trial.escaped > HOPELESS_ESCAPES:
-                break
-            low, high = verdicts[-1].flaw.interval
+            verdicts.append(judge(system, trainer.critic, None, draw_seed(rng)))
+            is_hopeless = verdicts[-1].trial.escaped > HOPELESS_ESCAPES
             # Light training must prove good enough. The last resort is slow, and must prove necessary.
-            if (high < SMALL_FLAW) if stage is LIGHT else (low < TOLERABLE_FLAW):
+            if stage is LIGHT and not is_hopeless and not verdicts[-1].flaw.interval[1] < SMALL_FLAW:
+                continue
+            best = polished(system, min(verdicts, key=lambda verdict: sum(verdict.flaw)))
+            if is_hopeless or best.flaw.interval[0] < TOLERABLE_FLAW:
                 break
-    return min(verdicts, key=lambda verdict: sum(verdict.flaw)), trainer.iterates
+    return best, trainer.iterates
 
 
 def _open(system: System, periods: Floats, rng: np.random.Generator, advance: Advance) -> Trainer:
@@ -104,26 +97,6 @@ def _drafts(
         trainer.fit_guess(15)
     trainer.train(opening, advance)
     yield trainer
-
-
-def judge(system: System, critic: Critic, start: Floats | None, rng: np.random.Generator) -> Verdict:
-    """Try a critic from one start, or from all over the box."""
-    paths = int(np.clip(4e5 / critic.layout.clock.steps, 256, 4096))
-    starts = uniform(system.problem.box, paths, rng) if start is None else np.tile(start, (paths, 1))
-    trial = run_trial(system, critic, starts, rng, 2 * critic.layout.clock.fineness)
-    if trial.escaped:
-        return Verdict(critic, UNBOUNDED, UNBOUNDED, UNBOUNDED, trial)
-    excess = estimate_excess(system, critic, trial, rng)
-    stake = trial.efforts.mean() + np.subtract(*np.quantile(trial.costs, [0.75, 0.25])) / 2
-    flaw = Estimate(abs(excess.mean) / stake, excess.margin / stake) if stake else Estimate(0.0, 0.0)
-    return Verdict(critic, estimate(trial.costs), excess, flaw, trial)
-
-
-def accept(verdict: Verdict, worst_flaw: float = WORST_FLAW) -> None:
-    if not np.isfinite(verdict.flaw.mean):
-        raise Diverged("some of the policy's paths blow up, or reach states where a function is not finite")
-    if verdict.flaw.mean > worst_flaw:
-        raise Diverged(f"the policy costs {verdict.cost}, and is still far from settled")
 
 
 def _widened(region: Floats, periods: Floats, trial: Trial) -> Floats | None:

@@ -19,6 +19,7 @@ from .system import System, UserFunction, slope
 
 MOST_STEPS = 20_000
 PROBES = 48
+TYPICAL = 0.75
 NUDGE = 0.04
 """Derivatives are differences over this share of the region, so that kinks count as steep curves."""
 
@@ -56,8 +57,10 @@ def survey(system: System, region: Floats, rng: np.random.Generator) -> Survey:
     is_quadratic = _is_quadratic(system, region, rng)
     # Noise only adds a constant to a quadratic J, however fast it spreads.
     crossing = 0 if is_quadratic else 4 * np.diag(spreading).max()
-    rate = float(max(_typical_radius(hamiltonian), 2 * variation, crossing, 5 / horizon))
-    layer = 1 / np.clip(_terminal_rate(flow, authority, terminal), rate, max(rate, 1e6 / horizon))
+    rate = float(max(_radius(hamiltonian, TYPICAL), 2 * variation, crossing, 5 / horizon))
+    # Few probes meet a jump, yet it is what the last steps must resolve.
+    share = TYPICAL if system.terminal_cost.blur is None else 1
+    layer = 1 / np.clip(_terminal_rate(flow, authority, terminal, share), rate, max(rate, 1e6 / horizon))
     if rate * horizon / STEP > MOST_STEPS:
         raise InputError(
             f"The horizon, {horizon:g}, is {rate * horizon:,.0f} times the problem's fastest time constant, "
@@ -92,15 +95,16 @@ def _differences(
     return slopes
 
 
-def _typical_radius(matrices: Floats) -> float:
-    return float(np.quantile(abs(np.linalg.eigvals(matrices)).max(-1), 0.75))
+def _radius(matrices: Floats, share: float) -> float:
+    """The spectral radius that this share of the matrices stay within."""
+    return float(np.quantile(abs(np.linalg.eigvals(matrices)).max(-1), share))
 
 
-def _terminal_rate(flow: Floats, authority: Floats, curvature: Floats) -> float:
+def _terminal_rate(flow: Floats, authority: Floats, curvature: Floats, share: float) -> float:
     """How fast control wears the terminal cost down, directly or through one or two integrators."""
     rates = []
     for order, factor in ((1, 1), (3, 3), (5, 20)):
-        rates.append((_typical_radius(authority @ curvature) / factor) ** (1 / order))
+        rates.append((_radius(authority @ curvature, share) / factor) ** (1 / order))
         authority = flow @ authority @ flow.mT
     return float(max(rates))
 

@@ -23,6 +23,8 @@ from .system import System, slope
 from .targets import Diverged, window_targets
 
 ROWS = 1400
+PATCHY = 0.1
+"""Costs are patchy if their median slope is below this share of their mean slope."""
 FIRST_DAMPING = 1e-2
 ROUGH_OUTLIER, FINE_OUTLIER = 5, 20
 """Outliers would derail a rough critic, but ignoring them would bias a fine one."""
@@ -47,7 +49,7 @@ class Trainer:
         self._damping, self._fastest = FIRST_DAMPING, 8 * layout.clock.rate
         self.critic = Critic.zero(layout, system.B.float())
         self.iterates: list[Critic] = []
-        self._outlier = ROUGH_OUTLIER
+        self._is_fine = self._is_patchy = False
         self._find_first_sizes()
         self.fit_guess(2)
 
@@ -69,8 +71,15 @@ class Trainer:
         rows = len(layout.region) + 1
         return max(ROWS / max(rows, 3), 1.5 * layout.parameters / rows, 40 * layout.knots / rows, 128)
 
+    @property
+    def _outlier(self) -> float:
+        costs = self._system.running_cost, self._system.terminal_cost
+        if self._is_patchy or any(cost.blur is not None for cost in costs):
+            return np.inf  # The few paths that meet a patch or a jump hold all that there is to learn of it.
+        return FINE_OUTLIER if self._is_fine else ROUGH_OUTLIER
+
     def train(self, stage: Stage, advance: Callable[[float], None]) -> None:
-        self._outlier = FINE_OUTLIER if stage.is_fine else ROUGH_OUTLIER
+        self._is_fine = stage.is_fine
         for share in np.geomspace(*stage.shares, stage.iterations):
             self._fit(self._sample(stage), float(share))
             self.iterates.append(self.critic)
@@ -98,8 +107,9 @@ class Trainer:
     def _find_first_sizes(self) -> None:
         guess = self._guess()
         assert guess.gradients is not None
-        steepness = (guess.gradients * self.critic.maps.scales).norm(dim=1)
-        size = float(steepness.nan_to_num(0, 0, 0).mean()) or 1.0
+        steepness = (guess.gradients * self.critic.maps.scales).norm(dim=1).nan_to_num(0, 0, 0)
+        self._is_patchy = bool(steepness.median() < PATCHY * steepness.mean())
+        size = float(steepness.mean()) or 1.0
         self.critic = self.critic.resized(np.full(self.critic.layout.knots, np.log(size)))
         # The guess cannot see costs that come later. A size that is too large is soon put right.
         for _ in range(0 if self.critic.layout.clock.variation else 6):
@@ -146,6 +156,8 @@ class Trainer:
 
     def _resize(self, targets: Targets) -> None:
         """Move the critic's size at each time towards that of the targets, so that weights stay near 1."""
+        if self._is_patchy:  # The flat majority would shrink it to nothing.
+            return
         moment, log_sizes = self.critic.at(targets.times), self.critic.log_sizes
         steepness = to_numpy(targets.rows(self.critic, moment)[:, 1:].norm(dim=1)).astype(float)
         basis = to_numpy(moment.basis).astype(float)

@@ -7,12 +7,13 @@ from scipy import ndimage
 from classical.checks import Floats
 from classical.control import Problem
 from classical.control.grid import GridSolution
+from classical.control.tabulating import HERMITE_POINTS, HERMITE_WEIGHTS
 
 NEWTON_STEPS, NUDGE, LONGEST_STEP = 3, 0.1, 1.0
 
 
 class BestHeld:
-    """For one input without limits, noise on one state, and functions that do not depend on time."""
+    """For one input without limits, one source of noise, and functions that do not depend on time."""
 
     def __init__(self, problem: Problem, grid: GridSolution, hold: float) -> None:
         self._problem, self._hold, self._axes = problem, hold, grid.axes
@@ -55,9 +56,12 @@ class BestHeld:
 
     def _diffuse(self, value: Floats) -> Floats:
         """The mean after half a hold of noise."""
-        spread = abs(self._problem.B @ self._problem.sigma)[:, 0] * np.sqrt(self._hold / 2) / self._spacing
-        blurred: Floats = ndimage.gaussian_filter(value.reshape(self._shape), spread, mode="nearest")
-        return blurred
+        kick = (self._problem.B @ self._problem.sigma)[:, 0] * np.sqrt(self._hold / 2)
+        spline = self._spline(value)
+        mean: Floats = HERMITE_WEIGHTS @ [
+            self._look_up(spline, self._x + point * kick) for point in HERMITE_POINTS
+        ]
+        return mean
 
     def _spline(self, table: Floats) -> Floats:
         spline = table.reshape(self._shape)

@@ -1,5 +1,6 @@
 """pytorch_mppi as a controller for `classical.control.simulate`."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -15,16 +16,19 @@ FIRST_REFINEMENTS = 30
 
 
 class Tuning(NamedTuple):
+    stride: int
+    """How many holds one step of the plan lasts. The plan is still refined at every hold."""
     steps: int
     temperature: float
     spread: float
 
 
 class Planner:
-    """One MPPI planner for each path. Each has the exact model, the hold and the terminal cost."""
+    """One MPPI planner for each path. Each has the exact model and the terminal cost."""
 
     def __init__(self, problem: Problem, hold: float, tuning: Tuning) -> None:
         self._problem, self._hold, self._tuning = problem, hold, tuning
+        self._step = tuning.stride * hold
         self._B = torch.tensor(problem.B, dtype=torch.float32)
         self._times = torch.zeros(SAMPLES)
         self._planners: list[MPPI] = []
@@ -33,17 +37,18 @@ class Planner:
         states = torch.tensor(x, dtype=torch.float32)
         if not self._planners:
             self._planners = [self._warmed_up(state) for state in states]
-        steps = min(self._tuning.steps, round((self._problem.horizon - t) / self._hold))
+        done, holds = divmod(round(t / self._hold), self._tuning.stride)
+        steps = min(self._tuning.steps, math.ceil(self._problem.horizon / self._step - 1e-6) - done)
         controls = []
         for planner, state in zip(self._planners, states, strict=True):
-            if t > 0:
+            if done and not holds:
                 planner.shift_nominal_trajectory()
             planner.change_horizon(steps)
             controls.append(planner.command(state, shift_nominal_trajectory=False).numpy())
         return np.array(controls)
 
     def _warmed_up(self, state: Tensor) -> MPPI:
-        steps, temperature, spread = self._tuning
+        _, steps, temperature, spread = self._tuning
         planner = MPPI(
             self._advance,
             self._cost,
@@ -62,12 +67,12 @@ class Planner:
     def _advance(self, x: Tensor, u: Tensor) -> Tensor:
         """The midpoint rule."""
         push = u @ self._B.T
-        self._midpoint = x + self._hold / 2 * (self._problem.drift(x, self._times) + push)
-        after: Tensor = x + self._hold * (self._problem.drift(self._midpoint, self._times) + push)
+        self._midpoint = x + self._step / 2 * (self._problem.drift(x, self._times) + push)
+        after: Tensor = x + self._step * (self._problem.drift(self._midpoint, self._times) + push)
         return after
 
     def _cost(self, _: Tensor, u: Tensor) -> Tensor:
         # MPPI's own term pulls the plan towards 0 as an effort of temperature / spread² would.
-        weight = self._problem.R.item() * self._hold - self._tuning.temperature / self._tuning.spread**2
-        cost: Tensor = self._problem.running_cost(self._midpoint, self._times) * self._hold
+        weight = self._problem.R.item() * self._step - self._tuning.temperature / self._tuning.spread**2
+        cost: Tensor = self._problem.running_cost(self._midpoint, self._times) * self._step
         return cost + weight / 2 * u[:, 0] ** 2

@@ -1,0 +1,59 @@
+"""Finishes a critic of a few states with a table, and keeps only what sampled paths bear out."""
+
+import numpy as np
+
+from ..statistics import estimate
+from .arrays import to_numpy
+from .assessing import Trial
+from .critic import Critic
+from .fitting import Targets, refit_offsets
+from .judging import Verdict, judge, preferred
+from .lattices import finer_lattice, first_lattice, most_cells
+from .system import System
+from .tabulating import paths_per_node, tabulated
+
+WORTHWHILE = 2e-4
+"""A table slows each call, so it steers only if it saves this share of what is at stake."""
+CHEAP_WORK = 2e6
+"""A sweep of more paths than this is not spent on a critic whose control is already good."""
+LENIENCY, NEGLIGIBLE = 1.03, 2e-3
+"""An offset gains a little from being fitted to the costs that it is tried on."""
+
+
+def polished(system: System, verdict: Verdict) -> Verdict:
+    """The verdict on a better critic, or the same with an appraiser, or the same where no table helps."""
+    critic, trial = verdict.critic, verdict.trial
+    if not np.isfinite(verdict.flaw.mean) or not most_cells(system, critic):
+        return verdict
+    lattice = first_lattice(system, critic, trial)
+    is_cheap = len(lattice.nodes) * paths_per_node(system, critic) < CHEAP_WORK
+    if not is_cheap and verdict.flaw.interval[1] < WORTHWHILE:
+        return verdict
+    corrected = tabulated(system, critic, lattice)
+    if finer := finer_lattice(system, corrected):
+        corrected = tabulated(system, critic, finer)
+    if _saving(system, corrected, critic, trial) > WORTHWHILE * trial.stake:
+        rival = preferred(judge(system, corrected, None, verdict.seed), verdict)
+        if rival and _explains_costs(system, corrected, critic, rival.trial):
+            return rival._replace(appraiser=corrected)
+    is_borne_out = _explains_costs(system, corrected, critic, trial)
+    return verdict._replace(appraiser=corrected if is_borne_out else None)
+
+
+def _explains_costs(system: System, appraiser: Critic, critic: Critic, trial: Trial) -> bool:
+    """Whether the table predicts the paths' costs about as well as an offset fitted to those very costs."""
+    targets = Targets(system.tensor(trial.x), trial.times, system.tensor(trial.costs_to_go), None)
+    size = critic.at(trial.times).size
+    ours, theirs = (
+        to_numpy((each.value_at(targets.x, targets.times) - targets.values) / size) ** 2
+        for each in (appraiser, refit_offsets(critic, targets, size**0))
+    )
+    surplus = (ours - LENIENCY * theirs).reshape(-1, len(trial.costs)).mean(0)
+    return bool(np.isfinite(surplus).all()) and estimate(surplus).interval[0] < NEGLIGIBLE**2
+
+
+def _saving(system: System, better: Critic, critic: Critic, trial: Trial) -> float:
+    """What a step of policy iteration from `critic` to `better` is expected to save."""
+    x = system.tensor(trial.x)
+    new, old = (system.law(each.gradient_at(x, each.at(trial.times))) for each in (better, critic))
+    return float(np.mean(to_numpy(system.effort(new - old)) * trial.durations))
