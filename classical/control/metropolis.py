@@ -17,8 +17,9 @@ from ..checks import Floats
 from ..errors import InputError
 from ..progress import progress
 from .arrays import to_numpy
-from .critic import Critic, Layout
+from .critic import Critic
 from .fitting import Targets, fit_step, refit_offsets
+from .layout import Layout
 from .problem import Problem
 from .rollout import roll_out, steering
 from .starts import Starts

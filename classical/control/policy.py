@@ -12,12 +12,11 @@ from ..checks import Floats, finite_array, whole_number
 from ..errors import InputError, require
 from ..statistics import Estimate
 from ..storage import PathLike, load_record, reading_record, save_record
-from .clock import Clock
-from .critic import Critic, Layout, Moment
+from .critic import Critic, Moment
 from .law import Law
+from .packing import pack, unpack
 from .problem import Problem
 from .simulation import Controller, Paths, simulate
-from .table import Lattice, Table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -196,31 +195,10 @@ class Policy(Feedback):
 
     def save(self, folder: PathLike) -> None:
         """Write `policy.json` and `policy.npz`. A folder that holds a policy is refused."""
-        critic, layout = self.critic, self.critic.layout
-        fields = {
-            **{key: getattr(self, key) for key in ("name", "method", "seed", "start", "hold")},
-            **{key: getattr(self, key)._asdict() for key in ("cost", "excess")},
-            **{
-                key: getattr(layout, key)
-                for key in ("region", "periods", "ridges", "knots", "hidden", "heads")
-            },
-            "clock": layout.clock._asdict(),
-            "table_steers": critic.table is not None,
-        }
-        arrays = {
-            "pairs": layout.pairs,
-            **{key: getattr(critic, key) for key in ("weights", "log_sizes", "offsets")},
-            "value_weights": self.appraiser.weights,
-            "value_offsets": self.appraiser.offsets,
-            "lead": self.lead,
-            **self.law._asdict(),
-        }
-        if table := self.appraiser.table:
-            arrays |= {
-                "table": table.coefficients.astype(np.float32),
-                "table_bounds": table.lattice.bounds,
-                "table_times": table.times,
-            }
+        fields, arrays = pack(self.critic, self.appraiser)
+        fields |= {key: getattr(self, key) for key in ("name", "method", "seed", "start", "hold")}
+        fields |= {key: getattr(self, key)._asdict() for key in ("cost", "excess")}
+        arrays |= {"lead": self.lead, **self.law._asdict()}
         present = {key: array for key, array in arrays.items() if array is not None}
         save_record(folder, KIND, FORMAT_VERSION, fields, present)
 
@@ -229,20 +207,8 @@ class Policy(Feedback):
         """Read what `save` or `qagents control --out` wrote. `simulate` and `held` need the `problem`."""
         _, fields, arrays = load_record(folder, KIND, FORMAT_VERSION)
         with reading_record(folder, KIND):
-            layout = Layout(
-                Clock(**fields["clock"]),
-                np.array(fields["region"], dtype=float),
-                np.array(fields["periods"], dtype=float),
-                arrays["pairs"],
-                *(fields["ridges"], fields["knots"], tuple(fields["hidden"]), fields["heads"]),
-            )
-            if not arrays["weights"].shape == arrays["value_weights"].shape == (layout.parameters,):
-                raise ValueError("the weights do not fit the critic's shape")
-            sizes, table = arrays["log_sizes"], _saved_table(layout, arrays)
-            steering_table = table if table and fields["table_steers"] else None
             policy = cls(
-                Critic.create(layout, arrays["weights"], sizes, arrays["offsets"], steering_table),
-                Critic.create(layout, arrays["value_weights"], sizes, arrays["value_offsets"], table),
+                *unpack(fields, arrays),
                 Law(arrays["gain"], arrays.get("limits"), arrays.get("coupling")),
                 *(Estimate(**fields["cost"]), Estimate(**fields["excess"])),
                 None if fields["start"] is None else np.array(fields["start"], dtype=float),
@@ -253,7 +219,8 @@ class Policy(Feedback):
                 hold=fields["hold"],
                 lead=None if fields["hold"] is None else arrays["lead"],
             )
-            if not np.isfinite(policy(layout.region.T, 0) + policy.value(layout.region.T, 0)[:, None]).all():
+            corners = policy.region.T
+            if not np.isfinite(policy(corners, 0) + policy.value(corners, 0)[:, None]).all():
                 raise ValueError("its numbers are not finite")
         shape = policy.law.gain.shape
         if problem is not None and (problem.B.shape, problem.horizon) != (shape, policy.horizon):
@@ -265,16 +232,6 @@ class Policy(Feedback):
 
     def __repr__(self) -> str:
         return f"Policy({self.name!r}, cost {self.cost}, of which about {self.excess} above the optimum)"
-
-
-def _saved_table(layout: Layout, arrays: dict[str, Floats]) -> Table | None:
-    if "table" not in arrays:
-        return None
-    coefficients, times = arrays["table"], arrays["table_times"]
-    lattice = Lattice(arrays["table_bounds"], layout.periods, coefficients.shape[-1] - 3)
-    if coefficients.shape != (len(times), *coefficients.shape[-1:] * len(layout.region)):
-        raise ValueError("the table does not fit the critic's shape")
-    return Table(lattice, times, coefficients)
 
 
 def _batches(states: Floats, times: Floats) -> list[tuple[Floats, Floats]]:

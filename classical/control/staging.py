@@ -10,8 +10,8 @@ from .assessing import Trial, run_trial
 from .critic import Critic
 from .judging import Verdict, draw_seed, judge
 from .lattices import AMPLE_CELLS, most_cells
-from .layouts import full_layout, quadratic_layout
 from .polishing import polished
+from .sizing import full_layout, quadratic_layout
 from .survey import survey, uniform
 from .system import System
 from .targets import Diverged

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..checks import Floats
-from .critic import Layout
+from .layout import Layout
 from .survey import uniform
 
 

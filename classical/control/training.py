@@ -14,9 +14,10 @@ from scipy.ndimage import gaussian_filter1d
 
 from ..checks import Floats
 from .arrays import to_numpy
-from .critic import Critic, Layout
+from .critic import Critic
 from .emphasis import emphasise
 from .fitting import Targets, fit_step, refit_offsets
+from .layout import Layout
 from .starts import Starts
 from .survey import feedback_rates
 from .system import System, slope

@@ -14,7 +14,7 @@ from classical.control.critic import Critic
 from classical.control.fitting import Targets
 from classical.control.jacobian import weight_jacobian
 from classical.control.law import Law
-from classical.control.layouts import quadratic_layout
+from classical.control.sizing import quadratic_layout
 from classical.control.survey import survey
 from classical.control.system import System
 

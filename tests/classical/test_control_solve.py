@@ -3,6 +3,7 @@
 import dataclasses
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -46,7 +47,9 @@ def test_van_der_pol_matches_the_grid_and_no_tensor_takes_the_default_device():
 def test_delayed_choice_uses_the_noise():
     policy = solve(examples.delayed_choice(), seed=0)
     assert gap(policy, examples.delayed_choice_control, 1.517864) < 0.005
-    assert policy.value([0.0], 0.0) == pytest.approx(1.517864, rel=0.02)
+    x = np.linspace(-3, 3, 61)[:, None]
+    for t in (0.0, 1.0, 1.4, 1.8, 1.95):
+        assert policy.value(x, t) == pytest.approx(examples.delayed_choice_value(x, t), rel=0.02)
     # A planner that ignores noise would head for +1 at once.
     assert policy([0.3], 0.0) < 0
 
@@ -253,3 +256,10 @@ def test_saving_and_loading_refuse_what_does_not_fit(scalar, tmp_path):
     np.savez(tmp_path / "policy.npz", weights=np.zeros(3))
     with pytest.raises(InputError, match="damaged"):
         Policy.load(tmp_path)
+
+
+def test_a_policy_of_format_version_1_gives_what_it_gave():
+    policy, x = Policy.load(Path(__file__).parent / "saved" / "policy-1"), [[-1.5], [0.4]]
+    assert policy(x, 1.0)[:, 0] == pytest.approx([0.58567048, -0.06257295])
+    assert policy.value(x, 1.0) == pytest.approx([1.69514294, 1.41668477])
+    assert policy.hold == 0.1

@@ -1,6 +1,7 @@
 """Control problems beside their true solutions, from closed forms, the Riccati equation or a grid."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -46,12 +47,54 @@ def pendulum() -> Case:
 
 def double_well() -> Case:
     """Ten independent copies of a problem with one state."""
-    one = solve_on_grid(examples.double_well(), [(-3, 3)], nodes=121)
+    return _wells(examples.double_well(10), np.eye(10))
+
+
+def coupled_wells() -> Case:
+    """Four double wells, seen along rotated axes, so that every state acts on every other."""
+    wells, axes = examples.double_well(4), np.linalg.qr(np.random.default_rng(0).normal(size=(4, 4)))[0]
+    turn = torch.tensor(axes)
+    problem = Problem(
+        drift=lambda x, t: wells.drift(x @ turn, t) @ turn.T,
+        running_cost=wells.running_cost,
+        terminal_cost=lambda x: wells.terminal_cost(x @ turn),
+        B=axes, sigma=1, R=1, horizon=1, box=[(-1.5, 1.5)] * 4, start=-axes.sum(1),
+    )  # fmt: skip
+    return _wells(problem, axes)
+
+
+def _wells(problem: Problem, axes: Floats) -> Case:
+    one = solve_on_grid(examples.double_well(), [(-3.5, 3.5)], nodes=141)
     return Case(
-        examples.double_well(10),
-        lambda x, t: one(x.reshape(-1, 1), t).reshape(x.shape),
-        lambda x, t: one.value(x.reshape(-1, 1), t).reshape(x.shape).sum(1),
+        problem,
+        lambda x, t: one((x @ axes).reshape(-1, 1), t).reshape(x.shape),
+        lambda x, t: one.value((x @ axes).reshape(-1, 1), t).reshape(x.shape).sum(1),
     )
+
+
+def quiet_pendulum() -> Case:
+    """With little noise, the cost-to-go has sharp ridges."""
+    return on_grid(replace(examples.pendulum(), sigma=np.array(0.3)), [np.pi, 8], 201)
+
+
+def weak_pendulum() -> Case:
+    """The motor cannot lift the pendulum in one swing."""
+    return on_grid(
+        replace(examples.pendulum(), sigma=np.array(0.6), control_limits=np.array([(-2.5, 2.5)])),
+        [np.pi, 9],
+        141,
+    )
+
+
+def narrow_goal() -> Case:
+    """The costs are flat over most of the box."""
+    problem = Problem(
+        drift=lambda x, t: 0 * x,
+        running_cost=lambda x, t: 0 * t + 0.2,
+        terminal_cost=lambda x: 3 * (1 - (-(x * x).sum(1) / 0.2).exp()),
+        B=np.eye(2), sigma=0.5, R=1, horizon=1, box=[(-2, 2)] * 2, start=[1.5, 0],
+    )  # fmt: skip
+    return on_grid(problem, [3.5, 3.5], 141)
 
 
 def forced_duffing() -> Case:

@@ -3,10 +3,12 @@
 import importlib.util
 import time
 from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from classical.checks import Floats
 from classical.control import Policy, lqr, simulate, solve
 from classical.control.grid import GridSolution
 from classical.control.simulation import Controller
@@ -16,9 +18,12 @@ from ..measuring import Measurement, best_time
 if TYPE_CHECKING:
     from ._control_cases import Case
 
-HOLD = 0.05
-# The best steps, temperature and spread of over 20 settings tried for each problem.
-MPPI_TUNINGS = {"Van der Pol": (8, 0.1, 1.4), "Pendulum": (16, 0.5, 3.2)}
+SHORT_HOLD, LONG_HOLD = 0.01, 0.05
+# The best stride, steps, temperature and spread of over 20 settings tried for each problem and hold.
+MPPI_TUNINGS = {
+    "Van der Pol": {SHORT_HOLD: (5, 8, 0.029, 0.9), LONG_HOLD: (2, 4, 0.049, 1.0)},
+    "Pendulum": {SHORT_HOLD: (10, 8, 0.85, 3.6), LONG_HOLD: (2, 8, 0.35, 2.3)},
+}
 
 
 def measure(quick: bool) -> Iterator[Measurement]:
@@ -40,12 +45,16 @@ def measure(quick: bool) -> Iterator[Measurement]:
         yield from _quality(name, case, policies, most_gap)
         yield Measurement(f"{name}: training", max(seconds), "s", at_most=most_seconds, detail="slowest seed")
         if name in MPPI_TUNINGS:
-            yield from _alternatives(name, case, policies[0], 4 if quick else 50)
+            yield from _alternatives(name, case, policies, 2 if quick else 100)
     if quick:
         return
     others = (
         ("Forced Duffing", cases.forced_duffing),
         ("Obstacle", cases.obstacle),
+        ("Pendulum with little noise", cases.quiet_pendulum),
+        ("Pendulum with a weak motor", cases.weak_pendulum),
+        ("Narrow goal", cases.narrow_goal),
+        ("Coupled wells, 4-D", cases.coupled_wells),
         ("Linear, 12-D", cases.coupled_linear),
     )
     for name, make in others:
@@ -71,66 +80,81 @@ def _own_gap(policy: Policy) -> str:
     return f"own estimate {100 * policy.gap.mean:.2g} ± {100 * policy.gap.margin:.1g}%"
 
 
-def _one_run(name: str, case: "Case", method: str) -> Measurement:
-    policy, seconds = _trained(case, 0, method)
-    return Measurement(name, _gap(case, policy), "%", detail=f"one seed, {seconds:.1f} s; {_own_gap(policy)}")
-
-
-def _quality(name: str, case: "Case", policies: tuple[Policy, ...], most_gap: float) -> Iterator[Measurement]:
-    problem, gaps = case.problem, [_gap(case, policy) for policy in policies]
-    detail = (
-        f"worst of {len(gaps)} seeds, with {_own_gap(policies[int(np.argmax(gaps))])}; best {min(gaps):.2g}%"
-    )
-    yield Measurement(f"{name}: gap", max(gaps), "%", at_most=most_gap, detail=detail)
+def _value_errors(case: "Case", policies: tuple[Policy, ...]) -> Floats:
+    """In per cent, for each time, policy and state. The first state is the start, and the rest are random."""
+    problem = case.problem
     assert problem.start is not None
     low, high = problem.box.T
     x = np.vstack([problem.start, np.random.default_rng(0).uniform(low, high, (500, problem.states))])
-    errors = 100 * abs(np.array([policy.value(x, 0.0) for policy in policies]) / case.value(x, 0) - 1)
+    times = problem.horizon * np.array([0, 0.1, 0.3, 0.5, 0.7, 0.9])
+    ratios = np.array([[policy.value(x, t) / case.value(x, t) for policy in policies] for t in times])
+    errors: Floats = 100 * abs(ratios - 1)
+    return errors
+
+
+def _one_run(name: str, case: "Case", method: str) -> Measurement:
+    policy, seconds = _trained(case, 0, method)
+    spread = np.quantile(_value_errors(case, (policy,)), 0.95, axis=-1).max()
+    detail = f"one seed, {seconds:.1f} s; {_own_gap(policy)}; error of the value {spread:.2g}%"
+    return Measurement(name, _gap(case, policy), "%", detail=detail)
+
+
+def _quality(name: str, case: "Case", policies: tuple[Policy, ...], most_gap: float) -> Iterator[Measurement]:
+    gaps = [_gap(case, policy) for policy in policies]
+    detail = f"worst of {len(gaps)} seeds, with {_own_gap(policies[int(np.argmax(gaps))])}"
+    yield Measurement(f"{name}: gap", max(gaps), "%", at_most=most_gap, detail=detail)
+    if any(policy.critic.table for policy in policies):
+        alone = max(_gap(case, policy.after(policy.iterations)) for policy in policies)
+        yield Measurement(f"{name}: gap of the critic without its table", alone, "%", detail="worst seed")
+    errors = _value_errors(case, policies)
     yield Measurement(
-        f"{name}: error of the value at the start", errors[:, 0].max(), "%", None, 2, "worst seed"
+        f"{name}: error of the value at the start", errors[0, :, 0].max(), "%", None, 2, "worst seed"
     )
-    spread = np.quantile(errors, 0.95, axis=1).max()
-    detail = f"95th percentile, worst seed; median {np.median(errors):.2g}%"
+    spread = np.quantile(errors, 0.95, axis=-1).max()
+    detail = f"95th percentile, at the worst seed and time; the largest of all is {errors.max():.2g}%"
     yield Measurement(f"{name}: error of the value over the box", spread, "%", None, 2, detail)
-    later = problem.horizon * np.array([0.1, 0.3, 0.5, 0.7, 0.9])
-    spreads = [
-        max(np.quantile(100 * abs(policy.value(x, t) / case.value(x, t) - 1), 0.95) for policy in policies)
-        for t in later
-    ]
-    detail = f"95th percentile, worst seed, at the worst of five times: {later[np.argmax(spreads)]:.2g}"
-    yield Measurement(f"{name}: error of the value at later times", max(spreads), "%", None, 2, detail)
 
 
-def _alternatives(name: str, case: "Case", policy: Policy, paths: int) -> Iterator[Measurement]:
-    problem = case.problem
-    yield Measurement(f"{name}, LQR: gap", _gap(case, lqr(problem), 200), "%", detail="with no hold")
+def _alternatives(name: str, case: "Case", policies: tuple[Policy, ...], paths: int) -> Iterator[Measurement]:
+    yield Measurement(f"{name}, LQR: gap", _gap(case, lqr(case.problem), 200), "%", detail="with no hold")
     if importlib.util.find_spec("pytorch_mppi") is None:
         yield Measurement(f"{name}, pytorch_mppi", None, detail='pip install ".[bench]"')
         return
+    for hold, tuning in MPPI_TUNINGS[name].items():
+        held = [policy.held(hold) for policy in policies]
+        yield from _beside_mppi(f"{name}, held {hold} s", case, held, hold, tuning, paths)
+
+
+def _beside_mppi(
+    name: str,
+    case: "Case",
+    held: list[Policy],
+    hold: float,
+    tuning: tuple[int, int, float, float],
+    paths: int,
+) -> Iterator[Measurement]:
     import torch
 
     from ._best_held import BestHeld
     from ._mppi import Planner, Tuning
 
-    assert isinstance(case.optimal, GridSolution)
-    held = policy.held(HOLD)
-    tuning = Tuning(*MPPI_TUNINGS[name])
+    problem = case.problem
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)
-        theirs = _gap(case, Planner(problem, HOLD, tuning), paths, HOLD)
-    controllers = (held, policy, BestHeld(problem, case.optimal, HOLD))
-    ours, plain, best = (_gap(case, controller, paths, HOLD) for controller in controllers)
-    detail = f"held {HOLD} s: policy.held {ours:.3g}%, the policy as it is {plain:.3g}%, MPPI {theirs:.3g}%"
+        theirs = _gap(case, Planner(problem, hold, Tuning(*tuning)), paths, hold)
+    ours = max(_gap(case, policy, paths, hold) for policy in held)
+    detail = f"{ours:.3g}% at the worst seed, against {theirs:.3g}%"
     yield Measurement(f"{name}: excess cost as a share of MPPI's", ours / theirs, at_most=0.5, detail=detail)
-    detail = f"{best:.3g}%, by dynamic programming on the grid"
-    yield Measurement(f"{name}: the same for the best possible held control", best / theirs, detail=detail)
+    if hold == LONG_HOLD:  # Over many short holds, the grid's own errors would add up.
+        assert isinstance(case.optimal, GridSolution)
+        best = _gap(case, BestHeld(problem, case.optimal, hold), paths, hold)
+        detail = f"{best:.3g}%, by dynamic programming on the grid"
+        yield Measurement(f"{name}: the same for the best possible control", best / theirs, detail=detail)
 
     assert problem.start is not None
-    state, planner = problem.start[None], Planner(problem, HOLD, tuning)
-    our_step, their_step = (
-        best_time(lambda: held(state, 1.0), 500),
-        best_time(lambda: planner(state, 1.0), 100),
-    )
+    state, planner = problem.start[None], Planner(problem, hold, Tuning(*tuning))
+    our_step = max(best_time(partial(policy, state, 1.0), 500) for policy in held)
+    their_step = best_time(partial(planner, state, 1.0), 100)
     detail = f"{our_step * 1e6:.0f} µs against {their_step * 1e6:,.0f} µs"
     yield Measurement(
         f"{name}: a control step, faster than MPPI's", their_step / our_step, "×", 20, None, detail

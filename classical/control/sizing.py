@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..checks import Floats
-from .critic import Layout
+from .layout import Layout
 from .survey import Survey
 
 MOST_PRODUCTS = 435
