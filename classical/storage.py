@@ -123,7 +123,7 @@ def load_record(folder: PathLike, kind: str, newest_version: int) -> Record:
 @contextmanager
 def reading_record(folder: PathLike, kind: str) -> Iterator[None]:
     """Report a missing field or a broken file met inside the block as a damaged record."""
-    broken = (OSError, ValueError, LookupError, TypeError, AttributeError, EOFError)
+    broken = (OSError, ValueError, LookupError, TypeError, AttributeError, ArithmeticError, EOFError)
     try:
         yield
     except InputError:

@@ -88,6 +88,13 @@ def estimate_excess(system: System, critic: Critic, trial: Trial, rng: np.random
     return estimate(terms) if np.isfinite(terms).all() else Estimate(math.inf, 0.0)
 
 
+def levels(system: System, critic: Critic, x: Floats, times: Floats) -> Floats:
+    """What an error of the value is relative to: the value's own size, kept away from zero."""
+    sizes, values = to_numpy(critic.at(times).size), abs(to_numpy(critic.value_at(system.tensor(x), times)))
+    kept_away: Floats = values + 0.05 * sizes * np.mean(values / sizes)
+    return kept_away
+
+
 def calibrated(system: System, critic: Critic, trials: list[Trial], rng: np.random.Generator) -> Critic:
     """Windows let the value drift by a function of time. Whole paths set that right."""
     # Few paths from the box are in the valleys of J at early times, so more set out from there.

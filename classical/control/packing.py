@@ -6,8 +6,9 @@ import numpy as np
 
 from .clock import Clock
 from .critic import Critic
+from .lattice import Lattice
 from .layout import Layout
-from .table import Lattice, Table
+from .table import Table
 
 
 def pack(critic: Critic, appraiser: Critic) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -40,8 +41,8 @@ def unpack(fields: dict[str, Any], arrays: dict[str, Any]) -> tuple[Critic, Crit
     )
     if not arrays["weights"].shape == arrays["value_weights"].shape == (layout.parameters,):
         raise ValueError("the weights do not fit the critic's shape")
-    table = _table(layout, arrays) if "table_steers" in fields else None
-    sizes, steering_table = arrays["log_sizes"], table if fields.get("table_steers") else None
+    table = _table(layout, arrays) if "table" in arrays or "table_steers" in fields else None
+    sizes, steering_table = arrays["log_sizes"], table if table and fields["table_steers"] else None
     return (
         Critic.create(layout, arrays["weights"], sizes, arrays["offsets"], steering_table),
         Critic.create(layout, arrays["value_weights"], sizes, arrays["value_offsets"], table),
@@ -49,11 +50,13 @@ def unpack(fields: dict[str, Any], arrays: dict[str, Any]) -> tuple[Critic, Crit
 
 
 def _table(layout: Layout, arrays: dict[str, Any]) -> Table:
-    coefficients, times = arrays["table"], arrays["table_times"]
-    if coefficients.shape != (len(times), *coefficients.shape[-1:] * len(layout.region)):
+    coefficients, times, bounds = arrays["table"], arrays["table_times"], arrays["table_bounds"]
+    cells, states = coefficients.shape[-1] - 3, len(layout.region)
+    if cells < 1 or coefficients.shape != (len(times), *[cells + 3] * states) or bounds.shape != (states, 2):
         raise ValueError("the table does not fit the critic's shape")
-    if not (np.isfinite(coefficients).all() and (np.diff(times) > 0).all()):
-        raise ValueError("the table's numbers are not finite, or its times are out of order")
-    return Table(
-        Lattice(arrays["table_bounds"], layout.periods, coefficients.shape[-1] - 3), times, coefficients
-    )
+    is_ordered = (np.diff(times) > 0).all() and (np.diff(bounds) > 0).all()
+    if not (is_ordered and (times[0], times[-1]) == (0, layout.clock.horizon)):
+        raise ValueError("the table's times or bounds are out of order")
+    if not np.isfinite(coefficients).all():
+        raise ValueError("the table's numbers are not finite")
+    return Table(Lattice(bounds, layout.periods, cells), times, coefficients)

@@ -210,7 +210,7 @@ class Policy(Feedback):
             policy = cls(
                 *unpack(fields, arrays),
                 Law(arrays["gain"], arrays.get("limits"), arrays.get("coupling")),
-                *(Estimate(**fields["cost"]), Estimate(**fields["excess"])),
+                *(_estimate(**fields["cost"]), _estimate(**fields["excess"])),
                 None if fields["start"] is None else np.array(fields["start"], dtype=float),
                 fields["name"],
                 fields["method"],
@@ -232,6 +232,10 @@ class Policy(Feedback):
 
     def __repr__(self) -> str:
         return f"Policy({self.name!r}, cost {self.cost}, of which about {self.excess} above the optimum)"
+
+
+def _estimate(mean: float, margin: float) -> Estimate:
+    return Estimate(float(mean), float(margin))
 
 
 def _batches(states: Floats, times: Floats) -> list[tuple[Floats, Floats]]:

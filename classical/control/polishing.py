@@ -4,11 +4,11 @@ import numpy as np
 
 from ..statistics import estimate
 from .arrays import to_numpy
-from .assessing import Trial
+from .assessing import Trial, levels
 from .critic import Critic
 from .fitting import Targets, refit_offsets
 from .judging import Verdict, judge, preferred
-from .lattices import finer_lattice, first_lattice, most_cells
+from .meshing import finer_lattice, first_lattice, most_cells
 from .system import System
 from .tabulating import paths_per_node, tabulated
 
@@ -16,7 +16,7 @@ WORTHWHILE = 2e-4
 """A table slows each call, so it steers only if it saves this share of what is at stake."""
 CHEAP_WORK = 2e6
 """A sweep of more paths than this is not spent on a critic whose control is already good."""
-LENIENCY, NEGLIGIBLE = 1.03, 2e-3
+LENIENCY, NEGLIGIBLE = 1.03, 5e-4
 """An offset gains a little from being fitted to the costs that it is tried on."""
 
 
@@ -30,8 +30,16 @@ def polished(system: System, verdict: Verdict) -> Verdict:
     if not is_cheap and verdict.flaw.interval[1] < WORTHWHILE:
         return verdict
     corrected = tabulated(system, critic, lattice)
-    if finer := finer_lattice(system, corrected):
-        corrected = tabulated(system, critic, finer)
+    result = _with_table(system, verdict, corrected)
+    finer = finer_lattice(system, corrected, is_borne_out=result.appraiser is not None)
+    if finer is None:
+        return result
+    second = _with_table(system, verdict, tabulated(system, critic, finer))
+    return result if second.appraiser is None else second
+
+
+def _with_table(system: System, verdict: Verdict, corrected: Critic) -> Verdict:
+    critic, trial = verdict.critic, verdict.trial
     if _saving(system, corrected, critic, trial) > WORTHWHILE * trial.stake:
         rival = preferred(judge(system, corrected, None, verdict.seed), verdict)
         if rival and _explains_costs(system, corrected, critic, rival.trial):
@@ -43,10 +51,13 @@ def polished(system: System, verdict: Verdict) -> Verdict:
 def _explains_costs(system: System, appraiser: Critic, critic: Critic, trial: Trial) -> bool:
     """Whether the table predicts the paths' costs about as well as an offset fitted to those very costs."""
     targets = Targets(system.tensor(trial.x), trial.times, system.tensor(trial.costs_to_go), None)
-    size = critic.at(trial.times).size
+    sizes = to_numpy(critic.at(trial.times).size)
+    # Small values count for more, but a constant in the costs must not hide an error.
+    trust = sizes / (levels(system, critic, trial.x, trial.times) + 1e-9 * sizes)
+    trust /= np.median(trust)
     ours, theirs = (
-        to_numpy((each.value_at(targets.x, targets.times) - targets.values) / size) ** 2
-        for each in (appraiser, refit_offsets(critic, targets, size**0))
+        (to_numpy(each.value_at(targets.x, targets.times) - targets.values) * trust / sizes) ** 2
+        for each in (appraiser, refit_offsets(critic, targets, system.tensor(trust)))
     )
     surplus = (ours - LENIENCY * theirs).reshape(-1, len(trial.costs)).mean(0)
     return bool(np.isfinite(surplus).all()) and estimate(surplus).interval[0] < NEGLIGIBLE**2

@@ -12,7 +12,7 @@ MOST_PRODUCTS = 435
 """Every product of two among 30 states."""
 LINEAR_WEIGHTS = 950
 """A fit takes the cube of the number of weights, so large problems get fewer knots."""
-MOST_HEADS = 21
+MOST_KNOTS, MOST_HEADS = 200, 21
 WIDE = 24
 
 
@@ -23,12 +23,14 @@ def quadratic_layout(survey: Survey, region: Floats, periods: Floats) -> Layout:
     first, second = np.triu_indices(len(owners), 1)
     # States that never interact need no product. Of the others, the most closely linked come first.
     distance = survey.distances[owners[first], owners[second]]
-    nearest = np.argsort(distance, kind="stable")[: min(np.isfinite(distance).sum(), MOST_PRODUCTS)]
+    nearest = np.argsort(distance, kind="stable")[: np.isfinite(distance).sum()]
+    nearest = nearest if survey.is_quadratic else nearest[:MOST_PRODUCTS]
     products = np.c_[first, second][nearest] + 1
     pairs = np.concatenate([[[0, 0]], np.c_[0 * entries, entries], np.c_[entries, entries], products])
-    wanted = round(sum(survey.clock.spans) * (1.5 if survey.is_quadratic else 1)) + 3
-    features = len(pairs) + (0 if survey.is_quadratic else _ridges(survey) * len(owners))
-    knots = max(6, min(wanted, LINEAR_WEIGHTS * (1 + survey.is_quadratic) // features, 200))
+    knots = round(sum(survey.clock.spans) * (1.5 if survey.is_quadratic else 1)) + 3
+    if not survey.is_quadratic:
+        knots = min(knots, LINEAR_WEIGHTS // (len(pairs) + _ridges(survey) * len(owners)))
+    knots = max(6, min(knots, MOST_KNOTS))
     return Layout(survey.clock, region, periods, pairs, ridges=0, knots=knots, hidden=(), heads=0)
 
 

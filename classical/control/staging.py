@@ -1,6 +1,7 @@
 """Decides how long to train, and over which region."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,8 +10,9 @@ from ..progress import progress
 from .assessing import Trial, run_trial
 from .critic import Critic
 from .judging import Verdict, draw_seed, judge
-from .lattices import AMPLE_CELLS, most_cells
+from .meshing import AMPLE_CELLS, most_cells
 from .polishing import polished
+from .quadratic import riccati_critic
 from .sizing import full_layout, quadratic_layout
 from .survey import survey, uniform
 from .system import System
@@ -25,6 +27,8 @@ EASY_MISFIT = 0.04
 """After the opening, a misfit below this suggests that light training will do."""
 USEFUL_MISFIT = 0.25
 """A quadratic critic with a misfit above this would only mislead the network."""
+MOST_FITTED_WEIGHTS = 1900
+"""A linear-quadratic problem that needs more is solved by its Riccati equation."""
 MOST_WIDENINGS = 4
 HOPELESS_ESCAPES = 0.1
 SMALL_FLAW, TOLERABLE_FLAW = 5e-4, 3e-3
@@ -34,6 +38,12 @@ Advance = Callable[[float], None]
 
 def train(system: System, periods: Floats, rng: np.random.Generator) -> tuple[Verdict, list[Critic]]:
     """The best critic, and the critic after each iteration."""
+    findings = survey(system, system.problem.box, np.random.default_rng(0))
+    layout = quadratic_layout(findings, system.problem.box, periods)
+    if findings.is_quadratic and layout.parameters > MOST_FITTED_WEIGHTS:
+        # Knots cost nothing here.
+        critic = riccati_critic(system, replace(layout, knots=2 * layout.knots))
+        return judge(system, critic, None, draw_seed(rng))._replace(appraiser=critic), [critic]
     with progress("Training the critic", None) as advance:
         trainer = _open(system, periods, rng, advance)
         # A larger network takes longer to settle, unless a fine table will finish its work.

@@ -9,44 +9,7 @@ import numpy as np
 
 from ..checks import Floats
 from .arrays import Array, indices, library, like, product_for
-
-SPLINE = np.array([[1, 4, 1, 0], [-3, 0, 3, 0], [3, -6, 3, 0], [-1, 3, -3, 1]]) / 6
-"""Row k holds the coefficient of fractionᵏ in each of the four B-splines that are not zero in a cell."""
-TAPS = len(SPLINE)
-
-
-@dataclass(frozen=True, eq=False)
-class Lattice:
-    """Evenly spaced nodes. An angle is first turned to within half a period of the middle."""
-
-    bounds: Floats
-    periods: Floats
-    cells: int
-    """Along each axis."""
-
-    @property
-    def nodes(self) -> Floats:
-        axes = [np.linspace(low, high, self.cells + 1) for low, high in self.bounds]
-        return np.stack(np.meshgrid(*axes, indexing="ij"), -1).reshape(-1, len(axes))
-
-    def spline(self, values: Floats) -> Floats:
-        """The coefficients of the spline through `values` at the nodes."""
-        coefficients = values.reshape((self.cells + 1,) * len(self.bounds))
-        for interpolation in self._interpolations:
-            coefficients = np.tensordot(coefficients, interpolation, (0, 1))
-        return coefficients
-
-    @cached_property
-    def _interpolations(self) -> list[Floats]:
-        """For each axis, the matrix from values to coefficients. It ends level, or closes around an angle."""
-        count, matrices = self.cells + 3, []
-        identity = np.eye(count)
-        at_nodes = sum(weight * identity[tap : tap + count - 2] for tap, weight in enumerate(SPLINE[0, :3]))
-        for width, period in zip(np.diff(self.bounds)[:, 0], self.periods, strict=True):
-            tied = ([0, 2], [-3, -1]) if math.isclose(width, period) else ([0, -3], [2, -1])
-            ends = identity[tied[0]] - identity[tied[1]]
-            matrices.append(np.linalg.inv(np.vstack([at_nodes, ends]))[:, :-2])
-        return matrices
+from .lattice import SPLINE, TAPS, Lattice
 
 
 class Frames(NamedTuple):
@@ -119,7 +82,7 @@ class Table:
     @cached_property
     def _maps(self) -> _Maps:
         lattice, states = self.lattice, len(self.lattice.bounds)
-        density = lattice.cells / np.diff(lattice.bounds)[:, 0]
+        density = 1 / lattice.spacing
         strides = float(lattice.cells + 3) ** np.arange(states, -1, -1)
         taps = np.indices((min(2, len(self.times)), *[TAPS] * states)).reshape(1 + states, -1, TAPS**states)
         # Each axis leaves a sum with the splines and one with their slopes. An output has one slope at most.

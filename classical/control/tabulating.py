@@ -14,12 +14,16 @@ import numpy as np
 from ..checks import Floats, Ints
 from .arrays import to_numpy
 from .critic import Critic
+from .lattice import Lattice
 from .rollout import roll_out, steering
 from .system import System
-from .table import Lattice, Table
+from .table import Table
 
 MOST_COEFFICIENTS, LEAST_FRAMES = 3e5, 64
 DOUBTFUL = 0.15
+"""The share of nodes at which the critic's own control is tried too."""
+WILD = 0.3
+"""How far misses outside the region may pass those inside, in the critic's size."""
 BATCH = 6000
 HERMITE_POINTS, HERMITE_WEIGHTS = np.sqrt(3) * np.array([-1, 0, 1]), np.array([1, 4, 1]) / 6
 
@@ -48,9 +52,12 @@ class _Sweep:
         self._system, self._critic, self._lattice = system, critic, lattice
         self._weights, self._kicks = _quadrature(system, critic)
         self._nodes, end = system.tensor(lattice.nodes), np.array([system.problem.horizon])
+        self._is_inside = lattice.within(critic.layout.region)
         self._controls = system.law(critic.gradient_at(self._nodes, critic.at(end)))
         self._misses = np.zeros(len(self._nodes))
-        self._keep(to_numpy(system.terminal_cost(self._nodes) - critic.value_at(self._nodes, end)))
+        misses = to_numpy(system.terminal_cost(self._nodes) - critic.value_at(self._nodes, end))
+        self._misses = self._tamed(misses, end)
+        self.spline = lattice.spline(self._misses)
 
     def step_back(self, window: Floats) -> None:
         table = Table(self._lattice, window[1], self._system.tensor(self.spline[None]))
@@ -61,15 +68,27 @@ class _Sweep:
         # Beside a ridge the table's control can feed on its own ripples. The critic's caps what that costs.
         doubtful = np.argsort(misses - self._misses)[-int(DOUBTFUL * len(misses)) :]
         safer, safe_controls = self._try(self._critic, corrected, doubtful, window)
-        is_safer = ~(misses[doubtful] <= safer)
+        is_safer = np.isfinite(safer) & ~(misses[doubtful] <= safer)
         misses[doubtful[is_safer]], controls[doubtful[is_safer]] = safer[is_safer], safe_controls[is_safer]
         self._controls = self._system.tensor(np.nan_to_num(controls, posinf=0, neginf=0))
-        self._keep(misses)
-
-    def _keep(self, misses: Floats) -> None:
-        """Outside the box, the problem's functions need not be finite."""
-        self._misses = np.where(np.isfinite(misses), misses, self._misses)
+        self._misses = self._damped(self._tamed(misses, window[0]), window)
         self.spline = self._lattice.spline(self._misses)
+
+    def _tamed(self, misses: Floats, time: Floats) -> Floats:
+        """Outside the region, paths may blow up or meet a pole. A spline would carry that far inside."""
+        misses = np.where(np.isfinite(misses), misses, self._misses)
+        inside, slack = misses[self._is_inside], WILD * float(self._critic.at(time).size)
+        return misses.clip(inside.min() - slack, inside.max() + slack) if len(inside) else misses
+
+    def _damped(self, misses: Floats, window: Floats) -> Floats:
+        """Ripples run against the flow, and only noise wears them down. This does what upwinding would."""
+        system = self._system
+        drift = system.drift(self._nodes, system.tensor(window[0].repeat(len(misses))))
+        speeds = abs(to_numpy((drift + self._controls @ system.B.T).nan_to_num(0, 0, 0)))
+        crossed = speeds * np.diff(window[:, 0]) / self._lattice.spacing
+        shares = np.minimum(crossed, 1 / system.problem.states)
+        damped: Floats = misses - (shares * self._lattice.ripples(misses)).sum(1)
+        return damped
 
     def _try(self, pilot: Critic, later: Critic, nodes: Ints, window: Floats) -> tuple[Floats, Floats]:
         """From each of the nodes, the mean cost that the critic misses, and the mean control."""

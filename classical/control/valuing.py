@@ -10,7 +10,7 @@ import torch
 from ..checks import Floats
 from ..statistics import estimate
 from .arrays import like, to_numpy
-from .assessing import Trial
+from .assessing import Trial, levels
 from .critic import Critic
 from .fitting import Targets, fit_step, refit_offsets
 from .rollout import legs, steering
@@ -54,7 +54,7 @@ def appraiser(system: System, critic: Critic, trials: list[Trial], rng: np.rando
 
 def _refitted(system: System, critic: Critic, samples: Samples, rng: np.random.Generator) -> Critic:
     """The fit that does best on samples that it did not see, if its gain there is beyond chance."""
-    trust = np.sqrt(samples.copies) / _levels(system, critic, samples)
+    trust = np.sqrt(samples.copies) / levels(system, critic, samples.x, samples.times)
     targets = Targets(system.tensor(samples.x), samples.times, system.tensor(samples.values), None)
 
     def misfits(candidate: Critic) -> Floats:
@@ -78,18 +78,10 @@ def _refitted(system: System, critic: Critic, samples: Samples, rng: np.random.G
     return best if gain.mean > gain.margin else critic
 
 
-def _levels(system: System, critic: Critic, samples: Samples) -> Floats:
-    """What an error is relative to: the value's own size, kept away from zero."""
-    sizes = to_numpy(critic.at(samples.times).size)
-    values = abs(to_numpy(critic.value_at(system.tensor(samples.x), samples.times)))
-    levels: Floats = values + 0.05 * sizes * np.mean(values / sizes)
-    return levels
-
-
 def _scatter(system: System, critic: Critic, samples: Samples) -> float:
     """The relative difference between costs and the critic's values, as a root mean square."""
     errors = to_numpy(critic.value_at(system.tensor(samples.x), samples.times)) - samples.values
-    return float(np.sqrt(np.mean((errors / _levels(system, critic, samples)) ** 2)))
+    return float(np.sqrt(np.mean((errors / levels(system, critic, samples.x, samples.times)) ** 2)))
 
 
 def _visits(trial: Trial, rows: slice) -> Samples:

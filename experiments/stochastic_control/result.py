@@ -47,11 +47,12 @@ class ControlResult(Result):
         states, inputs = policy.law.gain.shape
         start = "anywhere in the box" if policy.start is None else ", ".join(f"{x:.4g}" for x in policy.start)
         excess = policy.excess if gap is None else f"{100 * gap.mean:.2g}% ± {100 * gap.margin:.2g}%"
-        training = f"{policy.iterations} iterations in {self.seconds:.1f} s"
+        training = f"{policy.iterations} iteration{'s' * (policy.iterations > 1)} in {self.seconds:.1f} s"
+        loaded = f"loaded from {self.settings['load']}, with the cost and gap that it had on {policy.name}"
         rows = [
             ("States, inputs, horizon", f"{states}, {inputs}, {policy.horizon:g}"),
             ("Method", policy.method),
-            ("Training", training if policy.iterations else f"loaded from {self.settings['load']}"),
+            ("Training", training if policy.iterations else loaded),
             ("Start", start),
             *([] if policy.hold is None else [("Hold", f"{policy.hold:g}")]),
             ("Expected cost (95% interval)", policy.cost),

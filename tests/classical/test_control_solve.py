@@ -1,6 +1,7 @@
 """`solve` against closed forms and grid solutions, and what it does with bad problems."""
 
 import dataclasses
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -79,6 +80,28 @@ def test_unstable_system_with_several_inputs_odd_noise_and_too_narrow_a_box():
     assert policy.region[1, 1] > 0.5
     assert gap(policy, exact, exact.value(start, 0)) < 2e-4
     assert policy.value(start, 0) == pytest.approx(exact.value(start, 0), rel=0.02)
+
+
+def test_a_large_linear_problem_with_shifted_costs_has_the_riccati_solution():
+    rng = np.random.default_rng(0)
+    A, B, shift = rng.normal(size=(20, 20)) / 5, rng.normal(size=(20, 4)) / 2, rng.normal(size=20)
+    plant = linear.LinearProblem(A=A, B=B, Q=1, R=[1, 2, 3, 4], Qf=2, sigma=[0, 0.2, 0.4, 0.6], horizon=2)
+    exact, centred = linear.riccati(plant), plant.as_problem([(-1, 1)] * 20)
+    # The same problem, seen from a frame that moves with the velocity `shift`.
+    velocity = torch.tensor(shift)
+    problem = dataclasses.replace(
+        centred,
+        drift=lambda x, t: centred.drift(x - t[:, None] * velocity, t) + velocity,
+        running_cost=lambda x, t: centred.running_cost(x - t[:, None] * velocity, t),
+        terminal_cost=lambda x: centred.terminal_cost(x - 2 * velocity),
+        box=np.c_[-np.ones(20), np.linspace(1, 5, 20)],
+    )
+    policy, x = solve(problem, seed=0), rng.uniform(-1, 1, (10, 20))
+    for t in (0.0, 1.3, 2.0):
+        assert policy.value(x + t * shift, t) == pytest.approx(exact.value(x, t), rel=2e-3)
+        assert policy(x + t * shift, t) == pytest.approx(exact(x, t), abs=0.01)
+    with pytest.raises(RunError, match="diverged"):
+        solve(dataclasses.replace(centred, terminal_cost=lambda x: -50 * (x * x).sum(1)), seed=0)
 
 
 def test_time_varying_problem_with_an_angle_and_limits_matches_the_grid():
@@ -253,6 +276,12 @@ def test_saving_and_loading_refuse_what_does_not_fit(scalar, tmp_path):
         Policy.load(tmp_path).simulate()
     with pytest.raises(InputError, match="does not fit"):
         Policy.load(tmp_path, examples.pendulum())
+    text = (tmp_path / "policy.json").read_text()
+    for key, value in (("horizon", "0"), ("mean", "null")):
+        (tmp_path / "policy.json").write_text(re.sub(f'"{key}": [^,]*', f'"{key}": {value}', text))
+        with pytest.raises(InputError, match="damaged"):
+            Policy.load(tmp_path)
+    (tmp_path / "policy.json").write_text(text)
     np.savez(tmp_path / "policy.npz", weights=np.zeros(3))
     with pytest.raises(InputError, match="damaged"):
         Policy.load(tmp_path)

@@ -12,10 +12,11 @@ from scipy.integrate import trapezoid
 from classical.control import Policy, Problem, examples, linear, polishing, solve, solve_on_grid
 from classical.control.critic import Critic
 from classical.control.judging import judge
+from classical.control.lattice import Lattice
 from classical.control.sizing import quadratic_layout
 from classical.control.survey import survey
 from classical.control.system import System
-from classical.control.table import Lattice, Table
+from classical.control.table import Table
 from classical.control.tabulating import tabulated
 from classical.errors import InputError
 
@@ -54,11 +55,20 @@ def test_a_table_closes_around_an_angle_and_is_level_beyond_other_ends():
     assert table.look_up(x, table.at(np.array(0.0))) == pytest.approx(truth, abs=1e-5)
 
 
+@pytest.mark.parametrize("period", [0.0, 2.0])
+def test_ripples_are_what_alternates_from_node_to_node(period):
+    lattice = Lattice(np.array([[-1.0, 1]]), np.array([period]), 40)
+    smooth, teeth = np.sin(np.pi * lattice.nodes[:, 0] + 1), (-1.0) ** np.arange(41)
+    inner = slice(None) if period else slice(3, -3)
+    assert lattice.ripples(smooth + teeth)[inner, 0] == pytest.approx(teeth[inner], abs=1e-6)
+    assert abs(lattice.ripples(smooth)).max() < 2e-4
+
+
 def test_a_sweep_from_a_zero_critic_finds_the_riccati_value_under_correlated_noise():
     sigma = [[0.5, 0.2, 0.1], [0.3, -0.4, 0]]
     plant = linear.LinearProblem(A=[[0, 1], [-1, 0]], B=np.eye(2), Q=1, R=1, Qf=0.5, sigma=sigma, horizon=1)
-    system, exact = System(plant.as_problem([(-1, 1)] * 2)), linear.riccati(plant)
-    lattice = Lattice(np.array([[-4.0, 4]] * 2), np.zeros(2), 48)
+    system, exact = System(plant.as_problem([(-4, 4)] * 2)), linear.riccati(plant)
+    lattice = Lattice(system.problem.box, np.zeros(2), 48)
     critic = tabulated(system, zero_critic(system), lattice).on_numpy()
     x = np.array([[0.0, 0], [1, -0.5], [0.3, 0.9]])
     for t in (0.0, 0.6):
@@ -104,11 +114,33 @@ def test_a_table_survives_saving_and_a_damaged_one_is_refused(pendulum, tmp_path
         whole = dict(file)
     holed = whole["table"].copy()
     holed[5, 5, 5] = np.nan
-    for changes in ({"table": whole["table"][1:]}, {"table": holed}, {"table": None}):
+    for changes in (
+        *({"table": table} for table in (whole["table"][1:], whole["table"][:, :3, :3], holed, None)),
+        {"table_times": whole["table_times"] / 2},
+        {"table_bounds": whole["table_bounds"][:, ::-1]},
+    ):
         arrays = {key: array for key, array in (whole | changes).items() if array is not None}
         np.savez(tmp_path / "policy.npz", **arrays)
         with pytest.raises(InputError, match="damaged"):
             Policy.load(tmp_path)
+
+
+def test_a_pole_beside_the_box_does_not_spoil_the_values():
+    def chemostat(x, t):
+        growth = 0.5 * x[:, 0] * x[:, 1] / (0.2 + x[:, 1])
+        return torch.stack([growth - x[:, 0] / 4, (2 - x[:, 1]) / 4 - 2 * growth], 1)
+
+    def cost(x, t=None):
+        return 5 * (x[:, 0] - 1.2) ** 2 + 0.1
+
+    problem = Problem(
+        drift=chemostat, running_cost=cost, terminal_cost=cost, B=[[0], [1]], sigma=0.02, R=2, horizon=10,
+        box=[(0.2, 1.6), (0.05, 2)], control_limits=[(0, 1)],
+    )  # fmt: skip
+    policy, grid = solve(problem, seed=0), solve_on_grid(problem, [(0.05, 2), (-0.03, 3.2)], nodes=81)
+    x = np.random.default_rng(0).uniform(*problem.box.T, (500, 2))
+    for t in (0.0, 9.0):
+        assert policy.value(x, t) == pytest.approx(grid.value(x, t), rel=0.01)
 
 
 @pytest.mark.parametrize(

@@ -119,10 +119,29 @@ def obstacle() -> Case:
     return on_grid(problem, [3.5, 3.5], 81)
 
 
-def coupled_linear() -> Case:
-    """A random unstable system with 12 states and 6 inputs."""
-    rng = np.random.default_rng(3)
-    A, B = (rng.normal(size=(12, columns)) / np.sqrt(12) for columns in (12, 6))
-    plant = linear.LinearProblem(A=A, B=B, Q=1, R=1, Qf=2, sigma=np.linspace(0, 0.6, 6), horizon=3)
+def reactor() -> Case:
+    """Hold a stirred, exothermic reactor at its unstable state. The states are in mol/L and kelvin."""
+
+    def drift(x: torch.Tensor, t: torch.Tensor) -> torch.Tensor:
+        concentration, temperature = x.unbind(-1)
+        rate = 7.2e10 * (-8750 / temperature).exp() * concentration
+        heating = 350 - temperature + 209 * rate + 2.09 * (300 - temperature)
+        return torch.stack([1 - concentration - rate, heating], 1)
+
+    problem = Problem(
+        drift=drift,
+        running_cost=lambda x, t: 100 * (x[:, 0] - 0.5) ** 2 + 0.02 * (x[:, 1] - 350) ** 2,
+        terminal_cost=lambda x: 20 * (x[:, 0] - 0.5) ** 2 + 0.01 * (x[:, 1] - 350) ** 2,
+        B=[[0], [2.09]], sigma=1, R=0.01, horizon=3, box=[(0.3, 0.7), (340, 358)], start=[0.65, 342],
+    )  # fmt: skip
+    grid = solve_on_grid(problem, [(0.05, 0.95), (315, 380)], nodes=101)
+    return Case(problem, grid, grid.value)
+
+
+def coupled_linear(states: int) -> Case:
+    """A random unstable system with half as many inputs as states."""
+    rng, inputs = np.random.default_rng(3), states // 2
+    A, B = (rng.normal(size=(states, columns)) / np.sqrt(states) for columns in (states, inputs))
+    plant = linear.LinearProblem(A=A, B=B, Q=1, R=1, Qf=2, sigma=np.linspace(0, 0.6, inputs), horizon=3)
     exact = linear.riccati(plant)
-    return Case(plant.as_problem([(-1, 1)] * 12, start=[0.8] * 12), exact, exact.value)
+    return Case(plant.as_problem([(-1, 1)] * states, start=[0.8] * states), exact, exact.value)

@@ -55,7 +55,9 @@ def measure(quick: bool) -> Iterator[Measurement]:
         ("Pendulum with a weak motor", cases.weak_pendulum),
         ("Narrow goal", cases.narrow_goal),
         ("Coupled wells, 4-D", cases.coupled_wells),
-        ("Linear, 12-D", cases.coupled_linear),
+        ("Reactor", cases.reactor),
+        ("Linear, 12-D", partial(cases.coupled_linear, 12)),
+        ("Linear, 30-D", partial(cases.coupled_linear, 30)),
     )
     for name, make in others:
         yield _one_run(f"{name}: gap", make(), "auto")

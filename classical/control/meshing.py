@@ -7,8 +7,8 @@ import numpy as np
 from .arrays import to_numpy
 from .assessing import Trial
 from .critic import Critic
+from .lattice import Lattice
 from .system import System
-from .table import Lattice
 from .tabulating import paths_per_node
 from .targets import TRUSTED
 
@@ -17,7 +17,7 @@ FIRST_CELLS, MOST_CELLS = {1: 160, 2: 40, 3: 20}, {1: 160, 2: 100, 3: 30}
 LEAST_CELLS, AMPLE_CELLS = 16, 64
 MOST_WORK = 1e7
 """Nodes times paths times steps."""
-TOLERABLE_RIPPLE, WANTED_RIPPLE = 4.5e-3, 1e-3
+TOLERABLE_RIPPLE = 7e-3
 
 
 def most_cells(system: System, critic: Critic) -> int:
@@ -41,28 +41,19 @@ def first_lattice(system: System, critic: Critic, trial: Trial) -> Lattice:
     return Lattice((middle + reach).T, layout.periods, cells)
 
 
-def finer_lattice(system: System, critic: Critic) -> Lattice | None:
+def finer_lattice(system: System, critic: Critic, *, is_borne_out: bool) -> Lattice | None:
     """A lattice for a second try, if the critic's table is too coarse and one much finer is affordable."""
     assert critic.table is not None
-    lattice, ripple = critic.table.lattice, _ripple(system, critic)
-    # Beside a ridge, ripples shrink about with the square of the cells' width.
-    cells = int(min(lattice.cells * np.sqrt(ripple / WANTED_RIPPLE), most_cells(system, critic)))
-    return (
-        replace(lattice, cells=cells) if ripple > TOLERABLE_RIPPLE and cells > 1.2 * lattice.cells else None
-    )
+    lattice, cells = critic.table.lattice, most_cells(system, critic)
+    if cells < 1.2 * lattice.cells or (is_borne_out and _ripple(system, critic) < TOLERABLE_RIPPLE):
+        return None
+    return replace(lattice, cells=cells)
 
 
 def _ripple(system: System, critic: Critic) -> float:
-    """The mean height in the box of the shortest waves that the table can hold, in the critic's size."""
+    """The mean height in the region of the shortest waves that the table can hold, in the critic's size."""
     assert critic.table is not None
-    table, (low, high) = critic.table, system.problem.box.T
-    states, nodes = len(low), table.lattice.nodes
-    coefficients = to_numpy(table.coefficients)
-    waves = np.zeros(coefficients.shape)
-    for axis in range(1, 1 + states):
-        widths = [(2 * (other == axis),) * 2 for other in range(1 + states)]
-        waves += np.pad(abs(np.diff(coefficients, 4, axis=axis)), widths, mode="edge")
-    at_nodes = waves[:, *[slice(1, -1)] * states].reshape(len(table.times), -1)
-    # A wave of height 1 at the nodes has coefficients of height 3, whose fourth differences are 48.
-    heights = at_nodes[:, ((low <= nodes) & (nodes <= high)).all(1)] / 48
-    return float(np.mean(heights.mean(1) / to_numpy(critic.at(table.times).size))) if heights.size else np.inf
+    table, is_inside = critic.table, critic.table.lattice.within(critic.layout.region)
+    frames = to_numpy(table.coefficients)[:, *[slice(1, -1)] * system.problem.states]
+    heights = np.array([abs(table.lattice.ripples(frame)[is_inside]).sum() for frame in frames])
+    return float(np.mean(heights / to_numpy(critic.at(table.times).size))) / max(1, int(is_inside.sum()))
