@@ -13,8 +13,8 @@ from .system import System
 from .targets import Diverged
 
 WORST_FLAW = 0.25
-CHEAP_PRODUCTS = 1500
-"""Beyond this many monomials times states, a step takes longer in proportion."""
+CHEAP_STATES, CHEAP_PRODUCTS = 4, 1500
+"""Beyond this many states, or monomials times states, a step takes longer in proportion."""
 UNBOUNDED = Estimate(np.inf, 0.0)
 
 
@@ -33,7 +33,7 @@ class Verdict(NamedTuple):
 def judge(system: System, critic: Critic, start: Floats | None, seed: int) -> Verdict:
     """Try a critic from one start, or from all over the box. The seed sets the starts and the noise."""
     rng, layout = np.random.default_rng(seed), critic.layout
-    step_cost = max(1, len(layout.pairs) * len(layout.region) / CHEAP_PRODUCTS)
+    step_cost = max(1, len(layout.region) * max(1 / CHEAP_STATES, len(layout.pairs) / CHEAP_PRODUCTS))
     paths = int(np.clip(4e5 / (layout.clock.steps * step_cost), 256, 4096))
     starts = uniform(system.problem.box, paths, rng) if start is None else np.tile(start, (paths, 1))
     trial = run_trial(system, critic, starts, rng, 2 * critic.layout.clock.fineness)

@@ -1,5 +1,7 @@
 """Finishes a critic of a few states with a table, and keeps only what sampled paths bear out."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..statistics import estimate
@@ -26,9 +28,11 @@ def polished(system: System, verdict: Verdict) -> Verdict:
     if not np.isfinite(verdict.flaw.mean) or not most_cells(system, critic):
         return verdict
     lattice = first_lattice(system, critic, trial)
-    is_cheap = len(lattice.nodes) * paths_per_node(system, critic) < CHEAP_WORK
-    if not is_cheap and verdict.flaw.interval[1] < WORTHWHILE:
-        return verdict
+    if verdict.flaw.interval[1] < WORTHWHILE:
+        if len(lattice.nodes) * paths_per_node(system, critic) > CHEAP_WORK:
+            return verdict
+        # What a good critic misses is small and smooth.
+        lattice = replace(lattice, cells=2 * lattice.cells // 3)
     corrected = tabulated(system, critic, lattice)
     result = _with_table(system, verdict, corrected)
     finer = finer_lattice(system, corrected, is_borne_out=result.appraiser is not None)

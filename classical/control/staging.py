@@ -60,7 +60,9 @@ def train(system: System, periods: Floats, rng: np.random.Generator) -> tuple[Ve
             if stage is LIGHT and not is_hopeless and not verdicts[-1].flaw.interval[1] < SMALL_FLAW:
                 continue
             best = polished(system, min(verdicts, key=lambda verdict: sum(verdict.flaw)))
-            if is_hopeless or best.flaw.interval[0] < TOLERABLE_FLAW:
+            # More training adds little to a table, unless the critic under it is far off.
+            tolerable = TOLERABLE_FLAW * (10 if best.critic.table else 1)
+            if is_hopeless or best.flaw.interval[0] < tolerable:
                 break
     return best, trainer.iterates
 

@@ -24,7 +24,7 @@ STARTS_PER_WEIGHT, LEAST_STARTS_PER_WEIGHT = 8, 2
 MOST_WORK = 3.3e7
 """Paths times steps times states."""
 STEPS, COHORTS, VISITS, ENDS = 200, 24, 2000, 500
-MOST_FITS = 6
+MOST_FITS, SETTLED = 6, 0.02
 HELD_OUT = 0.15
 
 
@@ -72,8 +72,11 @@ def _refitted(system: System, critic: Critic, samples: Samples, rng: np.random.G
     for _ in range(MOST_FITS):
         fitted = refit_offsets(fit_step(fitted, seen, emphasis, 0.0)[0], seen, emphasis[:, 0])
         misfit = misfits(fitted)[unseen].mean()
+        is_settled = abs(misfit / least - 1) < SETTLED
         if misfit < least:
             best, least = fitted, misfit
+        if is_settled:
+            break
     gain = estimate((first - misfits(best))[unseen])
     return best if gain.mean > gain.margin else critic
 

@@ -132,7 +132,7 @@ def reactor() -> Case:
         drift=drift,
         running_cost=lambda x, t: 100 * (x[:, 0] - 0.5) ** 2 + 0.02 * (x[:, 1] - 350) ** 2,
         terminal_cost=lambda x: 20 * (x[:, 0] - 0.5) ** 2 + 0.01 * (x[:, 1] - 350) ** 2,
-        B=[[0], [2.09]], sigma=1, R=0.01, horizon=3, box=[(0.3, 0.7), (340, 358)], start=[0.65, 342],
+        B=[[0.0], [2.09]], sigma=1, R=0.01, horizon=3, box=[(0.3, 0.7), (340, 358)], start=[0.65, 342],
     )  # fmt: skip
     grid = solve_on_grid(problem, [(0.05, 0.95), (315, 380)], nodes=101)
     return Case(problem, grid, grid.value)
