@@ -39,7 +39,8 @@ Advance = Callable[[float], None]
 def train(system: System, periods: Floats, rng: np.random.Generator) -> tuple[Verdict, list[Critic]]:
     """The best critic, and the critic after each iteration."""
     findings = survey(system, system.problem.box, np.random.default_rng(0))
-    layout = quadratic_layout(findings, system.problem.box, periods)
+    # Nothing can depend on an angle in a linear-quadratic problem.
+    layout = quadratic_layout(findings, system.problem.box, 0 * periods)
     if findings.is_quadratic and layout.parameters > MOST_FITTED_WEIGHTS:
         # Knots cost nothing here.
         critic = riccati_critic(system, replace(layout, knots=2 * layout.knots))
