@@ -50,8 +50,7 @@ def run_trial(
 ) -> Trial:
     grid = critic.layout.clock.grid(fineness)
     lengths, count = np.diff(grid), len(starts)
-    spans = -np.diff(critic.layout.clock.position(grid[-1] - grid))
-    chances = (spans / spans.sum() + 1 / len(lengths)) / 2
+    chances = critic.layout.clock.importance(grid)
     # The last visits are the starts themselves, which pin the value at time 0.
     steps = np.pad(rng.choice(len(lengths), VISITS * count, p=chances), (0, count))
     paths = np.tile(np.arange(count), VISITS + 1)

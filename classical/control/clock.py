@@ -83,6 +83,12 @@ class Clock(NamedTuple):
         near, even = self.spans
         return (near * self.nearness(left) + even / self.horizon * left) / (near + even)
 
+    def importance(self, grid: Floats) -> Floats:
+        """A share for each step of `grid`. Half is even, and half goes by how much J changes."""
+        spans = -np.diff(self.position(grid[-1] - grid))
+        shares: Floats = (spans / spans.sum() + 1 / len(spans)) / 2
+        return shares
+
     def basis(self, left: Floats, knots: int) -> Floats:
         """Cubic B-splines in time, along a new last axis."""
         distance = abs((self.position(left) * (knots - 3) + 1)[..., None] - np.arange(knots))

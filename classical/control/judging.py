@@ -34,7 +34,7 @@ def judge(system: System, critic: Critic, start: Floats | None, seed: int) -> Ve
     """Try a critic from one start, or from all over the box. The seed sets the starts and the noise."""
     rng, layout = np.random.default_rng(seed), critic.layout
     step_cost = max(1, len(layout.region) * max(1 / CHEAP_STATES, len(layout.pairs) / CHEAP_PRODUCTS))
-    paths = int(np.clip(4e5 / (layout.clock.steps * step_cost), 256, 4096))
+    paths = int(np.clip(2.5e5 / (layout.clock.steps * step_cost), 256, 3072))
     starts = uniform(system.problem.box, paths, rng) if start is None else np.tile(start, (paths, 1))
     trial = run_trial(system, critic, starts, rng, 2 * critic.layout.clock.fineness)
     if trial.escaped:

@@ -34,11 +34,12 @@ def quadratic_layout(survey: Survey, region: Floats, periods: Floats) -> Layout:
     return Layout(survey.clock, region, periods, pairs, ridges=0, knots=knots, hidden=(), heads=0)
 
 
-def full_layout(quadratic: Layout, survey: Survey) -> Layout:
+def full_layout(quadratic: Layout, survey: Survey, *, is_easy: bool) -> Layout:
+    """`is_easy` says that the quadratic fits well, and that a table can finish the work."""
     states, pairs = len(quadratic.region), len(quadratic.pairs)
     if states > 1 and _is_separable(survey):
         width = 4
-    elif 2 <= states <= 6:
+    elif 2 <= states <= 6 and not is_easy:
         width = WIDE
     else:
         width = 16

@@ -98,14 +98,16 @@ def _drafts(
         return
     try:
         trainer.train(opening, advance)
-        fits = trainer.misfit() < USEFUL_MISFIT
+        misfit = trainer.misfit()
     except Diverged:
-        fits = False
+        misfit = np.inf
+    fits = misfit < USEFUL_MISFIT
     if fits:
         yield trainer
     else:
         trainer = Trainer(system, layout, rng)
-    trainer.grow(full_layout(trainer.critic.layout, findings))
+    is_easy = misfit < EASY_MISFIT and most_cells(system, trainer.critic) >= AMPLE_CELLS
+    trainer.grow(full_layout(trainer.critic.layout, findings, is_easy=is_easy))
     if not fits:
         trainer.fit_guess(15)
     trainer.train(opening, advance)

@@ -37,14 +37,16 @@ def tabulated(system: System, critic: Critic, lattice: Lattice) -> Critic:
     """`critic` with a table of what it misses of the least cost."""
     grid, sweep = _grid(critic), _Sweep(system, critic, lattice)
     frames = [sweep.spline]
-    stride = math.ceil(len(grid) / max(MOST_COEFFICIENTS / sweep.spline.size, LEAST_FRAMES))
+    most_frames = max(MOST_COEFFICIENTS / sweep.spline.size, LEAST_FRAMES)
+    frame_numbers = np.floor(most_frames * critic.layout.clock.importance(grid).cumsum())
+    is_kept = np.diff(frame_numbers, prepend=-1) > 0
     for step in reversed(range(len(grid) - 1)):
         sweep.step_back(grid[step : step + 2, None])
-        if step % stride == 0:
+        if is_kept[step]:
             frames.append(sweep.spline)
     # Single precision is enough for a correction, and halves a saved policy.
     coefficients = system.tensor(np.array(frames[::-1], dtype=np.float32))
-    return replace(critic, table=Table(lattice, np.append(grid[:-1:stride], grid[-1]), coefficients))
+    return replace(critic, table=Table(lattice, grid[[*is_kept, True]], coefficients))
 
 
 class _Sweep:
