@@ -15,29 +15,35 @@ from .targets import TRUSTED
 FIRST_CELLS, MOST_CELLS = {1: 160, 2: 40, 3: 20}, {1: 160, 2: 100, 3: 30}
 """Along each axis, for each number of states. With one state, time steps limit the accuracy first."""
 LEAST_CELLS, AMPLE_CELLS = 16, 64
-MOST_WORK = 1e7
+CHEAP_WORK, MOST_WORK = 2e6, 1e7
 """Nodes times paths times steps."""
 TOLERABLE_RIPPLE = 7e-3
 
 
-def most_cells(system: System, critic: Critic) -> int:
-    """The finest lattice that would not take too long, or 0 if that is too coarse to be of use."""
+def most_cells(system: System, critic: Critic, work: float = MOST_WORK) -> int:
+    """The finest lattice within `work`, or 0 if that is too coarse to be of use."""
     states = system.problem.states
     if states not in MOST_CELLS:
         return 0
-    cells = min(MOST_CELLS[states], int((MOST_WORK / paths_per_node(system, critic)) ** (1 / states)) - 1)
+    cells = min(MOST_CELLS[states], int((work / paths_per_node(system, critic)) ** (1 / states)) - 1)
     return cells if cells >= LEAST_CELLS else 0
 
 
-def first_lattice(system: System, critic: Critic, trial: Trial) -> Lattice:
-    """One that holds the policy's paths."""
+def first_lattice(system: System, critic: Critic, trial: Trial, *, is_good: bool) -> Lattice | None:
+    """A cheap one that holds the policy's paths, if any. `is_good` says that the control needs no table."""
+    if not most_cells(system, critic):
+        return None
+    cells, cheap = FIRST_CELLS[system.problem.states], most_cells(system, critic, CHEAP_WORK)
+    if is_good and cheap < cells:
+        return None
+    # What a good critic misses is small and smooth.
+    cells = 2 * cells // 3 if is_good else min(cells, cheap or LEAST_CELLS)
     layout = critic.layout
     middle, half = layout.region.mean(1), np.diff(layout.region)[:, 0] / 2
     visited = np.quantile(trial.x - middle, [0.002, 0.998], axis=0)
     low, high = np.minimum(1.1 * visited[0], -TRUSTED * half), np.maximum(1.1 * visited[1], TRUSTED * half)
     closes = (layout.periods > 0) & (high - low > layout.periods)
     reach = np.where(closes, np.outer([-0.5, 0.5], layout.periods), [low, high])
-    cells = min(FIRST_CELLS[len(middle)], most_cells(system, critic))
     return Lattice((middle + reach).T, layout.periods, cells)
 
 

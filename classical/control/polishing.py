@@ -1,6 +1,5 @@
 """Finishes a critic of a few states with a table, and keeps only what sampled paths bear out."""
 
-from dataclasses import replace
 
 import numpy as np
 
@@ -10,14 +9,12 @@ from .assessing import Trial, levels
 from .critic import Critic
 from .fitting import Targets, refit_offsets
 from .judging import Verdict, judge, preferred
-from .meshing import finer_lattice, first_lattice, most_cells
+from .meshing import finer_lattice, first_lattice
 from .system import System
-from .tabulating import paths_per_node, tabulated
+from .tabulating import tabulated
 
 WORTHWHILE = 2e-4
 """A table slows each call, so it steers only if it saves this share of what is at stake."""
-CHEAP_WORK = 2e6
-"""A sweep of more paths than this is not spent on a critic whose control is already good."""
 LENIENCY, NEGLIGIBLE = 1.03, 5e-4
 """An offset gains a little from being fitted to the costs that it is tried on."""
 
@@ -25,14 +22,12 @@ LENIENCY, NEGLIGIBLE = 1.03, 5e-4
 def polished(system: System, verdict: Verdict) -> Verdict:
     """The verdict on a better critic, or the same with an appraiser, or the same where no table helps."""
     critic, trial = verdict.critic, verdict.trial
-    if not np.isfinite(verdict.flaw.mean) or not most_cells(system, critic):
+    is_good = verdict.flaw.interval[1] < WORTHWHILE
+    lattice = (
+        first_lattice(system, critic, trial, is_good=is_good) if np.isfinite(verdict.flaw.mean) else None
+    )
+    if lattice is None:
         return verdict
-    lattice = first_lattice(system, critic, trial)
-    if verdict.flaw.interval[1] < WORTHWHILE:
-        if len(lattice.nodes) * paths_per_node(system, critic) > CHEAP_WORK:
-            return verdict
-        # What a good critic misses is small and smooth.
-        lattice = replace(lattice, cells=2 * lattice.cells // 3)
     corrected = tabulated(system, critic, lattice)
     result = _with_table(system, verdict, corrected)
     finer = finer_lattice(system, corrected, is_borne_out=result.appraiser is not None)
