@@ -1,6 +1,5 @@
 """Finishes a critic of a few states with a table, and keeps only what sampled paths bear out."""
 
-
 import numpy as np
 
 from ..statistics import estimate
