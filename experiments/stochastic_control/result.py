@@ -48,7 +48,7 @@ class ControlResult(Result):
         start = "anywhere in the box" if policy.start is None else ", ".join(f"{x:.4g}" for x in policy.start)
         excess = policy.excess if gap is None else f"{100 * gap.mean:.2g}% ± {100 * gap.margin:.2g}%"
         training = f"{policy.iterations} iteration{'s' * (policy.iterations > 1)} in {self.seconds:.1f} s"
-        loaded = f"loaded from {self.settings['load']}, with the cost and gap that it had on {policy.name}"
+        loaded = f"loaded from {self.settings['load']}, trained on {policy.name}"
         rows = [
             ("States, inputs, horizon", f"{states}, {inputs}, {policy.horizon:g}"),
             ("Method", policy.method),
