@@ -98,7 +98,7 @@ def calibrated(system: System, critic: Critic, trials: list[Trial], rng: np.rand
     """Windows let the value drift by a function of time. Whole paths set that right."""
     # Few paths from the box are in the valleys of J at early times, so more set out from there.
     valleys = trials[0].x[: len(trials[0].costs) // 2]
-    extra = run_trial(system, critic, valleys, rng, 2 * critic.layout.clock.fineness)
+    extra = run_trial(system, critic, valleys, rng, critic.layout.clock.finest)
     visits = [(trial.x, trial.times, trial.costs_to_go) for trial in (*trials, extra) if not trial.escaped]
     x, times, costs_to_go = map(np.concatenate, zip(*visits, strict=True))
     targets, moment = Targets(system.tensor(x), times, system.tensor(costs_to_go), None), critic.at(times)

@@ -37,6 +37,11 @@ class Clock(NamedTuple):
         """Into how many parts accurate work divides a step. Where steps are few, each matters more."""
         return float(np.clip(100 / self.steps, 1, 2))
 
+    @property
+    def finest(self) -> float:
+        """The fineness of whole paths that set or check values. A table must share it with its check."""
+        return 2 * self.fineness
+
     def pace(self, left: Floats) -> Floats:
         """The inverse of the fastest time constant, where `left` is the time left."""
         return np.hypot(self.rate, CLOSING / (left + self.layer))

@@ -36,7 +36,7 @@ def judge(system: System, critic: Critic, start: Floats | None, seed: int) -> Ve
     step_cost = max(1, len(layout.region) * max(1 / CHEAP_STATES, len(layout.pairs) / CHEAP_PRODUCTS))
     paths = int(np.clip(2.5e5 / (layout.clock.steps * step_cost), 256, 3072))
     starts = uniform(system.problem.box, paths, rng) if start is None else np.tile(start, (paths, 1))
-    trial = run_trial(system, critic, starts, rng, 2 * critic.layout.clock.fineness)
+    trial = run_trial(system, critic, starts, rng, layout.clock.finest)
     if trial.escaped:
         return Verdict(critic, UNBOUNDED, UNBOUNDED, UNBOUNDED, trial, seed)
     excess, stake = estimate_excess(system, critic, trial, rng), trial.stake

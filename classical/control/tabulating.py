@@ -108,7 +108,7 @@ class _Sweep:
 
 
 def _grid(critic: Critic) -> Floats:
-    return critic.layout.clock.grid(2 * critic.layout.clock.fineness)
+    return critic.layout.clock.grid(critic.layout.clock.finest)
 
 
 def _quadrature(system: System, critic: Critic) -> tuple[Floats, Floats]:
@@ -122,6 +122,5 @@ def _quadrature(system: System, critic: Critic) -> tuple[Floats, Floats]:
     choices = np.array(list(itertools.product(range(3), repeat=len(directions))), dtype=int)
     total = HERMITE_POINTS[choices]
     difference = (total**2 - 1) / np.sqrt(2)
-    return HERMITE_WEIGHTS[choices].prod(1), np.array(
-        [total + difference, total - difference]
-    ) / 2 @ directions
+    kicks = np.array([total + difference, total - difference]) / 2 @ directions
+    return HERMITE_WEIGHTS[choices].prod(1), kicks
