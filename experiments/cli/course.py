@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from .command import Outputs
 from .options import index_list
+from .outputs import Outputs
 
 app = typer.Typer(
     no_args_is_help=True, rich_markup_mode=None, help="Write a student's lessons, or grade a class."

@@ -3,8 +3,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from .command import Outputs, resume_command, with_common_options
+from .command import resume_command, with_common_options
 from .options import DryRunOption, JsonOption, YesOption
+from .outputs import Outputs
 
 if TYPE_CHECKING:
     from ..runs import Result

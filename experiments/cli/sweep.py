@@ -3,8 +3,8 @@ from typing import Annotated
 
 import typer
 
-from .command import Outputs
 from .options import DryRunOption, JsonOption, YesOption
+from .outputs import Outputs
 from .spending import show_free_run, show_quote
 
 

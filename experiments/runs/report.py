@@ -32,6 +32,7 @@ def render(result: "Result", versions: Mapping[str, str]) -> str:
     return template.render(
         title=result.title,
         origin=result.origin,
+        read=result.read,
         summary=[_block(table, result.title) for table in result.all_tables()],
         sections=[
             (section.title, [_block(item, section.title) for item in section.items])

@@ -2,7 +2,7 @@
 
 import platform
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
@@ -47,6 +47,8 @@ class Result(ABC):
 
     settings: Mapping[str, Any]
     """Every input that decides the result, among them `seed` and `backend` where they apply."""
+    read: Sequence[str] = ()
+    """How each input file was understood, in one line: "club.gml: 34 agents, 156 edges, two-way"."""
 
     def __post_init__(self) -> None:
         """What QPU time has paid for is saved at once, whether or not the caller thinks of it."""
@@ -117,6 +119,8 @@ class Result(ABC):
 
     def to_json(self) -> dict[str, Any]:
         common = {key: self.settings[key] for key in ("backend", "seed") if key in self.settings}
+        if self.read:
+            common["read"] = self.read
         if self._hardware is not None:
             from ..hardware.comparison import hardware_data
 

@@ -21,6 +21,8 @@ def as_text(result: "Result") -> str:
         file=page, width=width, markup=False, emoji=False, color_system=None, force_jupyter=False
     )
     console.print(result.title)
+    for line in result.read:
+        console.print(f"Read {line}", soft_wrap=True)
     for table in result.all_tables():
         console.print()
         if table.caption:
