@@ -1,7 +1,6 @@
 """Sampling on Aer, around its traps."""
 
-import functools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -20,7 +19,6 @@ from .transpiling import CircuitCache, for_device, for_simulator
 # the next seed. Beyond this many shots, bindings would share their samples.
 SEED_SPACING = 2113
 PACKED_QUBITS = 12
-MANY_BINDINGS = 100
 # Aer holds tens of kilobytes for each binding until its job ends.
 BINDINGS_PER_JOB = 4096
 
@@ -52,56 +50,72 @@ def side_by_side(circuit: QuantumCircuit, copies: int) -> QuantumCircuit:
 
 
 def with_plain_parameters(task: Task) -> Task:
-    """Aer evaluates expressions slowly, and again for each use. Evaluate each once, as a new parameter."""
+    """Evaluate each parameter expression once, and put a new parameter in its place.
+
+    Aer would evaluate it slowly, and again for each use. It would also hash it, which Qiskit cannot do
+    for an expression that cancels to a negative number.
+    """
     circuit, columns = task.circuit.copy_empty_like(), dict(task.columns)
     circuit.global_phase = 0
+    replacements: dict[str, Parameter] = {}
 
-    @functools.cache
     def plain(angle: Any) -> Any:
-        if not isinstance(angle, ParameterExpression) or angle.is_symbol() or not angle.parameters:
+        if not isinstance(angle, ParameterExpression) or angle.is_symbol():
             return angle
-        inputs = list(angle.parameters)
-        rows = zip(*(columns[parameter.name].tolist() for parameter in inputs), strict=True)
-        name = f"<expression {len(columns)}>"
-        columns[name] = np.array([angle.bind_all(dict(zip(inputs, row, strict=True))) for row in rows]).real
-        return Parameter(name)
+        if not (inputs := list(angle.parameters)):
+            return float(angle)
+        if (text := str(angle)) not in replacements:
+            rows = zip(*(columns[parameter.name].tolist() for parameter in inputs), strict=True)
+            values = [angle.bind_all(dict(zip(inputs, row, strict=True))) for row in rows]
+            replacements[text] = Parameter(f"<expression {len(replacements)}>")
+            columns[replacements[text].name] = np.real(values)
+        return replacements[text]
 
     for gate in task.circuit.data:
-        is_plain = not (gate.is_standard_gate() and gate.is_parameterized())
-        circuit.append(gate if is_plain else gate.replace(params=list(map(plain, gate.params))), copy=False)
+        if gate.is_standard_gate() and gate.is_parameterized():
+            gate = gate.replace(params=list(map(plain, gate.params)))
+        circuit.append(gate, copy=False)
     return task._replace(circuit=circuit, columns=columns)
 
 
-def sample(simulator: AerSimulator, task: Task, rng: np.random.Generator, **options: Any) -> tuple[Ints, int]:
-    """The task's outcomes, and the number of Aer jobs that gave them."""
-    if task.bindings >= MANY_BINDINGS:
-        task = with_plain_parameters(task)
+def _jobs(task: Task, *, noisy: bool) -> Iterator[tuple[QuantumCircuit, Any]]:
+    """The circuit and the `parameter_binds` of each Aer job, in the order of the bindings."""
     circuit = task.circuit
-    shot_by_shot = options.get("noise_model", simulator.options.noise_model) is not None or is_dynamic(
-        circuit
-    )
-    # Aer runs a circuit once if the transpiler has removed its parameters.
-    alone = (shot_by_shot and task.shots > SEED_SPACING) or not circuit.num_parameters
-    batch = 1 if alone else BINDINGS_PER_JOB
-    rows = []
-    for first in range(0, task.bindings, batch):
-        binds = {
-            parameter: task.columns[parameter.name][first : first + batch].tolist()
-            for parameter in circuit.parameters
-        }
-        result = simulator.run(
-            circuit,
-            parameter_binds=[binds] if binds else None,
-            shots=task.shots,
-            seed_simulator=fresh_seed(rng),
-            **options,
-        ).result()
-        if not result.success:
+    if (
+        task.bindings == 1
+        or not circuit.num_parameters  # Aer would run it once, if the transpiler has removed them.
+        or (task.shots > SEED_SPACING and (noisy or is_dynamic(circuit)))
+        or any(gate.is_parameterized() and len(gate.qubits) > 1 for gate in circuit.data)
+    ):
+        for row in range(task.bindings):
+            values = [task.columns[parameter.name][row] for parameter in circuit.parameters]
+            yield circuit.assign_parameters(values), None
+        return
+    task = with_plain_parameters(task)
+    for first in range(0, task.bindings, BINDINGS_PER_JOB):
+        rows = slice(first, first + BINDINGS_PER_JOB)
+        yield (
+            task.circuit,
+            [{each: task.columns[each.name][rows].tolist() for each in task.circuit.parameters}],
+        )
+
+
+def sample(simulator: AerSimulator, task: Task, rng: np.random.Generator, **options: Any) -> tuple[Ints, int]:
+    """The task's outcomes, of shape (bindings, shots), and the number of Aer jobs that gave them."""
+    noisy = options.get("noise_model", simulator.options.noise_model) is not None
+    outcomes, jobs = np.empty((task.bindings, task.shots), np.int64), 0
+    rows = iter(outcomes)
+    for circuit, binds in _jobs(task, noisy=noisy):
+        job = simulator.run(
+            circuit, parameter_binds=binds, shots=task.shots, seed_simulator=fresh_seed(rng), **options
+        )
+        if not (result := job.result()).success:
             raise RunError(f"Aer could not run the circuit: {result.status}")
+        jobs += 1
         for experiment in result.results:
             counts = {int(code, 16): count for code, count in experiment.data.counts.items()}
-            rows.append(shuffled_outcomes(counts, rng))
-    return np.stack(rows), -(-task.bindings // batch)
+            next(rows)[:] = shuffled_outcomes(counts, rng)
+    return outcomes, jobs
 
 
 class AerExecutor:
