@@ -11,9 +11,11 @@ from qiskit_aer import AerSimulator
 from classical.checks import Ints
 from classical.errors import RunError
 
+from .aer_job import LONG_JOB_SECONDS, estimated_seconds, run_job
 from .requests import Task
 from .shots import fresh_seed, shuffled_outcomes
-from .transpiling import CircuitCache, for_device, for_simulator
+from .transpiling import CircuitCache, cost_of, for_simulator
+from .users_simulator import SimulatorCompiler
 
 # Aer seeds the experiments of a job this far apart, and where it simulates shot by shot, each shot with
 # the next seed. Beyond this many shots, bindings would share their samples.
@@ -78,13 +80,13 @@ def with_plain_parameters(task: Task) -> Task:
     return task._replace(circuit=circuit, columns=columns)
 
 
-def _jobs(task: Task, *, noisy: bool) -> Iterator[tuple[QuantumCircuit, Any]]:
-    """The circuit and the `parameter_binds` of each Aer job, in the order of the bindings."""
+def _jobs(task: Task, batch: int) -> Iterator[tuple[QuantumCircuit, Any]]:
+    """The circuit and the `parameter_binds` of each Aer job, with up to `batch` bindings in each."""
     circuit = task.circuit
+    # Aer ignores `parameter_binds` in controlled gates, and runs a circuit once if it has no parameters.
     if (
-        task.bindings == 1
-        or not circuit.num_parameters  # Aer would run it once, if the transpiler has removed them.
-        or (task.shots > SEED_SPACING and (noisy or is_dynamic(circuit)))
+        min(batch, task.bindings) == 1
+        or not circuit.num_parameters
         or any(gate.is_parameterized() and len(gate.qubits) > 1 for gate in circuit.data)
     ):
         for row in range(task.bindings):
@@ -92,29 +94,33 @@ def _jobs(task: Task, *, noisy: bool) -> Iterator[tuple[QuantumCircuit, Any]]:
             yield circuit.assign_parameters(values), None
         return
     task = with_plain_parameters(task)
-    for first in range(0, task.bindings, BINDINGS_PER_JOB):
-        rows = slice(first, first + BINDINGS_PER_JOB)
-        yield (
-            task.circuit,
-            [{each: task.columns[each.name][rows].tolist() for each in task.circuit.parameters}],
-        )
+    for first in range(0, task.bindings, batch):
+        rows = slice(first, first + batch)
+        yield task.circuit, [{p: task.columns[p.name][rows].tolist() for p in task.circuit.parameters}]
 
 
 def sample(simulator: AerSimulator, task: Task, rng: np.random.Generator, **options: Any) -> tuple[Ints, int]:
     """The task's outcomes, of shape (bindings, shots), and the number of Aer jobs that gave them."""
-    noisy = options.get("noise_model", simulator.options.noise_model) is not None
+    circuit = task.circuit
+    shot_by_shot = bool(options.get("noise_model", simulator.options.noise_model)) or is_dynamic(circuit)
+    qubits = cost_of(circuit).qubits
+    if options.get("method") == "matrix_product_state":
+        qubits = min(qubits, PACKED_QUBITS)  # Its states are only slightly entangled.
+    seconds = estimated_seconds(len(circuit), qubits, task.shots, shot_by_shot=shot_by_shot)
+    if shot_by_shot and task.shots > SEED_SPACING:
+        batch = 1
+    else:
+        batch = int(np.clip(LONG_JOB_SECONDS / seconds, 1, BINDINGS_PER_JOB))
     outcomes, jobs = np.empty((task.bindings, task.shots), np.int64), 0
     rows = iter(outcomes)
-    for circuit, binds in _jobs(task, noisy=noisy):
-        job = simulator.run(
-            circuit, parameter_binds=binds, shots=task.shots, seed_simulator=fresh_seed(rng), **options
-        )
-        if not (result := job.result()).success:
-            raise RunError(f"Aer could not run the circuit: {result.status}")
+    for bound, binds in _jobs(task, batch):
+        own = {"parameter_binds": binds, "shots": task.shots, "seed_simulator": fresh_seed(rng)}
+        answer = run_job(simulator, bound, options | own, seconds)
+        if isinstance(answer, str):
+            raise RunError(f"Aer could not run the circuit: {answer}")
         jobs += 1
-        for experiment in result.results:
-            counts = {int(code, 16): count for code, count in experiment.data.counts.items()}
-            next(rows)[:] = shuffled_outcomes(counts, rng)
+        for counts in answer:
+            next(rows)[:] = shuffled_outcomes({int(code, 16): count for code, count in counts.items()}, rng)
     return outcomes, jobs
 
 
@@ -129,18 +135,11 @@ class AerExecutor:
         self.name = "aer" if simulator is None else str(simulator.name)
         self.noisy = self._simulator.options.noise_model is not None
         self.jobs = 0
-        self._transpiled = CircuitCache(self._transpile)
+        self._transpiled = CircuitCache(for_simulator if simulator is None else SimulatorCompiler(simulator))
         self._packed: dict[tuple[int, int], QuantumCircuit] = {}
 
     def transpile(self, circuit: QuantumCircuit) -> QuantumCircuit:
         return self._transpiled(circuit)
-
-    def _transpile(self, circuit: QuantumCircuit) -> QuantumCircuit:
-        if self._is_ours:
-            return for_simulator(circuit)
-        # The user's gate set decides where their noise applies. Starting from `u` and `cx` keeps
-        # controlled rotations out of it.
-        return for_users_simulator(for_simulator(circuit), self._simulator)
 
     def execute(self, tasks: Sequence[Task], rng: np.random.Generator) -> list[Ints]:
         return [self._sample_packed(task, rng) for task in tasks]
@@ -161,7 +160,8 @@ class AerExecutor:
         if copies == 1:
             return codes
         shifts = circuit.num_clbits * np.arange(copies)
-        unpacked: Ints = (codes[:, :, None] >> shifts) & ((1 << circuit.num_clbits) - 1)
+        unpacked: Ints = codes[:, :, None] >> shifts
+        unpacked &= (1 << circuit.num_clbits) - 1
         return unpacked.reshape(task.bindings, -1)[:, : task.shots]
 
     def _copies(self, task: Task) -> int:
@@ -170,10 +170,3 @@ class AerExecutor:
         # Keep the state smaller than the sample, or simulating it costs more than the shots saved.
         room = min(PACKED_QUBITS, task.shots.bit_length() - 3 - len(task.circuit).bit_length() // 4)
         return max(1, room // int(max(task.circuit.num_qubits, task.circuit.num_clbits)))
-
-
-def for_users_simulator(circuit: QuantumCircuit, simulator: AerSimulator) -> QuantumCircuit:
-    target = simulator.target
-    if target.build_coupling_map() is None and {"u", "cx"} <= set(target.operation_names):
-        return circuit
-    return for_device(circuit, target, simulator.name)

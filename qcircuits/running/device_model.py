@@ -17,13 +17,12 @@ from classical.checks import Ints
 from classical.errors import InputError
 
 from .aer import sample
+from .aer_job import estimated_seconds
 from .requests import Task
 from .transpiling import CircuitCache, check_native, for_device
 
 MAX_ENTANGLED_QUBITS = 20
-# In updates of one amplitude by one gate, of which a core does some 250 million a second.
-MAX_WORK = 45e9
-GATE_OVERHEAD = 2_000
+MAX_SECONDS = 180
 
 
 @functools.cache
@@ -90,12 +89,10 @@ def noise_model(target: Target, qubits: tuple[int, ...]) -> NoiseModel:
 
 
 def refuse_long_work(circuit: QuantumCircuit, shots: int) -> None:
-    """Aer follows each noisy shot on its own, or one density matrix once shots outnumber amplitudes."""
-    amplitudes = 2**circuit.num_qubits
-    each_shot = len(circuit) * (amplitudes + GATE_OVERHEAD)
-    work = len(circuit) * amplitudes**2 if shots > amplitudes else shots * each_shot
-    if work > MAX_WORK:
-        most = int(MAX_WORK // each_shot)
+    """Refuse a circuit that would take many minutes with noise, and say how many shots would do."""
+    seconds = functools.partial(estimated_seconds, len(circuit), circuit.num_qubits, shot_by_shot=True)
+    if seconds(shots) > MAX_SECONDS:
+        most = min(int(MAX_SECONDS / seconds(1)), 2**circuit.num_qubits)
         fewer = f"--shots {most} or fewer, " if most else ""
         raise InputError(
             f"With noise, {shots:,} shots of {len(circuit):,} gates on {circuit.num_qubits} joined qubits "
@@ -126,7 +123,7 @@ class DeviceModelExecutor:
         for task in tasks:
             codes = np.zeros((task.bindings, task.shots), np.int64)
             for clbit, bits in self.measured_bits(task, rng):
-                codes |= bits << clbit
+                codes |= np.left_shift(bits, clbit, out=bits)
             results.append(codes)
         self.jobs += 1
         return results

@@ -3,16 +3,20 @@
 import functools
 from collections import defaultdict
 from collections.abc import Callable
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from qiskit import QuantumCircuit, transpile
 from qiskit.circuit.library import CXGate
-from qiskit.transpiler import PassManager, Target, passes
+from qiskit.transpiler import PassManager, Target, TranspilerError, passes
 from qiskit.transpiler.preset_passmanagers import generate_translation_passmanager
 
 from classical.errors import InputError, RunError
 
 Value = TypeVar("Value")
+MAX_ROUTED_GATES = 5_000
+# Qiskit's time to translate phase gates grows as the square of their number. Beyond this many two-qubit
+# gates, it is given the circuit in `u` and `cx`, which is several times faster and a little longer.
+MANY_GATES = 1_000
 
 
 class Cost(NamedTuple):
@@ -45,7 +49,9 @@ class CircuitCache(Generic[Value]):
 
 def for_simulator(circuit: QuantumCircuit) -> QuantumCircuit:
     """Aer ignores bound parameters in controlled gates, so leave it none: only `u` and `cx`."""
-    return _simulator_passes().run(circuit)
+    simplified = _simulator_passes().run(circuit)
+    simplified.global_phase = 0
+    return simplified
 
 
 @functools.cache
@@ -56,14 +62,58 @@ def _simulator_passes() -> PassManager:
     return generate_translation_passmanager(None, basis) + tidy
 
 
-def for_device(circuit: QuantumCircuit, target: Target, name: str) -> QuantumCircuit:
-    """Route the circuit onto the device's best qubits, in its native gates."""
+def for_device(circuit: QuantumCircuit, target: Target, name: str, **options: Any) -> QuantumCircuit:
+    """Route the circuit onto the device's best qubits, in its native gates. `options` go to `transpile`."""
     if target.num_qubits and circuit.num_qubits > target.num_qubits:
         raise InputError(
             f"The circuit needs {circuit.num_qubits} qubits, and {name} has {target.num_qubits}. "
             "Choose a larger backend or a smaller problem."
         )
-    return transpile(circuit, target=target, optimization_level=3, seed_transpiler=0)
+    simplified = for_simulator(circuit)
+    gates = simplified.count_ops().get("cx", 0)
+    if gates > MAX_ROUTED_GATES and target.build_coupling_map() is not None:
+        raise InputError(
+            f"The circuit has {gates:,} two-qubit gates, and at most {MAX_ROUTED_GATES:,} are routed onto a "
+            f"device such as {name}, where they would leave only noise. Use a smaller circuit, such as the "
+            "flag form of a Grover selection, or the backend aer."
+        )
+    if gates > MANY_GATES and "optimization_level" not in options:
+        circuit = simplified
+    options = {"optimization_level": 3, "seed_transpiler": 0, **options}
+    try:
+        if _mixes_directed_gates(target):
+            routed = _in_native_directions(transpile(circuit, target=_two_way(target), **options), target)
+        else:
+            routed = transpile(circuit, target=target, **options)
+    except TranspilerError as error:
+        raise InputError(
+            f"{name} cannot run this circuit with its gates and couplings. Choose another backend. "
+            f"Qiskit says: {error.message}"
+        ) from error
+    routed.global_phase = 0
+    return routed
+
+
+def _mixes_directed_gates(target: Target) -> bool:
+    """Whether pairs of qubits differ in their gate and have it one way only, which Qiskit cannot route."""
+    pairs = {pair for pair in target.qargs or () if pair and len(pair) == 2}
+    kinds = {frozenset(target.operation_names_for_qargs(pair)) for pair in pairs}
+    return len(kinds) > 1 and any(pair[::-1] not in pairs for pair in pairs)
+
+
+def _two_way(target: Target) -> Target:
+    """The target as if each two-qubit gate also worked in the other direction."""
+    both = Target(num_qubits=target.num_qubits, dt=target.dt, qubit_properties=target.qubit_properties)
+    for name, uses in target.items():
+        reverses = {qubits[::-1]: properties for qubits, properties in uses.items() if qubits}
+        operation = target.operation_from_name(name)
+        both.add_instruction(operation, {**reverses, **uses} if reverses else None, name=name)
+    return both
+
+
+def _in_native_directions(routed: QuantumCircuit, target: Target) -> QuantumCircuit:
+    turn = [passes.GateDirection(None, target), passes.Optimize1qGatesDecomposition(target=target)]
+    return PassManager(turn).run(routed)
 
 
 def check_native(circuit: QuantumCircuit, target: Target) -> None:
