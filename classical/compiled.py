@@ -1,28 +1,27 @@
 """How kernels are compiled, and how their compilation is kept out of reported times."""
 
-import functools
-import hashlib
+import contextlib
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+
+from .kernel_cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 STEP_OPTIONS = {"_nrt": False, "forceinline": True}
 
 
 def kernel(function: Function) -> Function:
-    """Compile with numba, cached on disk."""
-    return _compile(function, fastmath=False)
+    """Compile with numba, cached on disk. Other threads go on meanwhile, so one can answer Ctrl-C."""
+    return _compile(function, fastmath=False, nogil=True)
 
 
 def summing_kernel(function: Function) -> Function:
     """A kernel whose sums may be reordered, so that they can use vector instructions."""
-    return _compile(function, fastmath={"reassoc", "contract"})
+    return _compile(function, fastmath={"reassoc", "contract"}, nogil=True)
 
 
 def step_kernel(function: Function) -> Function:
@@ -34,22 +33,14 @@ def step_kernel(function: Function) -> Function:
 
 
 def _compile(function: Function, **options: Any) -> Function:
-    compiled: Any = numba.njit(cache=True, error_model="numpy", **options)(function)
+    compiled: Any = numba.njit(error_model="numpy", **options)(function)
     if not numba.config.DISABLE_JIT:
-        # numba watches only the kernel's own file, and would keep old copies of the kernels that it calls.
-        folders = {Path(__file__).parent, Path(function.__code__.co_filename).parent}
-        index = compiled._cache._cache_file
-        index._source_stamp = (index._source_stamp, *sorted(map(_digest_of_kernels, folders)))
+        with contextlib.suppress(RuntimeError):  # No folder is writable, so each run compiles for itself.
+            compiled._cache = KernelCache(function)
     return cast(Function, compiled)
 
 
-@functools.cache
-def _digest_of_kernels(folder: Path) -> str:
-    sources = (path.read_bytes() for path in sorted(folder.glob("*.py")))
-    return hashlib.sha256(b"".join(source for source in sources if b"kernel" in source)).hexdigest()
-
-
-@contextmanager
+@contextlib.contextmanager
 def stopwatch() -> Iterator[Callable[[], float]]:
     """Yield a function that gives the seconds so far, less those spent compiling or loading kernels."""
     compiling = event.TimingListener()
