@@ -11,7 +11,22 @@ import typer
 
 from classical.errors import InputError, RunError
 
-from . import amplify, assign, bench, choose, control, course, demo, game, jobs, learn, reproduce, sweep, sync
+from . import (
+    amplify,
+    assign,
+    bench,
+    choose,
+    control,
+    course,
+    demo,
+    game,
+    interrupts,
+    jobs,
+    learn,
+    reproduce,
+    sweep,
+    sync,
+)
 from .command import with_common_options
 
 app = typer.Typer(
@@ -80,7 +95,18 @@ def run() -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     # Importing Qiskit and numba makes many lasting objects, which the collector need not keep visiting.
     gc.set_threshold(100_000)
-    status = main()
+    interrupts.stop_on_interrupt()
+    try:
+        status = main()
+    except BaseException:
+        # Compiled code may turn Ctrl-C into another exception.
+        if not interrupts.noticed.is_set():
+            raise
+        status = interrupts.INTERRUPTED
+    if interrupts.noticed.is_set():
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(status)  # Waiting for a library's threads could take as long as their work.
     gc.freeze()
     sys.exit(status)
 
