@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -62,7 +62,7 @@ class Choice:
 
 
 def _action_set(name: str, chosen: int | Iterable[int], actions: int) -> tuple[int, ...]:
-    listed = chosen if isinstance(chosen, Iterable) else [chosen]
+    listed: Any = chosen if np.iterable(chosen) and not isinstance(chosen, str | bytes) else [chosen]
     indices = [whole_number(f"Each {name} action", index, 0, actions - 1) for index in listed]
     if not indices:
         raise InputError(f"{name} lists no action. Give at least one, counting from 0.")

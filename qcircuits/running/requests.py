@@ -13,6 +13,7 @@ from classical.checks import Floats, Ints, finite_array, whole_number
 from classical.errors import InputError
 
 MAX_SHOTS = 100_000_000
+MAX_BINDING_SHOTS = 10_000_000
 MAX_CLBITS = 63
 
 
@@ -87,6 +88,11 @@ def checked_task(request: Request, executor: Executor) -> Task:
             f"has {request.circuit.num_clbits}."
         )
     shots = whole_number("shots", request.shots, 1, MAX_SHOTS)
+    if shots > MAX_BINDING_SHOTS:
+        raise InputError(
+            f"A circuit takes at most {MAX_BINDING_SHOTS:,} shots, not {shots:,}. Use fewer, or the backend "
+            "exact, which draws any number from the closed form at once."
+        )
     columns = request.columns()
     bindings = max(map(len, columns.values()), default=1)
     if bindings * shots > MAX_SHOTS:

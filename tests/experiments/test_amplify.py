@@ -3,10 +3,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from qiskit import qasm3
 from qiskit.quantum_info import Statevector
+from qiskit_aer import AerSimulator
 
 import qagents
+from qcircuits.running.device_model import device_model
 
 
 @pytest.mark.parametrize("backend", ["aer", "exact"])
@@ -99,3 +103,88 @@ def test_repeated_lists_add_up_and_phases_may_be_fractions_of_pi(cli):
         "amplify --actions 9 --marked 0 --marked 5 --valid 0,1,2 --valid 3,4,5,6,7 --phi1 pi --phi2 pi --json"
     )
     assert run.json["exact"] == pytest.approx([0.5, 0, 0, 0, 0, 0.5, 0, 0, 0], abs=1e-12)
+
+
+@st.composite
+def selections(draw, most):
+    """The arguments of `amplify`: a size, a mask, a marked set, a form, and a probability or phases."""
+    actions = draw(st.integers(2, most))
+    valid = draw(st.none() | st.lists(st.integers(0, actions - 1), min_size=2, unique=True))
+    allowed = valid or range(actions)
+    marked = draw(st.lists(st.sampled_from(allowed), min_size=1, max_size=len(allowed) - 1, unique=True))
+    phase = st.floats(-7, 7)
+    schedule = draw(
+        st.fixed_dictionaries({"probability": st.floats(0.02, 0.98) | st.sampled_from([0, 1])})
+        | st.fixed_dictionaries({"phi1": phase, "phi2": phase, "iterations": st.integers(0, 3)})
+    )
+    form = draw(st.sampled_from(["register", "flag"]))
+    return {"actions": actions, "marked": marked, "valid": valid, "circuit": form, **schedule}
+
+
+def dense_distribution(call):
+    """Eq. 44 as matrices on all the actions, or else the probability that was asked for."""
+    everything = np.arange(call["actions"])
+    valid, marked = np.isin(everything, call["valid"] or everything), np.isin(everything, call["marked"])
+    if "probability" in call:
+        rest = valid & ~marked
+        return call["probability"] * marked / marked.sum() + (1 - call["probability"]) * rest / rest.sum()
+    start = valid / np.sqrt(valid.sum())
+    oracle = np.diag(np.exp(1j * call["phi1"] * marked))
+    diffusion = (1 - np.exp(1j * call["phi2"])) * np.outer(start, start) - np.eye(len(start))
+    return np.abs(np.linalg.matrix_power(diffusion @ oracle, call["iterations"]) @ start) ** 2
+
+
+@settings(max_examples=150)
+@given(selections(40))
+def test_any_selection_on_aer_has_the_dense_distribution(fits, call):
+    result = qagents.amplify(**call, shots=20_000, seed=0)
+    assert result.invalid == 0
+    assert fits(result.counts, dense_distribution(call))
+
+
+@given(selections(12))
+def test_any_selection_routed_for_a_device_has_the_dense_distribution(fits, call):
+    noiseless = AerSimulator.from_backend(device_model("fake_cairo"), noise_model=None)
+    assert fits(
+        qagents.amplify(**call, shots=5000, backend=noiseless, seed=0).counts, dense_distribution(call)
+    )
+
+
+@settings(max_examples=20)
+@given(selections(8))
+def test_any_selection_on_a_device_model_is_as_close_as_its_gates_allow(call):
+    result = qagents.amplify(**call, shots=4000, backend="fake_kingston", seed=0)
+    distance = np.abs(result.counts / 4000 - dense_distribution(call)).sum() / 2
+    assert distance < 0.05 + 0.005 * result.two_qubit_gates
+
+
+@pytest.mark.parametrize("form", ["register", "flag"])
+def test_every_size_up_to_256_matches_the_closed_form_on_aer(form, fits):
+    marked = {}
+    for actions in range(2, 257):
+        call = {"actions": actions, "marked": [3 % actions], "valid": None, "probability": 0.9}
+        result = qagents.amplify(**call, circuit=form, shots=1000, seed=actions)
+        assert result.invalid == 0
+        marked[actions] = result.counts[3 % actions]
+        assert fits([marked[actions], 1000 - marked[actions]], [0.9, 0.1])
+    totals = [sum(marked.values()), 255_000 - sum(marked.values())]
+    assert fits(totals, [0.9, 0.1])
+    assert not fits(totals, [0.895, 0.105])
+
+
+def test_more_shots_than_a_circuit_takes_are_refused_but_the_closed_form_draws_them():
+    with pytest.raises(qagents.InputError, match=r"at most 10,000,000 shots.*exact"):
+        qagents.amplify(4, [1], probability=0.9, shots=10**8)
+    assert qagents.amplify(4, [1], probability=0.9, shots=10**8, backend="exact").counts.sum() == 10**8
+
+
+@pytest.mark.parametrize(
+    "wrong", [object(), "many", b"1", 1.5j, [[1]], {"a": 1}, np.ones((2, 2)), np.array(0.5j)]
+)
+@pytest.mark.parametrize(
+    "name",
+    ["actions", "marked", "valid", "phi1", "phi2", "iterations", "circuit", "shots", "backend", "seed"],
+)
+def test_wrong_types_are_input_errors(name, wrong):
+    with pytest.raises(qagents.InputError):
+        qagents.amplify(**{"actions": 4, "marked": [1], "phi1": 1, "phi2": 1, name: wrong})
