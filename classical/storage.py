@@ -7,8 +7,8 @@ import secrets
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -19,6 +19,8 @@ from .errors import InputError
 
 PathLike = str | os.PathLike[str]
 RESULT_KINDS = ("run", "agent", "policy")
+RESULT_FILES = ("report.html", *(f"{kind}.{suffix}" for kind in RESULT_KINDS for suffix in ("json", "npz")))
+RESERVATION = ".reserved"
 
 
 class Record(NamedTuple):
@@ -85,10 +87,42 @@ def refuse_occupied(folder: PathLike, kind: str) -> None:
         raise InputError(f"{folder} already holds a saved {kind}. Choose a new folder.")
 
 
-def refuse_results(folder: PathLike) -> None:
+def refuse_results(folder: PathLike, other_files: Iterable[str] = ()) -> None:
     """Refuse a folder with anything that saving a run there could replace."""
+    if not isinstance(folder, str | os.PathLike):
+        raise InputError(f"The folder must be a path, not {folder!r}.")
+    if os.path.lexists(folder) and not Path(folder).is_dir():
+        raise InputError(f"A run is saved in a folder, but {folder} is a file. Choose a new folder.")
     for kind in RESULT_KINDS:
         refuse_occupied(folder, kind)
+    for name in (*RESULT_FILES, *other_files):
+        if os.path.lexists(Path(folder, name)):
+            raise InputError(f"{folder} already holds {name}, which would be replaced. Choose a new folder.")
+
+
+@contextmanager
+def reserved(folder: PathLike) -> Iterator[None]:
+    """Keep other runs out of a folder. If nothing is saved there, no trace of it is left."""
+    import filelock
+
+    place = Path(folder).resolve()
+    new_folders = [each for each in (place, *place.parents) if not each.exists()]
+    place.mkdir(parents=True, exist_ok=True)
+    lock = filelock.FileLock(place / RESERVATION, blocking=False, is_singleton=True)
+    try:
+        lock.acquire()
+    except filelock.Timeout:
+        raise InputError(f"Another run is going to save in {folder}. Choose a new folder.") from None
+    try:
+        yield
+    finally:
+        with suppress(OSError):
+            if lock.lock_counter == 1:
+                (place / RESERVATION).unlink()
+        lock.release()
+        with suppress(OSError):
+            for each in new_folders:
+                each.rmdir()
 
 
 def save_record(

@@ -1,7 +1,8 @@
 """A circuit as OpenQASM 3, as text or as a picture."""
 
+import re
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from qiskit import QuantumCircuit, qasm3
 
@@ -13,10 +14,28 @@ if TYPE_CHECKING:
 PICTURE_SUFFIXES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 MAX_PICTURE_GATES, MAX_TEXT_GATES = 400, 2_000
 MAX_DRAWN_QUBITS = 50
+MAX_EXPORT_BYTES = 200_000_000
+QASM_START = b'OPENQASM 3.0;\ninclude "stdgates.inc";'
+PICTURE_MARK = "A circuit drawn by qagents"
+
+
+def qasm_text(circuit: QuantumCircuit) -> str:
+    return str(qasm3.dumps(circuit))
 
 
 def save_qasm(circuit: QuantumCircuit, path: PathLike) -> None:
-    write_text(path, qasm3.dumps(circuit))
+    write_text(path, qasm_text(circuit))
+
+
+def is_export(path: PathLike) -> bool:
+    """Whether a file is empty, or OpenQASM or a drawing as written here, and so may be replaced."""
+    if not Path(path).is_file() or Path(path).stat().st_size > MAX_EXPORT_BYTES:
+        return False
+    content = Path(path).read_bytes()
+    is_text_drawing = re.search(r"^ *\S+: (─|┤)".encode(), content[:10_000], re.MULTILINE) is not None
+    return (
+        not content or content.startswith(QASM_START) or PICTURE_MARK.encode() in content or is_text_drawing
+    )
 
 
 def _opening(circuit: QuantumCircuit, most_gates: int) -> tuple[QuantumCircuit, str]:
@@ -59,5 +78,9 @@ def save_drawing(circuit: QuantumCircuit, path: PathLike) -> None:
     if suffix not in PICTURE_SUFFIXES:
         write_text(path, text_drawing(circuit) + "\n")
         return
+    is_jpeg = suffix in (".jpg", ".jpeg")
+    mark: Any = (
+        {"pil_kwargs": {"comment": PICTURE_MARK}} if is_jpeg else {"metadata": {"Title": PICTURE_MARK}}
+    )
     with atomic_file(path) as file:
-        picture(circuit).savefig(file, format=suffix[1:], bbox_inches="tight", dpi=150)
+        picture(circuit).savefig(file, format=suffix[1:], bbox_inches="tight", dpi=150, **mark)

@@ -43,15 +43,15 @@ def with_common_options(function: Command) -> Callable[..., None]:
     @functools.wraps(function)
     def command(**arguments: Any) -> None:
         outputs, backend = _options(Outputs, arguments), arguments.get("backend")
-        outputs.check()
-        if backend is not None:
-            spending = _options(Spending, arguments)
-            if is_hardware(backend):
-                return _start_on_hardware(function, arguments, spending.hardware(backend, outputs.out))
-            spending.check_local(backend)
-            if spending.dry_run:
-                return show_free_run(backend, f"{backend} runs on this machine", as_json=outputs.as_json)
-        return outputs.deliver(_call(function, arguments))
+        with outputs.reserved(function.__name__):
+            if backend is not None:
+                spending = _options(Spending, arguments)
+                if is_hardware(backend):
+                    return _start_on_hardware(function, arguments, spending.hardware(backend, outputs.out))
+                spending.check_local(backend)
+                if spending.dry_run:
+                    return show_free_run(backend, f"{backend} runs on this machine", as_json=outputs.as_json)
+            return outputs.deliver(_call(function, arguments))
 
     parameters = [*own.values(), *added]
     command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]

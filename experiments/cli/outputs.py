@@ -1,8 +1,10 @@
 """Where a command's result goes: the terminal, `--json`, `--out`, `--qasm` and `--draw`."""
 
+import contextlib
 import json
 import sys
 import tempfile
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -17,6 +19,8 @@ if TYPE_CHECKING:
     from ..runs import Result
 
 TERMINAL = Path("-")
+# What commands save beside the files of every run.
+EXTRA_FILES = {"sync": ("gain.npz", "uncertified-gain.npz"), "reproduce": ("findings.csv",)}
 
 
 @dataclass(frozen=True)
@@ -31,20 +35,44 @@ class Outputs:
         typer.Option(metavar="[FILE]", help="Draw the circuit: here, or in a .png, .svg, .pdf or text file."),
     ] = None
 
-    def check(self) -> None:
+    @contextlib.contextmanager
+    def reserved(self, command: str) -> Iterator[None]:
         """Find out before the work, not after it, that its results have nowhere to go."""
-        from classical.storage import refuse_results
+        from classical.storage import refuse_results, reserved
         from qcircuits.hardware.messages import refuse_journal
 
-        if self.out is not None:
-            refuse_results(self.out)
-            refuse_journal(self.out)
-            _check_writable("--out", self.out)
-        for option, path in (("--qasm", self.qasm), ("--draw", self.draw)):
-            if path is not None and path != TERMINAL:
-                if path.is_dir():
-                    raise InputError(f"{option} needs a file's name, but {path} is a folder.")
-                _check_writable(option, path.parent)
+        from ..runs.exporting import exporting_circuit
+
+        self._check_circuit_files()
+        with contextlib.ExitStack() as stack:
+            stack.enter_context(exporting_circuit(self.qasm is not None or self.draw is not None))
+            if self.out is not None:
+                _check_writable("--out", self.out)
+                stack.enter_context(reserved(self.out))
+                refuse_journal(self.out)
+                refuse_results(self.out, EXTRA_FILES.get(command, ()))
+            yield
+
+    def _check_circuit_files(self) -> None:
+        options = {"--qasm": self.qasm, "--draw": self.draw}
+        files = {option: path for option, path in options.items() if path not in (None, TERMINAL) and path}
+        if len({path.resolve() for path in files.values()}) < len(files):
+            raise InputError(f"--qasm and --draw both name {self.qasm}. Give each a file of its own.")
+        for option, path in files.items():
+            from qcircuits.export import is_export
+
+            if path.is_dir():
+                raise InputError(f"{option} needs a file's name, but {path} is a folder.")
+            if path.exists() and not is_export(path):
+                raise InputError(
+                    f"{option} would replace {path}, which is no circuit that qagents wrote. "
+                    "Choose another name."
+                )
+            if self.out is not None and _belongs_to_run(path.resolve(), self.out.resolve()):
+                raise InputError(
+                    f"{option} names {path}, which --out needs for the run. Choose another name."
+                )
+            _check_writable(option, path.parent)
 
     def deliver(self, result: "Result") -> None:
         report = None
@@ -72,10 +100,10 @@ class Outputs:
 
         circuit = result.logical_circuit()
         if circuit is None:
-            raise InputError(
-                "--qasm and --draw need a circuit, and this method is classical. Leave them out."
-            )
-        if self.qasm is not None:
+            raise InputError("--qasm and --draw need a circuit, and no step of this run had one.")
+        if self.qasm == TERMINAL:
+            print(export.qasm_text(circuit), file=self._remarks)
+        elif self.qasm is not None:
             export.save_qasm(circuit, self.qasm)
         if self.draw == TERMINAL:
             print(export.text_drawing(circuit), file=self._remarks)
@@ -83,8 +111,18 @@ class Outputs:
             export.save_drawing(circuit, self.draw)
 
 
+def _belongs_to_run(file: Path, run: Path) -> bool:
+    return run.is_relative_to(file) or (
+        file.parent == run and file.suffix.lower() in (".json", ".npz", ".html", ".csv")
+    )
+
+
 def _check_writable(option: str, folder: Path) -> None:
     nearest = next(place for place in (folder, *folder.absolute().parents) if place.exists())
+    if not nearest.is_dir():
+        raise InputError(
+            f"{option} needs the folder {folder}, but {nearest} is a file. Choose another place."
+        )
     try:
         tempfile.TemporaryFile(dir=nearest).close()
     except OSError as error:

@@ -199,7 +199,7 @@ class SweepResult(Result):
     def save_over(self, folder: Path) -> None:
         """Save in the sweep's own folder, in place of what an earlier attempt wrote."""
         (folder / "run.json").unlink(missing_ok=True)
-        self.save(folder)
+        self.finish_saving(folder)
 
 
 def _point_cells(point: Options) -> dict[str, Cell]:

@@ -77,7 +77,7 @@ def test_a_devices_noise_model_alone_implies_its_couplings():
     backend = Recording(noise_model=NoiseModel.from_backend(device))
     amplify(backend)
     assert set() < backend.pairs() <= set(device.coupling_map)
-    with pytest.raises(qagents.InputError, match="needs 6 qubits.*errors for 5.*coupling_map"):
+    with pytest.raises(qagents.InputError, match=r"needs 6 qubits.*errors for 5.*coupling_map"):
         amplify(backend, 64)
 
 
