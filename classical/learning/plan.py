@@ -9,8 +9,9 @@ from ..checks import Bools, Floats, Ints
 from .experience import Model
 from .priority_queue import empty_queue
 
-HIGHEST_GAMMA = 0.9999
-"""Without any discount, a loop that never ends would have no value."""
+LONGEST_HORIZON = 10_000
+HORIZON_PER_STATE = 10
+"""Without any discount, a loop that never ends would have no value. The longer of these limits holds."""
 
 ESTIMATE = np.dtype(
     [
@@ -87,6 +88,6 @@ class Planner(NamedTuple):
             scale=scale,
             clock=np.zeros(1, CLOCK),
             contenders=np.zeros(actions, bool),
-            gamma=min(gamma, HIGHEST_GAMMA),
+            gamma=min(gamma, 1 - 1 / max(LONGEST_HORIZON, HORIZON_PER_STATE * states)),
             explores=explores,
         )

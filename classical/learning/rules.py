@@ -30,6 +30,11 @@ BASELINES: dict[str, type[Baseline]] = {"epsilon": Epsilon, "softmax": Softmax, 
 CLASSICAL = (*BASELINES, "greedy")
 
 
+def default_gamma(horizon: float) -> float:
+    """0.99, unless a task needs a longer horizon 1 / (1 − γ) than its 100 steps."""
+    return max(GAMMA, 1 - 1 / max(horizon, 1))
+
+
 @dataclass(frozen=True)
 class RuleSettings:
     rule: str

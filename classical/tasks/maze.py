@@ -1,21 +1,31 @@
 """The maze of Rajagopal's Case A, or a user's own map."""
 
+import numbers
+import os
+import reprlib
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from gymnasium.wrappers import TimeLimit
 from numpy.typing import NDArray
+from scipy import sparse
+from scipy.sparse import csgraph
 
 from ..checks import real_number
 from ..errors import InputError
 from ..storage import PathLike
 from .maps import FREE, GOAL, START, WALL, read_map
-from .tables import TableEnv, make_tables
+from .tables import Env, TableEnv, make_tables
 
 MOVES = np.array([(-1, 0), (0, 1), (1, 0), (0, -1)])
 """Up, right, down and left, as (row, column)."""
 CATCH_REWARD, STEP_REWARD = 100.0, -1.0
 PAPER_SLIP = 0.2
+PAPER_STEP_LIMIT = 8000
+JOURNEYS_PER_EPISODE = 20
+SLOWEST_PACE = 0.125
 
 
 class MazeEnv(TableEnv):
@@ -31,7 +41,8 @@ class MazeEnv(TableEnv):
         slip: float = 0.0,
         start: Sequence[int] | None = None,
     ) -> None:
-        self.cells = read_map(Path(__file__).with_name("maze.txt") if map is None else map)
+        self.cells = read_map(_checked_source(map))
+        self.file = str(map) if isinstance(map, str | os.PathLike) else None
         slip = PAPER_SLIP * slip if isinstance(slip, bool) else real_number("slip", slip, 0, 1)
         if start is not None:
             self._move_start(start)
@@ -44,18 +55,29 @@ class MazeEnv(TableEnv):
         caught = kinds[successor] == GOAL
         reward = np.where(caught, CATCH_REWARD, STEP_REWARD)
         super().__init__(make_tables(chance, successor, reward, caught, kinds == START))
-        name = "the map" if map is None or isinstance(map, list | tuple) else map
-        self.shortest_way = self._steps_to_a_goal(landing, name)
-        """The steps from the farthest start to a goal, without slips."""
+        # In a corridor, a move gains a cell unless it slips, and one slip in three loses a cell.
+        pace = max(abs(1 - 4 * slip / 3), SLOWEST_PACE)
+        self.journey = round(self._shortest_way(landing) / pace)
+        """About how many steps lead from the farthest start to a goal. Without slips, exactly so many."""
+        self.step_limit = max(PAPER_STEP_LIMIT, JOURNEYS_PER_EPISODE * self.journey)
 
-    def _move_start(self, start: Sequence[int]) -> None:
-        free = np.argwhere((self.cells == FREE) | (self.cells == START)).tolist()
-        if not isinstance(start, list | tuple) or list(start) not in free:
+    def summary(self) -> str:
+        """Such as "21 × 41 cells, 380 walls, 1 start, 1 goal"."""
+        kinds = {"wall": WALL, "start": START, "goal": GOAL}
+        counts = {name: int((self.cells == symbol).sum()) for name, symbol in kinds.items()}
+        words = [f"{count:,} {name}{'' if count == 1 else 's'}" for name, count in counts.items()]
+        return ", ".join(["{:,} × {:,} cells".format(*self.cells.shape), *words])
+
+    def _move_start(self, start: Any) -> None:
+        free = np.argwhere((self.cells == FREE) | (self.cells == START))
+        place = list(start) if isinstance(start, list | tuple | np.ndarray) and np.iterable(start) else []
+        is_pair = len(place) == 2 and all(isinstance(index, numbers.Real) for index in place)
+        if not (is_pair and (free == place).all(axis=1).any()):
             raise InputError(
-                f"start must be the [row, column] of a free cell, such as {free[0]}, not {start!r}."
+                f"start must be the [row, column] of a free cell, such as {free[0].tolist()}, not {start!r}."
             )
         self.cells[self.cells == START] = FREE
-        self.cells[int(start[0]), int(start[1])] = START
+        self.cells[int(place[0]), int(place[1])] = START
 
     def _landing_cells(self) -> NDArray[np.intp]:
         """Where each move leads from each cell. Walls and edges stop it."""
@@ -63,16 +85,33 @@ class MazeEnv(TableEnv):
         ahead = np.ravel_multi_index((places[0], places[1]), self.cells.shape, mode="clip")
         return np.where(self.cells.ravel()[ahead] == WALL, np.arange(self.cells.size)[:, None], ahead)
 
-    def _steps_to_a_goal(self, landing: NDArray[np.intp], name: object) -> int:
-        reached, starts = self.cells.ravel() == GOAL, np.flatnonzero(self.cells == START)
-        frontier, steps = np.flatnonzero(reached), 0
-        while len(frontier) and not reached[starts].all():
-            steps += 1
-            neighbours = np.unique(landing[frontier])
-            frontier = neighbours[~reached[neighbours]]
-            reached[frontier] = True
-        for row, column in np.argwhere((self.cells == START) & ~reached.reshape(self.cells.shape)):
+    def _shortest_way(self, landing: NDArray[np.intp]) -> int:
+        """The steps from the farthest start to a goal. Every move can be undone, so search from the goals."""
+        rows = np.arange(0, landing.size + 1, len(MOVES))
+        moves = sparse.csr_matrix((np.ones(landing.size), landing.ravel(), rows), (self.cells.size,) * 2)
+        goals = np.flatnonzero(self.cells == GOAL)
+        steps = csgraph.dijkstra(moves, indices=goals, min_only=True).reshape(self.cells.shape)
+        if len(cut_off := np.argwhere((self.cells == START) & np.isinf(steps))):
             raise InputError(
-                f"In {name}, walls cut the start at [{row}, {column}] off from every goal. Open a way."
+                f"In {self.file or 'the map'}, walls cut the start at {cut_off[0].tolist()} off from every "
+                "goal. Open a way."
             )
-        return steps
+        return int(steps[self.cells == START].max())
+
+
+def with_step_limit(env: Env) -> Env:
+    """The last step of `gymnasium.make`: a maze that was given no step limit gets one to suit its map."""
+    return env if isinstance(env, TimeLimit) else TimeLimit(env, env.get_wrapper_attr("step_limit"))
+
+
+def _checked_source(map: Any) -> PathLike | Sequence[str]:
+    if map is None:
+        return Path(__file__).with_name("maze.txt")
+    if isinstance(map, str | os.PathLike):
+        return map
+    try:
+        return ["".join(row) for row in map]
+    except TypeError:
+        raise InputError(
+            f"map must be a file's name, or rows such as ['S.', '.G'], not {reprlib.repr(map)}."
+        ) from None

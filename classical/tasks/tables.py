@@ -1,6 +1,6 @@
 """A whole environment as arrays, which compiled loops can step and dynamic programming can solve."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import gymnasium
 import numpy as np
@@ -10,6 +10,7 @@ from ..checks import Bools, Floats, Ints
 from ..compiled import step_kernel
 from ..errors import InputError
 
+Env: TypeAlias = gymnasium.Env[Any, Any]
 BRANCH = np.dtype([("up_to", "f8"), ("reward", "f8"), ("successor", "i4"), ("ends", "?")], align=True)
 
 
@@ -72,10 +73,12 @@ def draw_branch(tables: Tables, state: int, action: int, uniform: float) -> int:
     return branch
 
 
-class TableEnv(gymnasium.Env[Any, Any]):
+class TableEnv(Env):
     """A Gymnasium environment that is nothing but its tables."""
 
     def __init__(self, tables: Tables) -> None:
+        if not isinstance(tables, Tables):
+            raise InputError(f"tables must come from make_tables, not be a {type(tables).__name__}.")
         self.tables = tables
         self.action_space = gymnasium.spaces.Discrete(tables.branches.shape[1])
         self.observation_space = gymnasium.spaces.Discrete(int(tables.observation.max()) + 1)
@@ -89,7 +92,7 @@ class TableEnv(gymnasium.Env[Any, Any]):
         return int(self.tables.observation[self.state]), {}
 
     def step(self, action: int) -> tuple[int, float, bool, bool, dict[str, Any]]:
-        if not 0 <= action < self.tables.branches.shape[1]:
+        if action not in range(self.tables.branches.shape[1]):
             raise InputError(f"The action must be in {self.action_space}, not {action!r}.")
         branch = draw_branch(self.tables, self.state, int(action), self.np_random.random())
         _, reward, self.state, ends = self.tables.branches[self.state, action, branch].item()

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import gymnasium
 import numpy as np
@@ -20,21 +20,27 @@ from . import BUILT_IN
 from .maze import MazeEnv
 from .pursuit import PursuitEnv
 from .spaces import Numbering
-from .tables import TableEnv, Tables, make_tables
+from .tables import Env, TableEnv, Tables, make_tables
 
-Env: TypeAlias = gymnasium.Env[Any, Any]
 MAX_STEPS = 10**9
 FEWEST_DEFAULT_STEPS = 1000
+HORIZONS_PER_WAY = 5
+"""Where the way to the rewards is unknown, the longest that it could be spans this many horizons."""
 
 
 @dataclass(frozen=True)
 class Task:
-    """`tables` is there only where it is known to be the whole environment. Otherwise `env` is stepped."""
+    """`tables` is there only where it is known to be the whole environment. Otherwise `env` is stepped.
+
+    `horizon` is how many steps ahead an agent may have to look, as far as that is known. It sets the
+    default discount.
+    """
 
     name: str
     env: Env
     numbering: Numbering
     max_steps: int
+    horizon: float
     use_masks: bool
     tables: Tables | None
 
@@ -103,8 +109,12 @@ def _describe(name: str, env: Env, max_steps: int | None, use_masks: bool) -> Ta
     tables = _known_tables(layer) if is_bare and env.render_mode != "human" else None
     if tables is not None and not use_masks:
         tables = tables._replace(mask=np.ones_like(tables.mask))
-    limit = min(limits, default=max(FEWEST_DEFAULT_STEPS, 2 * numbering.states))
-    return Task(name, env, numbering, int(limit), use_masks, tables)
+    if isinstance(layer, MazeEnv):
+        default_limit, horizon = layer.step_limit, float(layer.journey)
+    else:
+        default_limit = max(FEWEST_DEFAULT_STEPS, 2 * numbering.states)
+        horizon = min(numbering.states, min(limits, default=0)) / HORIZONS_PER_WAY
+    return Task(name, env, numbering, int(min(limits, default=default_limit)), horizon, use_masks, tables)
 
 
 def _known_tables(env: Any) -> Tables | None:

@@ -16,8 +16,8 @@ from classical.grover import Choice, Schedule, marked_probability
 from classical.learning.agent import Agent
 from classical.statistics import estimate
 from classical.storage import PathLike
+from classical.tasks import solving
 from classical.tasks.maze import MazeEnv
-from classical.tasks.solving import Solver
 from classical.tasks.task import Task
 from qcircuits.grover import grover_circuit
 
@@ -27,9 +27,11 @@ from . import plots
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-SOLVER_WORK = 3e7
+SOLVER_WORK_PER_DECISION = 100
+"""After a long run, the exact returns may take longer too."""
 LISTED_SELECTIONS = 8
 VISIBLE_HORIZONS = 5
+"""A reward this many horizons away counts for less than 1%."""
 
 
 class Selection(NamedTuple):
@@ -56,27 +58,22 @@ class LearnResult(Result):
     selections: Sequence[Selection]
 
     @cached_property
-    def _solver(self) -> Solver | None:
-        tables, horizon = (
-            self.task.tables,
-            max(1 / max(1 - self.agent.settings.gamma, 1e-9), self.task.max_steps / 20),
-        )
-        return (
-            Solver(tables) if tables is not None and tables.branches.size * horizon <= SOLVER_WORK else None
-        )
-
-    @cached_property
     def policy_return(self) -> float | None:
-        """The policy's exact mean return, where the task's tables are known and small enough to solve."""
-        return None if self._solver is None else self._solver.policy_return(self.policy, self.task.max_steps)
+        """The policy's exact mean return within the step limit, where the task's tables can be solved."""
+        if self.task.tables is None:
+            return None
+        return solving.policy_return(self.task.tables, self.policy, self.task.max_steps, self._solver_work)
 
     @cached_property
     def optimal_return(self) -> float | None:
-        """The same for the policy that is optimal at this `gamma`, and that sees the whole state."""
-        if self._solver is None:
+        """The same for the best policy, which sees the whole state and the steps left. Nothing beats it."""
+        if self.task.tables is None:
             return None
-        best = self._solver.optimal_actions(self.agent.settings.gamma)
-        return self._solver.expected_return(best, self.task.max_steps)
+        return solving.optimal_return(self.task.tables, self.task.max_steps, self._solver_work)
+
+    @property
+    def _solver_work(self) -> float:
+        return solving.MAX_WORK + SOLVER_WORK_PER_DECISION * int(self.steps.sum())
 
     @property
     def title(self) -> str:
@@ -94,8 +91,8 @@ class LearnResult(Result):
         )
 
     def data(self) -> dict[str, Any]:
-        keys = ("returns", "steps", "policy", "policy_return", "shots_used", "shots_drawn", "jobs", "seconds")
-        return {key: getattr(self, key) for key in keys}
+        keys = ("returns", "steps", "policy", "policy_return", "optimal_return")
+        return {key: getattr(self, key) for key in (*keys, "shots_used", "shots_drawn", "jobs", "seconds")}
 
     def tables(self) -> list[Table]:
         count = len(self.steps)
@@ -106,10 +103,9 @@ class LearnResult(Result):
             (f"Mean steps, last {recent:,}", self.steps[-recent:].mean()),
         ]
         if self.policy_return is not None:
-            rows += [
-                ("Expected return of the policy", self.policy_return),
-                ("… and of the optimal one", self.optimal_return),
-            ]
+            rows.append(("Expected return of the policy", self.policy_return))
+        if self.optimal_return is not None:
+            rows.append((f"Best possible in {self.task.max_steps:,} steps", self.optimal_return))
         rows.append(("Decisions", self.steps.sum()))
         if self.jobs:
             rows.append(
@@ -122,12 +118,14 @@ class LearnResult(Result):
     def _advice(self) -> str | None:
         """For a maze whose goal lies beyond the discount's horizon, or near the end of an episode."""
         env, gamma = self.task.env.unwrapped, self.agent.settings.gamma
-        if self.task.tables is None or not isinstance(env, MazeEnv):
+        if not isinstance(env, MazeEnv) or self.task.tables is None:
             return None
-        way = env.shortest_way
-        options = ["--gamma 0.9999"] * (way * (1 - gamma) > VISIBLE_HORIZONS and gamma < 0.9999)
-        options += [f"--max-steps {100 * way}"] * (2 * way > self.task.max_steps)
-        return f"The shortest way takes {way:,} steps. Try {' '.join(options)}" if options else None
+        remedies = []
+        if env.journey * (1 - gamma) > VISIBLE_HORIZONS:
+            remedies.append("Train a new agent with the default gamma.")
+        if env.journey > self.task.max_steps:
+            remedies.append(f"Leave the step limit at its default, {env.step_limit:,}.")
+        return " ".join([f"The way takes about {env.journey:,} steps.", *remedies]) if remedies else None
 
     def plot(self) -> "Figure":
         """The learning curve, beside the policy."""

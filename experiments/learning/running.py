@@ -8,10 +8,11 @@ from classical.checks import resolve_seed, whole_number
 from classical.compiled import stopwatch
 from classical.errors import InputError
 from classical.learning.agent import Agent
-from classical.learning.rules import RuleSettings
+from classical.learning.rules import RuleSettings, default_gamma
 from classical.learning.training import MAX_EPISODES, run_episodes
 from classical.storage import PathLike
-from classical.tasks.task import Env, Task, open_task
+from classical.tasks.tables import Env
+from classical.tasks.task import Task, open_task
 from qcircuits.running import Backend, backend_name, open_runner, run_pooled
 from qcircuits.selections import SelectionCircuits
 
@@ -98,7 +99,7 @@ def learn(
 
 def _starting_agent(task: Task, load: AgentLike | None, given: dict[str, Any]) -> Agent:
     if load is None:
-        return Agent.new(RuleSettings.of(**given), task.numbering)
+        return Agent.new(RuleSettings.of(**{"gamma": default_gamma(task.horizon), **given}), task.numbering)
     agent = as_agent(load)
     for name, value in given.items():
         if value != (own := getattr(agent.settings, name)):

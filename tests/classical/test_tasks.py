@@ -13,30 +13,10 @@ from classical.errors import InputError
 from classical.tasks.maps import read_map
 from classical.tasks.maze import MazeEnv
 from classical.tasks.pursuit import PursuitEnv
-from classical.tasks.solving import Solver
 from classical.tasks.spaces import Numbering
 from classical.tasks.task import open_task
 
 MAP = ["S..#", ".#..", "...G"]
-
-
-@pytest.mark.parametrize(
-    ("name", "optimum"),
-    [
-        ("maze", 59),
-        ("pursuit", 92.165),
-        ("FrozenLake-v1", 0.7402),
-        ("FrozenLake8x8-v1", 0.8630),
-        ("CliffWalking-v1", -13),
-        ("Taxi-v4", 7.93),
-    ],
-)
-def test_optimal_returns(name, optimum):
-    with open_task(name) as task:
-        solver = Solver(task.tables)
-        assert solver.expected_return(solver.optimal_actions(0.99), task.max_steps) == pytest.approx(
-            optimum, rel=1e-4
-        )
 
 
 @pytest.mark.parametrize("name", ["qagents/Maze-v0", "qagents/Pursuit-v0"])

@@ -158,15 +158,22 @@ def test_the_papers_maze_as_printed_and_repaired():
     [
         (river_swim, 50, 300),
         (lambda: decoy_chain(25), 100, 300),
-        (lambda: gymnasium.make("FrozenLake8x8-v1"), 200, 3000),
         (lambda: random_maze(20, 3, 0.2), 2000, 1000),
     ],
-    ids=["RiverSwim", "decoy", "lake", "slippery maze"],
+    ids=["RiverSwim", "decoy", "slippery maze"],
 )
 def test_auto_ends_near_the_optimum(make, max_steps, episodes):
     for seed in range(3):
         result = exact(make(), max_steps=max_steps, episodes=episodes, seed=seed)
         assert result.policy_return >= 0.95 * result.optimal_return
+
+
+@pytest.mark.parametrize(("gamma", "attainable"), [(0.99, 0.8630), (0.995, 0.9132)])
+def test_auto_ends_near_the_best_on_the_large_lake(gamma, attainable):
+    """The policy that is optimal at γ = 0.99 gets 0.8630, because it hurries."""
+    for seed in range(3):
+        result = exact("FrozenLake8x8-v1", gamma=gamma, episodes=3000, seed=seed)
+        assert 0.95 * attainable <= result.policy_return < result.optimal_return
 
 
 def test_auto_does_not_depend_on_the_unit_of_reward():
@@ -318,13 +325,52 @@ def test_arguments_of_the_wrong_kind_are_named(env, options, message):
         exact(env, **options)
 
 
-def test_a_long_way_gets_advice_that_works():
-    corridor = {"env_args": {"map": ["S" + "." * 599 + "G"]}}
-    words = str(exact("maze", **corridor, episodes=1, max_steps=1000)).split()
-    assert "takes 600 steps. Try --gamma 0.9999 --max-steps 60000" in " ".join(words)
-    advised = exact("maze", **corridor, episodes=5, gamma=0.9999, max_steps=60_000)
-    assert advised.steps[-1] == 600
-    assert "Advice" not in str(advised) + str(exact("maze", episodes=1))
+def winding(rows, columns):
+    """A corridor that turns at each side."""
+    cells = np.full((rows, columns), ".")
+    cells[1::2] = "#"
+    cells[1::4, -1] = cells[3::4, 0] = "."
+    cells[0, 0], cells[-1, -1] = "S", "G"
+    return ["".join(row) for row in cells]
+
+
+@pytest.mark.parametrize(
+    "make", [lambda rows: "maze", lambda rows: gymnasium.make("qagents/Maze-v0", map=rows)]
+)
+def test_the_defaults_solve_a_way_longer_than_the_papers_step_limit(make):
+    rows, way = winding(9, 2000), 5 * 1999 + 8
+    env = make(rows)
+    result = exact(env, env_args={"map": rows} if env == "maze" else None, episodes=8)
+    assert result.returns[-1] == result.policy_return == result.optimal_return == 101 - way
+    assert "Advice" not in str(result)
+
+
+def test_the_defaults_solve_a_slippery_winding_maze():
+    result = exact("maze", env_args={"map": winding(41, 50), "slip": 0.2}, episodes=40)
+    assert result.policy_return == pytest.approx(result.optimal_return, rel=0.002)
+    assert result.returns[-10:].mean() == pytest.approx(result.optimal_return, rel=0.05)
+
+
+def test_the_default_discount_suits_a_long_way_in_any_task():
+    corridor = gymnasium.make("FrozenLake-v1", desc=["S" + "F" * 3500 + "G"], is_slippery=False)
+    result = exact(gymnasium.wrappers.TimeLimit(corridor.unwrapped, 20_000), episodes=30)
+    assert result.policy_return == 1
+    assert result.steps[-1] < 3600
+
+
+def test_ordinary_tasks_keep_the_papers_discount_and_step_limit():
+    for name, arguments in (("maze", {}), ("maze", {"slip": 0.2}), ("Taxi-v4", {}), ("Blackjack-v1", {})):
+        settings = exact(name, env_args=arguments, episodes=1).settings
+        assert settings["gamma"] == 0.99
+        assert name != "maze" or settings["max_steps"] == 8000
+    assert gymnasium.make("qagents/Maze-v0").spec.max_episode_steps == 8000
+    assert exact(gymnasium.make("qagents/Maze-v0", max_episode_steps=9000), episodes=1).task.max_steps == 9000
+
+
+def test_settings_that_hide_the_goal_get_advice():
+    result = exact("maze", env_args={"map": winding(1, 601)}, episodes=1, gamma=0.99, max_steps=500)
+    words = " ".join(str(result).split())
+    assert "about 600 steps. Train a new agent with the default gamma. Leave the step limit" in words
 
 
 def test_a_full_disk_leaves_no_part_of_a_run_and_still_shows_the_result(cli, monkeypatch):

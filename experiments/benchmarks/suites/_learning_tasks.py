@@ -6,8 +6,7 @@ from gymnasium.envs.toy_text.frozen_lake import generate_random_map
 
 from classical.errors import InputError
 from classical.tasks.maze import MazeEnv
-from classical.tasks.tables import TableEnv, make_tables
-from classical.tasks.task import Env
+from classical.tasks.tables import Env, TableEnv, make_tables
 
 
 def river_swim(length: int = 6) -> TableEnv:

@@ -7,10 +7,11 @@ import numpy as np
 
 from classical.checks import Floats
 from classical.learning.agent import Agent
-from classical.learning.rules import GAMMA, RuleSettings
+from classical.learning.rules import RuleSettings
 from classical.learning.training import run_episodes
-from classical.tasks.solving import Solver
-from classical.tasks.task import Env, open_task
+from classical.tasks.solving import optimal_return, policy_return
+from classical.tasks.tables import Env
+from classical.tasks.task import open_task
 from qcircuits.running import run_pooled
 from qcircuits.selections import SelectionCircuits
 
@@ -40,10 +41,12 @@ class Judge:
     def __init__(self, trial: Trial) -> None:
         with open_task(trial.make(), max_steps=trial.max_steps, mask=False) as self._task:
             assert self._task.tables is not None
-            self._solver = Solver(self._task.tables)
+            self._tables = self._task.tables
         self._episodes = trial.episodes
         self._selections = SelectionCircuits(self._task.numbering.actions, "flag")
-        self.optimum = self._solver.expected_return(self._solver.optimal_actions(GAMMA), self._task.max_steps)
+        optimum = optimal_return(self._tables, self._task.max_steps)
+        assert optimum is not None
+        self.optimum = optimum
 
     def train(self, settings: RuleSettings, seed: int) -> tuple[Agent, float]:
         blank = Agent.new(settings, self._task.numbering)
@@ -64,7 +67,7 @@ class Judge:
         for seed in seeds:
             agent, regret = self.train(settings, seed)
             regrets.append(regret)
-            returns.append(self._solver.policy_return(agent.policy, self._task.max_steps))
+            returns.append(policy_return(self._tables, agent.policy, self._task.max_steps))
         return float(np.mean(regrets)), (self.optimum - np.array(returns)) / abs(self.optimum)
 
     def best_baseline(self, seeds: range) -> RuleSettings:
