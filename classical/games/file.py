@@ -1,5 +1,6 @@
 """A game from a TOML file."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from pydantic import StrictFloat, StrictInt
@@ -26,4 +27,4 @@ def read_game(path: PathLike) -> Game:
         raise InputError(
             f"{path} says players = {file.players}, but its outcomes have {game.players}. Correct it."
         )
-    return game
+    return replace(game, read=(f"{path}: {game.players} players, 2 moves each",))

@@ -50,7 +50,8 @@ def as_mixture(value: StrategyLike) -> Mixture:
 
 def as_profile(play: Sequence[StrategyLike], game: Game, *, absent: int = 0) -> Profile:
     """One mixture for each player, apart from `absent` players whose strategies the caller varies."""
-    if isinstance(play, str | Mapping | Strategy | Mixture) or not hasattr(play, "__len__"):
+    is_ordered = isinstance(play, Sequence | np.ndarray) and np.iterable(play)
+    if not is_ordered or isinstance(play, str | Strategy | Mixture):
         raise InputError(f"play must list one strategy for each player, such as ['Q', 'Q'], not {play!r}.")
     if len(play) != game.players - absent:
         raise InputError(

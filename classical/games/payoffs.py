@@ -2,14 +2,16 @@
 
 import itertools
 import os
+import reprlib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..arguments import instance
 from ..checks import Floats, finite_array, one_of, whole_number
 from ..errors import InputError
 from ..storage import PathLike
@@ -41,6 +43,16 @@ class Game:
 
     payoffs: Floats
     name: str = "Game"
+    read: tuple[str, ...] = ()
+    """How its file, or an array that could mean two games, was understood."""
+
+    def __post_init__(self) -> None:
+        shape = self.payoffs.shape if isinstance(self.payoffs, np.ndarray) else ()
+        if len(shape) != 2 or shape[0] != 2 ** shape[1] or not isinstance(self.name, str):
+            raise InputError(
+                "Game takes an array with a row for each outcome, and a name. For one matrix for each of "
+                "two players, use Game.from_matrices(A, B). For nested lists, use Game.from_array."
+            )
 
     @classmethod
     def from_array(cls, payoffs: ArrayLike, name: str = "Game") -> "Game":
@@ -62,11 +74,18 @@ class Game:
     @classmethod
     def from_matrices(cls, row: ArrayLike, column: ArrayLike, name: str = "Game") -> "Game":
         """A bimatrix game: each player's own 2×2 payoffs, with player 0 choosing the row."""
-        return cls.from_array(np.moveaxis(finite_array("payoffs", [row, column]), 0, -1), name)
+        matrices = finite_array("The row player's matrix", row), finite_array("The other matrix", column)
+        if any(matrix.shape != (2, 2) for matrix in matrices):
+            raise InputError(
+                f"The players' matrices have the shapes {matrices[0].shape} and {matrices[1].shape}. "
+                "Each player has the two moves C and D, so both must be 2×2."
+            )
+        return cls.from_array(np.stack(matrices, axis=-1), name)
 
     @classmethod
     def from_outcomes(cls, payoffs: Mapping[str, ArrayLike], name: str = "Game") -> "Game":
         """From entries such as `"CD": [0, 5]`."""
+        instance("payoffs", payoffs, Mapping)  # type: ignore[type-abstract]
         rows = {"".join(str(key).replace(",", " ").upper().split()): row for key, row in payoffs.items()}
         if len(rows) < len(payoffs):
             raise InputError("payoffs lists an outcome twice, in two spellings. Keep one.")
@@ -109,7 +128,7 @@ GameLike: TypeAlias = Game | PathLike | Mapping[str, ArrayLike] | ArrayLike
 
 
 def as_game(game: GameLike, players: int | None = None) -> Game:
-    """A built-in game by name, a TOML file, a mapping of outcomes or an array."""
+    """A built-in game by name, a TOML file, a mapping of outcomes, an array, or a pair of matrices."""
     if players is not None:
         whole_number("players", players, 2, MAX_PLAYERS)
     found = _find_game(game, players)
@@ -124,12 +143,42 @@ def _find_game(game: Any, players: int | None) -> Game:
     if isinstance(game, Mapping):
         return Game.from_outcomes(game)
     if not isinstance(game, str | os.PathLike):
-        return Game.from_array(game)
+        return _from_numbers(game)
     if game not in BUILT_IN_GAMES and (Path(game).suffix or Path(game).exists()):
         from .file import read_game
 
         return read_game(game)
     return _built_in(one_of("game", str(game), BUILT_IN_GAMES), players)
+
+
+def _from_numbers(payoffs: Any) -> Game:
+    """Two 2×2 matrices and the payoffs of 2×2 outcomes have one shape, so their containers must decide."""
+    if not np.iterable(payoffs) or isinstance(payoffs, bytes):
+        raise InputError(
+            "game must be a name, a TOML file, a mapping of outcomes, an array of payoffs or a pair of "
+            f"matrices (A, B), not {reprlib.repr(payoffs)}."
+        )
+    is_pair = isinstance(payoffs, tuple | list) and len(payoffs) == 2
+    if is_pair and all(getattr(part, "ndim", None) == 2 for part in payoffs):
+        return Game.from_matrices(*payoffs)
+    table = finite_array("payoffs", payoffs)
+    if not (is_pair and isinstance(payoffs, tuple) and table.ndim == 3):
+        game = Game.from_array(table)
+        if table.ndim != 3:
+            return game
+        first, second = table[0, 1]
+        return replace(
+            game, read=(f"payoffs[a0, a1]: one entry for each outcome, CD = [{first:g}, {second:g}]",)
+        )
+    game = Game.from_matrices(*table)
+    holds_tuples = any(isinstance(row, tuple) for part in payoffs for row in part)
+    if holds_tuples and not np.array_equal(game.payoffs, table.reshape(4, 2)):
+        raise InputError(
+            f"{reprlib.repr(payoffs)} could be two players' matrices, or the payoffs of each outcome. Write "
+            "classical.games.Game.from_matrices(*payoffs) for the first, or numpy.array(payoffs) for the "
+            "second."
+        )
+    return game
 
 
 def _built_in(name: str, players: int | None) -> Game:

@@ -8,6 +8,7 @@ import numpy as np
 from qiskit import QuantumCircuit
 
 from classical import plotting
+from classical.arguments import flag
 from classical.checks import Floats, Ints, whole_number
 from classical.errors import InputError
 from classical.games import as_angle, decision_state
@@ -125,7 +126,7 @@ def decide(
     >>> decide(gamma="pi/2").probability.round(12).tolist()
     [0.5]
     """
-    if sweep == (gamma is not None):
+    if flag("sweep", sweep) == (gamma is not None):
         raise InputError("The decision model needs either --gamma G, or --sweep for every γ from 0 to π/2.")
     belief, other = None if gamma is None else as_angle("gamma", gamma), as_angle("theta", theta)
     points = whole_number("points", points, 2, MAX_POINTS) if sweep else 1

@@ -136,6 +136,7 @@ def search_equilibria(
     settings = {"gamma": angle, "strategies": strategies, "starts": search.starts}
     return EquilibriaResult(
         settings={**game_settings(table), **settings, **sampler.settings},
+        read=table.read,
         game=table,
         equilibria=search.equilibria,
         closest=search.closest,

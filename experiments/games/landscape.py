@@ -148,6 +148,7 @@ def payoff_landscape(
     shape = (points, points, table.players)
     return LandscapeResult(
         settings={**game_settings(table), **settings, **sampler.settings},
+        read=table.read,
         game=table,
         others=others,
         rows=rows,

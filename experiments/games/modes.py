@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+from classical.arguments import flag
 from classical.checks import one_of
 from classical.errors import InputError
 from classical.games import BUILT_IN_GAMES, COORDINATION_GAMES, GameLike, StrategyLike
@@ -52,6 +53,9 @@ def game(
 ) -> Result:
     """Play a built-in game, a TOML file, a mapping such as `{"CD": [0, 5], …}` or an array of payoffs.
 
+    In an array or nested lists, `payoffs[a0, a1]` lists the players' payoffs. A tuple `(A, B)` is one
+    matrix for each of two players, as in Nashpy.
+
     Each mode is also a function of `qagents.games`, which describes its options and defaults.
 
     >>> game("prisoners-dilemma", gamma="pi/2", play=["Q", "Q"]).payoffs.tolist()
@@ -71,7 +75,9 @@ def game(
         "shots": shots,
     }
     given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
-    flags = [name for name, is_on in zip(_MODES, (equilibria, landscape, sweep), strict=True) if is_on]
+    flags = [
+        name for name, is_on in zip(_MODES, (equilibria, landscape, sweep), strict=True) if flag(name, is_on)
+    ]
     name = _built_in_name(game)
     call: Callable[..., Result]
     if name == DECISION or name in COORDINATION_GAMES:

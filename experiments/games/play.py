@@ -155,6 +155,7 @@ def play_game(
     played = [mixture.text for mixture in profile]
     return PlayResult(
         settings={**game_settings(table), "gamma": angle, "play": played, **sampler.settings},
+        read=table.read,
         game=table,
         profile=profile,
         exact=dict(zip(table.outcomes, rounds.exact[0].tolist(), strict=True)),

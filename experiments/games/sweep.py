@@ -162,7 +162,10 @@ def sweep_gamma(
     played = None if profile is None else [mixture.text for mixture in profile]
     settings = {"play": played, "strategies": strategies, "points": len(grid)}
     return GammaSweepResult(
-        settings={**game_settings(table), **settings, **sampler.settings}, game=table, curves=curves
+        settings={**game_settings(table), **settings, **sampler.settings},
+        read=table.read,
+        game=table,
+        curves=curves,
     )
 
 

@@ -383,7 +383,7 @@ def test_bad_files_are_refused(tmp_path, text, message):
         as_game(tmp_path / "mine.toml")
 
 
-@pytest.mark.parametrize("table", [np.ones((2, 2)), np.ones((2, 2, 3)), np.ones((3, 2)), 5])
+@pytest.mark.parametrize("table", [np.ones((2, 2)), np.ones((2, 2, 3)), np.ones((3, 2)), [5]])
 def test_bad_arrays_are_refused(table):
     with pytest.raises(InputError, match="shape"):
         as_game(table)
