@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..arguments import instance
 from ..checks import Floats, finite_array, whole_number
 from ..errors import InputError, RunError, require
 from .arrays import to_numpy
@@ -77,6 +78,7 @@ def solve_on_grid(problem: Problem, region: ArrayLike, *, nodes: int = 81, frame
     require("torch", extra="control")
     from .system import System
 
+    instance("problem", problem, Problem)
     bounds = finite_array("region", region, ndim=2)
     if problem.states > 2 or bounds.shape != problem.box.shape:
         raise InputError("A grid needs a problem of 1 or 2 states, and one (low, high) in region for each.")

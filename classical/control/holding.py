@@ -12,6 +12,7 @@ from torch import Tensor
 
 from ..checks import Floats, positive_number
 from ..errors import InputError
+from ..statistics import Estimate
 from .arrays import to_numpy
 from .assessing import run_trial
 from .clock import CLOSING, STEP
@@ -34,6 +35,13 @@ def checked_hold(hold: float, horizon: float) -> float:
     if not shortest <= hold <= horizon:
         raise InputError(f"hold must be from {shortest:g} to the horizon, {horizon:g}, not {hold:g}.")
     return hold
+
+
+def total_excess(unheld: Estimate | None, lost_by_holding: Estimate | None) -> Estimate | None:
+    """A held policy's cost above the optimum, where both parts are known."""
+    if unheld is None or lost_by_holding is None:
+        return None
+    return Estimate(unheld.mean + lost_by_holding.mean, unheld.margin + lost_by_holding.margin)
 
 
 def fit_lead(problem: Problem, critic: Critic, hold: float, seed: int) -> Floats:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import plotting
+from ..arguments import instance
 from ..checks import Floats, finite_array, positive_number, whole_number
 from ..errors import InputError, RunError
 from .arrays import like
@@ -22,7 +23,15 @@ MOST_EQUATIONS = 2_000_000
 class LinearProblem:
     """dx = Ax dt + B (u dt + σ dW), with the cost x(tf)ᵀQf x(tf) + ∫ xᵀQx + ½uᵀRu dt (Eq. 104 and 105).
 
+    Only the control's cost is halved. python-control and MATLAB's `lqr` minimise ∫ xᵀQx + uᵀRu dt, so for
+    their gain and costs, give their Q and twice their R. For a textbook's ½∫ xᵀQx + uᵀRu dt, give half of
+    its Q and Qf, and its R.
+
     A number or a list gives a diagonal matrix. B is the identity unless it is given.
+
+    >>> plant = LinearProblem(A=0, Q=1, R=2 * 1, Qf=0, horizon=20)  # lqr(0, 1, 1, 1) has the gain 1
+    >>> riccati(plant)([1.0], 0.0).round(6).tolist()
+    [-1.0]
     """
 
     def __init__(
@@ -44,6 +53,13 @@ class LinearProblem:
         self.R = positive_definite("R", R, self.B.shape[1])
         self.sigma = matrix("sigma", sigma, self.B.shape[1], square=False)
         self.horizon = positive_number("horizon", horizon)
+
+    def __repr__(self) -> str:
+        states, inputs = self.B.shape
+        return (
+            f"LinearProblem(states={states}, inputs={inputs}, horizon={self.horizon:g}, "
+            "cost x'Qf x + integral of x'Qx + u'Ru/2)"
+        )
 
     def as_problem(self, box: ArrayLike, **options: Any) -> Problem:
         """The same problem for `solve` and `simulate`. The options go to `Problem`."""
@@ -72,6 +88,7 @@ class Quadratic:
         return np.append(np.cumsum((np.diff(self.times) * (rate[1:] + rate[:-1]) / 2)[::-1])[::-1], 0)
 
     def matrix_at(self, t: float) -> Floats:
+        t = finite_array("t", t, ndim=0).item()
         before = int(np.clip(np.searchsorted(self.times, t) - 1, 0, len(self.times) - 2))
         share = np.interp(t, self.times[before : before + 2], [0, 1])
         between: Floats = (1 - share) * self.T[before] + share * self.T[before + 1]
@@ -79,13 +96,19 @@ class Quadratic:
 
     def __call__(self, x: ArrayLike, t: float) -> Floats:
         gain = 2 * np.linalg.solve(self.problem.R, self.problem.B.T @ self.matrix_at(t))
-        control: Floats = -finite_array("x", x) @ gain.T
+        control: Floats = -self._states(x) @ gain.T
         return control
 
     def value(self, x: ArrayLike, t: float) -> Floats:
-        states = finite_array("x", x)
+        states = self._states(x)
         value: Floats = ((states @ self.matrix_at(t)) * states).sum(-1) + np.interp(t, self.times, self.a)
         return value
+
+    def _states(self, x: ArrayLike) -> Floats:
+        states, size = finite_array("x", x), len(self.problem.A)
+        if states.shape[-1:] != (size,):
+            raise InputError(f"x must have the shape (batch, {size}) or ({size},), not {states.shape}.")
+        return states
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -118,9 +141,13 @@ class Iterations:
 
 
 def riccati(problem: LinearProblem) -> Quadratic:
-    """The optimal solution: −dT/dt = Q + AᵀT + TA − 2TBR⁻¹BᵀT, with T(tf) = Qf."""
+    """The optimal solution: −dT/dt = Q + AᵀT + TA − 2TBR⁻¹BᵀT, with T(tf) = Qf.
+
+    The factor 2 comes from the cost xᵀQx + ½uᵀRu. `LinearProblem` says how to convert from other conventions.
+    """
     from scipy.integrate import solve_ivp
 
+    instance("problem", problem, LinearProblem)
     A, authority = problem.A, 2 * problem.B @ np.linalg.solve(problem.R, problem.B.T)
 
     def growth(_: float, flat: Floats) -> Floats:
@@ -158,6 +185,7 @@ def iterate(
     """
     from scipy.linalg import solve_sylvester
 
+    instance("problem", problem, LinearProblem)
     A, B, R, identity = problem.A, problem.B, problem.R, np.eye(len(problem.A))
     passes = whole_number("passes", passes, 1, 1000)
     steps = 1000 if tau is None else max(1.0, problem.horizon / positive_number("tau", tau))

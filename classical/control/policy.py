@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..checks import Floats, finite_array, whole_number
+from ..arguments import instance, path_of
+from ..checks import Floats, finite_array, resolve_seed, whole_number
 from ..errors import InputError, require
 from ..statistics import Estimate
 from ..storage import PathLike, load_record, reading_record, save_record
@@ -21,7 +22,7 @@ from .simulation import Controller, Paths, simulate
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-KIND, FORMAT_VERSION = "policy", 2
+KIND, FORMAT_VERSION = "policy", 3
 BATCH = 8192
 HELD_PATHS = 500
 
@@ -94,8 +95,11 @@ class Policy(Feedback):
 
     cost: Estimate
     """The expected cost from `start`, with its 95% confidence interval."""
-    excess: Estimate
-    """An estimate of how far `cost` lies above the optimum. It cannot see a better policy of another kind."""
+    excess: Estimate | None
+    """An estimate of how far `cost` lies above the optimum. It cannot see a better policy of another kind.
+
+    None after `evaluated` on a problem, or from a start, that the policy was not trained for.
+    """
     start: Floats | None
     """None means anywhere in the problem's box."""
     name: str
@@ -110,8 +114,8 @@ class Policy(Feedback):
 
     @property
     def gap(self) -> Estimate | None:
-        """`excess` as a share of the cost, or None if the cost is not above zero."""
-        if self.cost.mean <= 0:
+        """`excess` as a share of the cost, or None if there is none or the cost is not above zero."""
+        if self.excess is None or self.cost.mean <= 0:
             return None
         return Estimate(self.excess.mean / self.cost.mean, self.excess.margin / self.cost.mean)
 
@@ -126,6 +130,18 @@ class Policy(Feedback):
         critic = self.iterates[whole_number("iteration", iteration, 1, self.iterations) - 1]
         return Feedback(critic, critic, self.law)
 
+    def evaluated(self, *, seed: int | None = None) -> "Policy":
+        """The same controller, with `cost` and `excess` measured on the problem that `load` was given.
+
+        They are from that problem's start. Until then, a loaded policy has the figures that were saved.
+        """
+        problem = self._known_problem("Evaluating")
+        require("torch", extra="control")
+        from .evaluation import cost_and_excess
+
+        cost, excess = cost_and_excess(self, problem, resolve_seed(seed))
+        return replace(self, cost=cost, excess=excess, start=problem.start)
+
     def held(self, hold: float) -> "Policy":
         """The policy for a controller that is asked only every `hold`, and keeps its control in between.
 
@@ -135,19 +151,18 @@ class Policy(Feedback):
         problem = self._known_problem("Fitting a hold")
         if self.hold is not None:
             raise InputError(
-                f"This policy already has the hold {self.hold:g}. Use the one that it came from."
+                f"This policy already has the hold {self.hold:g}. For another, start from a policy that was "
+                "solved and saved without a hold."
             )
         require("torch", extra="control")
-        from .holding import checked_hold, fit_lead
+        from .holding import checked_hold, fit_lead, total_excess
 
         hold = checked_hold(hold, self.horizon)
-        policy = replace(self, hold=hold, lead=fit_lead(problem, self.critic, hold, self.seed))
-        # The policy's own start may differ from that of a problem that was given to `load`.
-        trial = replace(problem, start=self.start)
-        paths = simulate(trial, policy, paths=HELD_PATHS, hold=hold, optimal=self, seed=self.seed)
-        assert paths.excess is not None
-        excess = Estimate(self.excess.mean + paths.excess.mean, self.excess.margin + paths.excess.margin)
-        return replace(policy, cost=paths.cost, excess=excess)
+        # A loaded policy has no iterates, and its saved figures may be of another problem or start.
+        unheld = self if self.iterates else self.evaluated(seed=self.seed)
+        policy = replace(unheld, hold=hold, lead=fit_lead(problem, self.critic, hold, self.seed))
+        paths = policy.simulate(paths=HELD_PATHS, optimal=self, seed=self.seed)
+        return replace(policy, cost=paths.cost, excess=total_excess(unheld.excess, paths.excess))
 
     def simulate(
         self,
@@ -197,20 +212,26 @@ class Policy(Feedback):
         """Write `policy.json` and `policy.npz`. A folder that holds a policy is refused."""
         fields, arrays = pack(self.critic, self.appraiser)
         fields |= {key: getattr(self, key) for key in ("name", "method", "seed", "start", "hold")}
-        fields |= {key: getattr(self, key)._asdict() for key in ("cost", "excess")}
+        fields |= {"cost": self.cost._asdict(), "excess": self.excess and self.excess._asdict()}
         arrays |= {"lead": self.lead, **self.law._asdict()}
         present = {key: array for key, array in arrays.items() if array is not None}
-        save_record(folder, KIND, FORMAT_VERSION, fields, present)
+        save_record(path_of("folder", folder), KIND, FORMAT_VERSION, fields, present)
 
     @classmethod
     def load(cls, folder: PathLike, problem: Problem | None = None) -> "Policy":
-        """Read what `save` or `qagents control --out` wrote. `simulate` and `held` need the `problem`."""
-        _, fields, arrays = load_record(folder, KIND, FORMAT_VERSION)
+        """Read what `save` or `qagents control --out` wrote, with the figures that it had then.
+
+        `simulate`, `evaluated` and `held` need the `problem`.
+        """
+        if problem is not None:
+            instance("problem", problem, Problem)
+        _, fields, arrays = load_record(path_of("folder", folder), KIND, FORMAT_VERSION)
         with reading_record(folder, KIND):
             policy = cls(
                 *unpack(fields, arrays),
                 Law(arrays["gain"], arrays.get("limits"), arrays.get("coupling")),
-                *(_estimate(**fields["cost"]), _estimate(**fields["excess"])),
+                _estimate(**fields["cost"]),
+                None if fields["excess"] is None else _estimate(**fields["excess"]),
                 None if fields["start"] is None else np.array(fields["start"], dtype=float),
                 fields["name"],
                 fields["method"],
@@ -231,7 +252,8 @@ class Policy(Feedback):
         return policy
 
     def __repr__(self) -> str:
-        return f"Policy({self.name!r}, cost {self.cost}, of which about {self.excess} above the optimum)"
+        excess = "" if self.excess is None else f", of which about {self.excess} above the optimum"
+        return f"Policy({self.name!r}, cost {self.cost}{excess})"
 
 
 def _estimate(mean: float, margin: float) -> Estimate:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..arguments import listed
 from ..checks import Floats, finite_array, positive_number, whole_number
 from ..errors import InputError
 
@@ -70,9 +71,9 @@ class Problem:
         whole_number("The number of inputs (the columns of B)", inputs, 1, MOST_STATES)
         bounds = _box(box, states)
         fields = {
-            "drift": _function("drift", drift, "x", "t"),
-            "running_cost": _function("running_cost", running_cost, "x", "t"),
-            "terminal_cost": _function("terminal_cost", terminal_cost, "x"),
+            "drift": checked_function("drift", drift, "x", "t"),
+            "running_cost": checked_function("running_cost", running_cost, "x", "t"),
+            "terminal_cost": checked_function("terminal_cost", terminal_cost, "x"),
             "B": input_matrix,
             "sigma": matrix("sigma", sigma, inputs, square=False),
             "R": positive_definite("R", R, inputs),
@@ -140,7 +141,7 @@ def state_vector(name: str, value: ArrayLike, states: int) -> Floats:
     return vector
 
 
-def _function(name: str, function: Any, *arguments: str) -> Any:
+def checked_function(name: str, function: Any, *arguments: str) -> Any:
     wanted = f"{name} must be a function of ({', '.join(arguments)})"
     if not callable(function):
         raise InputError(f"{wanted}, not {function!r}.")
@@ -169,7 +170,7 @@ def _box(value: ArrayLike, states: int) -> Floats:
 
 
 def _angles(value: Any, states: int) -> tuple[int, ...]:
-    indices = np.atleast_1d(value).tolist()
+    indices = listed("angles", value, "[0]") if np.iterable(value) else [value]
     return tuple(sorted({whole_number("Each index in angles", index, 0, states - 1) for index in indices}))
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..arguments import instance
 from ..checks import Floats
 from ..errors import require
 from .arrays import to_numpy
@@ -18,7 +19,7 @@ def lqr(problem: Problem, about: ArrayLike | None = None) -> Controller:
 
     from .system import System
 
-    system = System(problem)
+    system = System(instance("problem", problem, Problem))
     centre = np.zeros(problem.states) if about is None else state_vector("about", about, problem.states)
     point, time = system.tensor(centre), system.tensor(np.zeros(1))
     solution = riccati(

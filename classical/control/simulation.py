@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..arguments import flag, instance
 from ..checks import Floats, finite_array, positive_number, resolve_seed, whole_number
 from ..errors import InputError, RunError, require
 from ..statistics import Estimate, estimate
 from .arrays import Array, to_numpy
-from .problem import Problem, state_vector
+from .problem import Problem, checked_function, state_vector
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -81,6 +82,10 @@ def simulate(
         hold: Ask the controller only this often, and keep its control in between.
         optimal: The optimal controller, if it is known, to measure `Paths.excess` by.
     """
+    problem, noise = instance("problem", problem, Problem), flag("noise", noise)
+    checked_function("controller", controller, "x", "t")
+    if optimal is not None:
+        checked_function("optimal", optimal, "x", "t")
     require("torch", extra="control")
     from .probing import blur_rough_functions, check_finite
     from .rollout import legs

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..arguments import instance
 from ..checks import one_of, resolve_seed
-from ..errors import InputError, require
+from ..errors import require
 from .law import Law
 from .policy import Policy
 from .problem import Problem
@@ -27,8 +28,7 @@ def solve(problem: Problem, *, method: str = "auto", seed: int | None = None, de
         >>> round(policy([[0.5]], 0.0).item(), 1)
         -1.6
     """
-    if not isinstance(problem, Problem):
-        raise InputError(f"problem must be a classical.control.Problem, not {type(problem).__name__}.")
+    instance("problem", problem, Problem)
     method, seed = one_of("method", method, METHODS), resolve_seed(seed)
     require("torch", extra="control")
     from . import assessing, metropolis, probing, staging, valuing

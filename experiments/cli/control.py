@@ -33,12 +33,15 @@ def control(
     paths: Annotated[int, typer.Option(metavar="N", help="How many paths to simulate and keep.")] = 20,
     noise: Annotated[bool, typer.Option(help="Simulate those paths with noise, or without.")] = True,
     load: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Simulate the policy that --out saved, and train none.")
+        Path | None, typer.Option(metavar="DIR", help="Evaluate the policy that --out saved, and train none.")
     ] = None,
     device: Annotated[str, typer.Option(metavar="NAME", help="Train on cpu, cuda or cuda:N.")] = "cpu",
     seed: SeedOption = None,
 ) -> "Result":
-    """Solve a stochastic control problem with the path-integral critic."""
+    """Solve a stochastic control problem with the path-integral critic.
+
+    The cost is the expectation of φ(x(tf)) + ∫ Q(x, t) + ½uᵀRu dt. Only the control's part is halved.
+    """
     from .. import stochastic_control
 
     try:

@@ -1,30 +1,51 @@
 """Finds the problem that a command names: a built-in one, or an object in a user's Python file."""
 
 import dataclasses
+import os
 import runpy
 import sys
 import traceback
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from classical.checks import one_of
-from classical.control import Problem, examples
+from classical.control import Problem, examples, linear
 from classical.errors import InputError
 
 
+class ProblemFile(NamedTuple):
+    path: Path
+    name: str | None
+    """The object in it, or None for its only problem."""
+
+
 def find_problem(problem: str | Problem, dimension: int | None) -> Problem:
+    if not isinstance(problem, str | os.PathLike | Problem):
+        raise _not_a_problem("problem, unless it is a name or FILE.py:OBJECT,", problem)
     if dimension is not None:
         if problem != "double-well":
             raise InputError("dimension applies to the built-in problem double-well only. Leave it out.")
         return examples.double_well(dimension)
     if isinstance(problem, Problem):
         return problem
-    file, _, name = str(problem).rpartition(":")
-    if str(problem).lower().endswith(".py"):
-        return _from_file(Path(problem), None)
-    if file.lower().endswith(".py"):
-        return _from_file(Path(file), name)
+    if file := problem_file(problem):
+        return _from_file(*file)
     return examples.PROBLEMS[one_of("problem, unless it is FILE.py:OBJECT,", problem, examples.PROBLEMS)]()
+
+
+def problem_file(problem: str | Problem) -> ProblemFile | None:
+    """The parts of FILE.py or FILE.py:OBJECT. None for any other problem."""
+    if isinstance(problem, Problem):
+        return None
+    if str(problem).lower().endswith(".py"):
+        return ProblemFile(Path(problem), None)
+    file, _, name = str(problem).rpartition(":")
+    return ProblemFile(Path(file), name) if file.lower().endswith(".py") else None
+
+
+def _not_a_problem(name: str, found: object) -> InputError:
+    advice = " Give its .as_problem(box)." if isinstance(found, linear.LinearProblem) else ""
+    return InputError(f"{name} must be a classical.control.Problem, not {type(found).__name__}.{advice}")
 
 
 def _from_file(path: Path, name: str | None) -> Problem:
@@ -47,7 +68,7 @@ def _from_file(path: Path, name: str | None) -> Problem:
     finally:
         sys.path.remove(folder)
     if not isinstance(found, Problem):
-        raise InputError(f"{path}:{name} must be a classical.control.Problem, not {type(found).__name__}.")
+        raise _not_a_problem(f"{path}:{name}", found)
     return dataclasses.replace(found, name=f"{path.name}:{name}") if found.name == "problem" else found
 
 

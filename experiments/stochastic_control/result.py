@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from classical.control import Paths, Policy
+from classical.control import Paths, Policy, Problem
 
 from ..runs import Result, Section, Table
 
@@ -16,13 +16,14 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class ControlResult(Result):
+    problem: Problem
     policy: Policy
     paths: Paths
     seconds: float
 
     @property
     def title(self) -> str:
-        return f"Stochastic control: {self.policy.name}"
+        return f"Stochastic control: {self.problem.name}"
 
     @property
     def origin(self) -> str:
@@ -33,7 +34,7 @@ class ControlResult(Result):
         return {
             "cost": policy.cost.mean,
             "cost_interval": policy.cost.interval,
-            "excess": policy.excess.mean,
+            "excess": None if policy.excess is None else policy.excess.mean,
             "gap": None if gap is None else gap.mean,
             "gap_interval": None if gap is None else np.maximum(gap.interval, 0),
             "start": policy.start,
@@ -56,7 +57,7 @@ class ControlResult(Result):
             ("Start", start),
             *([] if policy.hold is None else [("Hold", f"{policy.hold:g}")]),
             ("Expected cost (95% interval)", policy.cost),
-            ("Estimated gap to the optimum", excess),
+            ("Estimated gap to the optimum", excess or "unknown: not trained for this problem or start"),
             (f"Cost of {self._paths_text}", self.paths.cost),
             ("Seed", str(self.settings["seed"])),
         ]
@@ -69,7 +70,9 @@ class ControlResult(Result):
     def sections(self) -> list[Section]:
         return [
             Section("Closed-loop paths", [f"The first of {self._paths_text} is drawn heavier.", self.plot()]),
-            Section("The policy", [self.policy.plot()]),
+            Section(
+                "The policy", ["Its values are those of the problem it was trained on.", self.policy.plot()]
+            ),
         ]
 
     def arrays(self) -> dict[str, Any]:

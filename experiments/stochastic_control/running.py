@@ -5,12 +5,14 @@ import time
 
 from numpy.typing import ArrayLike
 
-from classical.checks import resolve_seed, whole_number
+from classical.arguments import flag, path_of
+from classical.checks import one_of, resolve_seed, whole_number
 from classical.control import Policy, Problem, solve
+from classical.control.solving import METHODS
 from classical.errors import InputError, require
 from classical.storage import PathLike
 
-from .finding import find_problem
+from .finding import find_problem, problem_file
 from .result import ControlResult
 
 MOST_PATHS = 1000
@@ -39,7 +41,7 @@ def control(
         hold: Fit the policy to being asked only this often, as `Policy.held` does.
         paths: How many paths to simulate and keep.
         noise: False simulates them without noise. The policy is still that of the noisy problem.
-        load: A folder with a saved policy, to simulate in place of training one.
+        load: A folder with a saved policy, to evaluate on this problem and start in place of training one.
         device: `cpu`, `cuda` or `cuda:N`.
 
     Example:
@@ -49,6 +51,8 @@ def control(
         4.6
     """
     seed, paths = resolve_seed(seed), whole_number("paths", paths, 1, MOST_PATHS)
+    noise, load = flag("noise", noise), None if load is None else path_of("load", load)
+    method = one_of("method", method, METHODS)
     require("torch", extra="control")
     from classical.control.holding import checked_hold
 
@@ -62,8 +66,13 @@ def control(
     policy = (
         solve(found, method=method, seed=seed, device=device) if load is None else Policy.load(load, found)
     )
+    read = [] if (file := problem_file(problem)) is None else [f"{file.path}: {_size_text(found)}"]
+    if load is not None:
+        read.append(f"{load}: a policy trained on {policy.name}")
     if hold is not None and hold != policy.hold:
         policy = policy.held(hold)
+    elif load is not None:
+        policy = policy.evaluated(seed=seed)
     seconds = time.perf_counter() - began
     settings = {
         "problem": problem if isinstance(problem, str) else found.name,
@@ -79,4 +88,12 @@ def control(
         "torch": require("torch", extra="control").__version__,
     }
     simulated = policy.simulate(paths=paths, noise=noise, seed=seed)
-    return ControlResult(settings=settings, policy=policy, paths=simulated, seconds=seconds)
+    return ControlResult(
+        settings=settings, read=read, problem=found, policy=policy, paths=simulated, seconds=seconds
+    )
+
+
+def _size_text(problem: Problem) -> str:
+    states = "1 state" if problem.states == 1 else f"{problem.states} states"
+    inputs = "1 input" if problem.inputs == 1 else f"{problem.inputs} inputs"
+    return f"{states}, {inputs}, horizon {problem.horizon:g}"

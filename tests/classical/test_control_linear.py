@@ -93,3 +93,18 @@ def test_bad_linear_problems_are_named():
         linear.iterate(linear.scalar_example(), tau=1e-12)
     with pytest.raises(RunError, match="blows up"):
         linear.riccati(linear.LinearProblem(A=0, Q=0, R=1, Qf=-1, horizon=5))
+
+
+@given(st.integers(0, 10**6))
+def test_the_manuals_conversions_give_the_usual_gain_and_cost(seed):
+    """For ∫ xᵀQx + uᵀRu dt, the Hamiltonian matrix gives the Riccati solution at any horizon."""
+    rng = np.random.default_rng(seed)
+    A, B, x = rng.normal(size=(3, 3)), rng.normal(size=(3, 2)), rng.normal(size=3)
+    Q, R, Qf = (np.cov(rng.normal(size=(size, 12))) for size in (3, 2, 3))
+    hamiltonian = np.block([[A, -B @ np.linalg.solve(R, B.T)], [-Q, -A.T]])
+    states, costates = np.split(linalg.expm(-0.8 * hamiltonian) @ np.vstack([np.eye(3), Qf]), 2)
+    S = costates @ np.linalg.inv(states)
+    for weights, share in (({"Q": Q, "Qf": Qf, "R": 2 * R}, 1), ({"Q": Q / 2, "Qf": Qf / 2, "R": R}, 0.5)):
+        solution = linear.riccati(linear.LinearProblem(A=A, B=B, horizon=0.8, **weights))
+        assert solution(x, 0.0) == pytest.approx(-np.linalg.solve(R, B.T @ S @ x), rel=1e-6)
+        assert solution.value(x, 0.0) == pytest.approx(share * x @ S @ x, rel=1e-6)

@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import qagents
-from classical.control import Policy
+from classical.control import Policy, Problem, solve
 
 FILE = '''
 from classical.control import Problem
@@ -31,12 +32,18 @@ def test_a_users_file_is_solved_saved_and_loaded(cli):
     assert qagents.load_run("run").arrays["states"][0, -1, 0] == pytest.approx(1 / 3, rel=0.01)
     assert Path("run/report.html").read_text(encoding="utf-8").count("<img") == 2
     loaded = cli("control mine.py:glide --load run --start -0.5 --json").json
-    assert loaded["path_costs"][0] == pytest.approx(1 / 12, rel=1e-3)
+    assert [loaded["cost"], loaded["path_costs"][0]] == pytest.approx([1 / 12] * 2, rel=1e-3)
+    assert loaded["read"] == [
+        "mine.py: 1 state, 1 input, horizon 1",
+        "run: a policy trained on mine.py:glide",
+    ]
     assert "loaded from run" in cli("control mine.py:glide --load run").out
     # With no noise and no drift the best control is constant, so holding it loses nothing.
     held = cli("control mine.py:glide --load run --hold 0.5 --start 1 --json --out held").json
     assert held["cost"] == pytest.approx(1 / 3, rel=1e-3)
     assert Policy.load("held").hold == 0.5
+    again = cli("control mine.py:glide --load held --start 0.5 --json").json
+    assert (again["cost"], again["gap"]) == pytest.approx((1 / 12, 0), abs=1e-3)
 
 
 @pytest.mark.parametrize(
@@ -63,3 +70,53 @@ def test_bad_input_exits_2_with_its_cause(cli, words, message):
     finished = cli(f"control {words}")
     assert finished.status == 2
     assert message in finished.err
+
+
+def glide(weight=1, **changes):
+    """Its best control takes x to x/3, at an effort of 2x²/9. Noise adds σ²·ln(3)/2 to the cost."""
+    parts = {"B": [[1]], "sigma": 0, "R": 1, "horizon": 1, "box": [(-1, 1)], "start": [1]} | changes
+    return Problem(
+        drift=lambda x, t: 0 * x,
+        running_cost=lambda x, t: 0 * t,
+        terminal_cost=lambda x: weight * x[:, 0] ** 2,
+        **parts,
+    )
+
+
+@pytest.fixture(scope="module")
+def saved(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("glide")
+    solve(glide(), seed=0).save(folder)
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("changes", "options", "cost", "has_gap"),
+    [
+        ({}, {}, 1 / 3, True),
+        ({}, {"start": [-0.5]}, 1 / 12, True),
+        ({}, {"start": [-0.5], "hold": 0.25}, 1 / 12, True),
+        ({"start": None}, {}, 1 / 9, True),
+        ({}, {"start": [6]}, 12, False),
+        ({"weight": 10}, {}, 2 / 9 + 10 / 9, False),
+        ({"weight": 10}, {"start": [0.5], "hold": 0.25}, 1 / 3, False),
+        ({"R": 4}, {}, 8 / 9 + 1 / 9, False),
+        ({"sigma": 0.5}, {}, 1 / 3 + np.log(3) / 8, False),
+    ],
+)
+def test_a_loaded_policy_reports_the_cost_of_what_was_asked(saved, changes, options, cost, has_gap):
+    problem = glide(name="asked", **changes)
+    result = qagents.control(problem, load=saved, paths=2, seed=1, **options)
+    printed = result.to_json()
+    assert printed["cost"] == pytest.approx(cost, abs=0.02 * cost + 2 * result.policy.cost.margin)
+    assert result.policy.cost.margin < 0.05 * cost
+    assert printed["start"] == printed["settings"]["start"]
+    assert [printed[key] is not None for key in ("gap", "gap_interval", "excess")] == [has_gap] * 3
+    assert printed["gap"] < 0.01 if has_gap else "not trained for this" in str(result)
+    assert result.title.endswith("asked")
+
+
+def test_a_policy_that_was_saved_with_no_gap_gains_none(saved, tmp_path):
+    qagents.control(glide(10), load=saved, seed=1).policy.save(tmp_path)
+    assert Policy.load(tmp_path).gap is None
+    assert qagents.control(glide(10), load=tmp_path, seed=1).policy.gap is None
