@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import threading
 from collections.abc import Generator, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,11 +10,12 @@ from typing import Any
 from classical.errors import InputError, RunError, require
 from qcircuits.hardware.messages import tell
 
-from .crew import Crew, Orders
+from .crew import Crew, Orders, close_crews
 from .outcomes import Outcome, error_text
 from .plan import Task
 
 CONNECT_SECONDS = 10
+STOP_SECONDS = 0.7
 LARGEST_BUNDLE = 8
 BUNDLES_PER_THREAD = 100
 
@@ -77,6 +79,20 @@ def run_on_cluster(
     finally:
         for future in (*started, crew):
             future.release()
+        if started:
+            _stop_running_tasks(client, orders.sweep_id)
+
+
+def _stop_running_tasks(client: Any, sweep_id: str) -> None:
+    """Dask lets a task that has begun run to its end. The wait is short, as the scheduler may be lost."""
+
+    def ask() -> None:
+        with contextlib.suppress(Exception):
+            client.run(close_crews, sweep_id, on_error="ignore")
+
+    asking = threading.Thread(target=ask, daemon=True)
+    asking.start()
+    asking.join(STOP_SECONDS)
 
 
 def _bundles(tasks: Sequence[Task], threads: int) -> list[list[Task]]:

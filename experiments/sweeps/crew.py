@@ -8,7 +8,9 @@ import contextlib
 import json
 import os
 import queue
+import secrets
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -16,14 +18,14 @@ import threading
 import weakref
 from collections.abc import Generator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ..runs.result import versions
 from .inputs import unpack
 from .outcomes import Outcome
 from .plan import Task
+from .releases import differences, releases
 
 THREAD_LIMITS = ("OMP", "OPENBLAS", "MKL", "NUMBA", "RAYON")
 CREDENTIALS = ("QISKIT_IBM_", "IBM_")
@@ -38,17 +40,7 @@ class Orders:
     keep: bool
     files: Mapping[str, bytes]
     releases: Mapping[str, str]
-
-
-def releases() -> dict[str, str]:
-    """The packages on which a row depends."""
-    return {name: found for name, found in versions().items() if name not in ("python", "qiskit-ibm-runtime")}
-
-
-def differences(theirs: Mapping[str, str], ours: Mapping[str, str]) -> str:
-    return ", ".join(
-        f"{name} {theirs.get(name)}, not {ours[name]}" for name in ours if theirs.get(name) != ours[name]
-    )
+    sweep_id: str = field(default_factory=secrets.token_hex)
 
 
 class Crew:
@@ -57,12 +49,13 @@ class Crew:
     def __init__(self, orders: Orders) -> None:
         self._orders = orders
         self._mismatch = differences(releases(), orders.releases)
-        root = Path(tempfile.mkdtemp(prefix="qagents-sweep-"))
+        self._root = root = Path(tempfile.mkdtemp(prefix="qagents-sweep-"))
         self._processes: list[subprocess.Popen[str]] = []
         self._idle: queue.SimpleQueue[subprocess.Popen[str]] = queue.SimpleQueue()
         self._lock = threading.Lock()
         self._dismiss = weakref.finalize(self, _dismiss, self._processes, root)
         self._folder = unpack(orders.files, root)
+        _CREWS[self] = orders.sweep_id
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Crew, (self._orders,)
@@ -106,6 +99,7 @@ class Crew:
                     "-m",
                     f"{__package__}.worker",
                     self._orders.command,
+                    str(self._root),
                     str(self._folder),
                 ],
                 stdin=subprocess.PIPE,
@@ -119,6 +113,16 @@ class Crew:
             return process
 
 
+_CREWS: "weakref.WeakKeyDictionary[Crew, str]" = weakref.WeakKeyDictionary()
+
+
+def close_crews(sweep_id: str) -> None:
+    """End that sweep's worker processes on this machine, in mid-task too."""
+    for crew, its_sweep in list(_CREWS.items()):
+        if its_sweep == sweep_id:
+            crew.close()
+
+
 def run_here(
     orders: Orders, tasks: Sequence[Task], workers: int
 ) -> Generator[tuple[Task, Outcome], None, None]:
@@ -129,8 +133,8 @@ def run_here(
         for future in as_completed(started):
             yield started.pop(future), future.result()
     finally:
-        threads.shutdown(wait=False, cancel_futures=True)
         crew.close()
+        threads.shutdown(wait=False, cancel_futures=True)
 
 
 def usable_cores() -> int:
@@ -149,6 +153,10 @@ def _worker_environment() -> dict[str, str]:
 
 
 def _stop(process: "subprocess.Popen[str]") -> None:
+    """End the process, and those that a user's code has started in it."""
+    if process.returncode is None and hasattr(os, "killpg"):
+        with contextlib.suppress(OSError):
+            os.killpg(process.pid, signal.SIGKILL)
     process.kill()
     process.wait()
     for pipe in filter(None, (process.stdin, process.stdout)):

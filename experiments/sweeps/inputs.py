@@ -13,18 +13,43 @@ from typing import Any
 from classical.errors import InputError
 from classical.files import read_text
 
+from .folder import is_output
+
 MAX_INPUT_BYTES = 200_000_000
 SAVED_RUN_SUFFIXES = (".json", ".npz")
 
 
 class Inputs:
-    """Reads each file once, under its name as seen from `folder`, where the sweep's own file lies."""
+    """Reads each file once, under its name as seen from `folder`, where the sweep's own file lies.
 
-    def __init__(self, folder: Path) -> None:
+    `out` is the folder of the sweep's outputs, which no pattern takes for inputs.
+    """
+
+    def __init__(self, folder: Path, out: Path | None = None) -> None:
+        self._out = out
         self.folder = Path(os.path.abspath(folder))  # noqa: PTH100  (Links keep their names.)
         self.contents: dict[str, bytes] = {}
         self._digests: dict[str, str] = {}
         self._needs: dict[str, dict[str, str]] = {}
+
+    @property
+    def files(self) -> list[Path]:
+        return [self.folder / name for name in self.contents]
+
+    def left_in_place(self) -> list[Path]:
+        """The files that the inputs name by an absolute path, and those that these name in turn."""
+        found: set[Path] = set()
+        waiting = self.files
+        while waiting:
+            file = waiting.pop()
+            texts = _texts_in(file)
+            folders = [Path(text) for text in texts if Path(text).is_absolute() and os.path.isdir(text)]  # noqa: PTH112
+            places = [(text, file.parent) for text in texts]
+            places += [(text.lstrip("/"), folder) for text in texts for folder in folders]
+            new = {Path(os.path.normpath(each)) for place in places for each in _files_named(*place)} - found
+            found |= new
+            waiting += new
+        return sorted(found - {Path(os.path.normpath(file)) for file in self.files})
 
     def portable(self, value: Any) -> Any:
         """The value, with each absolute path to an input made relative."""
@@ -61,7 +86,9 @@ class Inputs:
         if not places:
             raise InputError(f"files lists {pattern!r}, which matches nothing in {self.folder}.")
         inside = [file for place in places for file in place.rglob("*") if not _is_private(file, place)]
-        return self._take(file for file in places + inside if file.is_file())
+        named = self.folder / pattern
+        files = (file for file in places + inside if file.is_file())
+        return self._take(file for file in files if file == named or not is_output(file, self._out))
 
     def _take(self, files: Iterable[Path]) -> dict[str, str]:
         needs: dict[str, str] = {}
@@ -132,8 +159,8 @@ def _module_files(module: str, folder: Path) -> list[Path]:
     return [folder / f"{top}.py"] if os.path.isfile(folder / f"{top}.py") else []  # noqa: PTH113
 
 
-def _references(file: Path) -> list[Path]:
-    """The files that a TOML file names, or that a Python file names or imports."""
+def _texts_in(file: Path) -> list[str]:
+    """The strings of a TOML file, or the strings and imports of a Python file."""
     texts: list[str] = []
     # The task that reads a broken file reports it.
     with contextlib.suppress(ValueError, SyntaxError, RecursionError):
@@ -141,7 +168,14 @@ def _references(file: Path) -> list[Path]:
             texts += _strings(tomllib.loads(read_text(file)))
         elif file.suffix.lower() == ".py":
             texts += [text for node in ast.walk(ast.parse(file.read_bytes())) for text in _mentions(node)]
-    relative = {text for text in texts if not any(Path(part).is_absolute() for part in _parts(text))}
+    return texts
+
+
+def _references(file: Path) -> list[Path]:
+    """The files that it names by a relative path, or imports."""
+    relative = {
+        text for text in _texts_in(file) if not any(Path(part).is_absolute() for part in _parts(text))
+    }
     named = (found for text in relative for found in _files_named(text, file.parent))
     return [found for found in named if not _is_private(found, file.parent)]
 

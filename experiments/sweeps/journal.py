@@ -1,28 +1,60 @@
-"""A sweep's folder. Each outcome is appended to one file as it arrives, which is what lets a sweep resume."""
+"""Each outcome is appended to one file as it arrives, which is what lets a sweep resume."""
 
 import contextlib
 import json
 import os
+import re
 import time
-from collections.abc import Iterator
+import zlib
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
-import filelock
+import pydantic
 
 from classical.errors import InputError
-from classical.storage import holds_record, reading_record, write_text
-from qcircuits.hardware.messages import refuse_journal
+from classical.storage import atomic_file
+from qcircuits.hardware.messages import tell
 
-from ..runs.result import RUN, load_run
-from .crew import differences, releases
-from .outcomes import Outcome
+from .folder import JOURNAL, locked, refuse_other_work
+from .outcomes import Cell, Outcome
 from .plan import Plan, Task
+from .reads import digest_of
+from .releases import differences, releases
 
-JOURNAL = "tasks.jsonl"
-OUTPUTS = ("run.json", "run.npz", "report.html", "results.csv", "summary.csv", "timings.csv")
 FORMAT, FORMAT_VERSION = "qagents-sweep", 1
 SYNC_SECONDS = 1.0
+LISTED_LINES = 5
+
+
+class Header(pydantic.BaseModel):
+    format: str
+    format_version: int
+    releases: dict[str, str] = {}
+
+
+class Line(pydantic.BaseModel, strict=True):
+    """One outcome. The lines of the first release end at `result`."""
+
+    key: str
+    options: dict[str, Any]
+    seed: int
+    values: dict[str, Cell] | None
+    error: str | None
+    seconds: float
+    result: Any
+    reads: dict[str, str] | None = None
+    releases: dict[str, str] | None = None
+
+
+class Saved(NamedTuple):
+    """What a journal's file holds."""
+
+    outcomes: dict[str, Outcome]
+    lines: list[bytes]
+    """The header and the sound lines."""
+    damaged: list[int]
+    """The numbers of the other lines, from 1."""
 
 
 class Journal:
@@ -30,16 +62,18 @@ class Journal:
 
     def __init__(self, outcomes: dict[str, Outcome], file: IO[bytes] | None = None) -> None:
         self.outcomes, self._file = outcomes, file
+        self._releases = releases()
         self._synced = 0.0
 
     def is_finished(self, task: Task) -> bool:
         return task.key in self.outcomes and self.outcomes[task.key].values is not None
 
     def add(self, task: Task, outcome: Outcome) -> None:
+        outcome = outcome._replace(releases=self._releases)
         self.outcomes[task.key] = outcome if self._file is None else outcome._replace(result=None)
         if self._file is not None:
-            line = {"key": task.key, "options": task.options, "seed": task.seed, **outcome._asdict()}
-            self._file.write(json.dumps(line).encode() + b"\n")
+            fields = {"key": task.key, "options": task.options, "seed": task.seed, **outcome._asdict()}
+            self._file.write(_encoded(fields | {"crc32": _checksum(fields)}))
             self._file.flush()
             if time.monotonic() - self._synced > SYNC_SECONDS:
                 os.fsync(self._file.fileno())
@@ -52,68 +86,120 @@ def open_journal(folder: Path | None, plan: Plan) -> Iterator[Journal]:
     if folder is None:
         yield Journal({})
         return
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = filelock.FileLock(folder / ".lock").acquire(timeout=0)
-    except filelock.Timeout:
-        raise InputError(
-            f"Another sweep is running in {folder}. Wait for it, or choose a new folder."
-        ) from None
-    with lock:
-        outcomes, length = read_journal(folder, plan)
-        if not length:
-            header = {"format": FORMAT, "format_version": FORMAT_VERSION, "releases": releases()}
-            write_text(folder / JOURNAL, json.dumps(header) + "\n")
-        else:
-            os.truncate(folder / JOURNAL, length)
-        with (folder / JOURNAL).open("ab") as file:
-            yield Journal(outcomes, file)
+    with locked(folder):
+        saved, path = read_journal(folder, plan), folder / JOURNAL
+        if saved.damaged:
+            numbers = ", ".join(map(str, saved.damaged[:LISTED_LINES]))
+            more = " and more" if len(saved.damaged) > LISTED_LINES else ""
+            tell(f"{path} is damaged at line {numbers}{more}. Only a task that was saved there runs again.")
+        if changed := _other_releases(saved.outcomes):
+            tell(f"The sweep in {folder} ran on {changed}. Its finished rows are kept as they are.")
+        if saved.damaged or not saved.outcomes:
+            with atomic_file(path) as file:
+                file.writelines(saved.lines if saved.outcomes else [_header(releases())])
+        with path.open("ab") as file:
+            yield Journal(saved.outcomes, file)
 
 
-def read_journal(folder: Path | None, plan: Plan) -> tuple[dict[str, Outcome], int]:
-    """The saved outcomes, and the bytes that hold them. A folder with other work in it is refused."""
+def read_journal(folder: Path | None, plan: Plan) -> Saved:
+    """A folder with other work in it is refused, and so are rows that this plan would not give."""
     if folder is None:
-        return {}, 0
-    _refuse_other_work(folder)
+        return Saved({}, [], [])
+    refuse_other_work(folder, plan.inputs.files)
     if not (folder / JOURNAL).exists():
-        return {}, 0
-    outcomes = {}
-    with reading_record(folder, "sweep"), (folder / JOURNAL).open("rb") as file:
-        header, length = json.loads(file.readline()), file.tell()
-        if (header["format"], header["format_version"]) != (FORMAT, FORMAT_VERSION):
-            raise InputError(
-                f"The sweep in {folder} has a format that this release cannot read. Upgrade qagents."
-            )
-        # A kill may have cut the last line short.
-        for line in (line for line in file if line.endswith(b"\n")):
-            saved = json.loads(line)
-            outcomes[saved["key"]] = Outcome(saved["values"], saved["error"], saved["seconds"])
-            length += len(line)
-        _refuse_other_sweep(folder, plan, outcomes, header["releases"])
-    return outcomes, length if outcomes else 0
-
-
-def _refuse_other_work(folder: Path) -> None:
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"--out needs a folder, but {folder} is a file.")
-    refuse_journal(folder)
-    is_sweep = (folder / JOURNAL).exists()
-    if is_sweep and holds_record(folder, RUN):
-        is_sweep = "grid" in load_run(folder).fields.get("settings", {})
-    for name in () if is_sweep else OUTPUTS:
-        if (folder / name).exists():
-            raise InputError(f"{folder} already holds {name}, from another run. Choose a new folder.")
-
-
-def _refuse_other_sweep(folder: Path, plan: Plan, outcomes: dict[str, Outcome], saved: Any) -> None:
-    finished = {key for key, outcome in outcomes.items() if outcome.values is not None}
-    if foreign := finished - {task.key for task in plan.tasks}:
+        return Saved({}, [], [])
+    saved = _read(folder / JOURNAL)
+    finished = {key: outcome for key, outcome in saved.outcomes.items() if outcome.values is not None}
+    keys = {task.key for task in plan.tasks}
+    if foreign := finished.keys() - keys:
         raise InputError(
             f"{folder} holds another sweep: {len(foreign):,} of its finished tasks are not in this one, "
             "whose options, seeds or input files differ. Only seeds and grid values can be added. "
             "Choose a new folder."
         )
-    if outcomes and (changed := differences(saved, releases())):
+    if changed_file := next(_changed_files(folder, plan, finished), None):
         raise InputError(
-            f"The sweep in {folder} ran on {changed}. Its rows would not match. Choose a new folder."
+            f"{folder} holds another sweep: {changed_file} has changed since its finished tasks read it. "
+            "Choose a new folder."
         )
+    # An upgrade of qagents may bring other packages with it, and must not strand a sweep.
+    ours = releases()
+    not_upgraded = {
+        key: outcome
+        for key, outcome in finished.items()
+        if (outcome.releases or {}).get("qagents") == ours["qagents"]
+    }
+    if keys - finished.keys() and (changed := _other_releases(not_upgraded)):
+        raise InputError(
+            f"The sweep in {folder} ran on {changed}. Its rows would not match. "
+            "Install those releases again, or choose a new folder."
+        )
+    return saved
+
+
+def _read(path: Path) -> Saved:
+    with path.open("rb") as file:
+        lines = list(file)
+    try:
+        header = Header.model_validate_json(b"".join(lines[:1]).removeprefix(b"\xef\xbb\xbf"))
+    except pydantic.ValidationError:
+        header = None
+    is_ours = header is not None and header.format == FORMAT
+    if header and is_ours and header.format_version > FORMAT_VERSION:
+        raise InputError(f"{path} has a format that this release cannot read. Upgrade qagents.")
+    first_releases = header.releases if header else {}
+    saved = Saved({}, [_header(first_releases)], [])
+    for number, text in enumerate(lines, 1):
+        if line := _sound_line(text):
+            made_by = line.releases or first_releases
+            saved.outcomes[line.key] = Outcome(
+                line.values, line.error, line.seconds, None, line.reads, made_by
+            )
+            saved.lines.append(text)
+        elif number > 1 or not is_ours:
+            saved.damaged.append(number)
+    if lines and not is_ours and not saved.outcomes:
+        raise InputError(
+            f"{path.parent} already holds {path.name}, which is no sweep's. Choose a new folder."
+        )
+    return saved
+
+
+def _sound_line(text: bytes) -> Line | None:
+    """None if it is damaged, or if a kill has cut it short."""
+    try:
+        fields = json.loads(text)
+        line = Line.model_validate(fields)
+    except (ValueError, RecursionError):
+        return None
+    is_checked = line.releases is not None or "crc32" in fields
+    if is_checked and fields.pop("crc32", None) != _checksum(fields):
+        return None
+    return line if text.endswith(b"\n") and re.fullmatch(f"[0-9a-f]{{20}}-{line.seed}", line.key) else None
+
+
+def _changed_files(folder: Path, plan: Plan, finished: Mapping[str, Outcome]) -> Iterator[str]:
+    """The files that were read in place, and differ now. One that only a cluster's node has is not seen."""
+    reads = {pair for outcome in finished.values() for pair in (outcome.reads or {}).items()}
+    yield from (name for name, digest in sorted(reads) if digest_of(name) not in (digest, None))
+    if any(outcome.reads is None for outcome in finished.values()):
+        # These rows have no digests, so the files' times must do.
+        last_row = (folder / JOURNAL).stat().st_mtime_ns
+        yield from (str(file) for file in plan.inputs.left_in_place() if file.stat().st_mtime_ns > last_row)
+
+
+def _other_releases(outcomes: Mapping[str, Outcome]) -> str:
+    ours, finished = releases(), (outcome for outcome in outcomes.values() if outcome.values is not None)
+    return next((differences(each.releases or {}, ours) for each in finished if each.releases != ours), "")
+
+
+def _header(made_by: Mapping[str, str]) -> bytes:
+    return _encoded({"format": FORMAT, "format_version": FORMAT_VERSION, "releases": made_by})
+
+
+def _encoded(fields: Mapping[str, Any]) -> bytes:
+    return json.dumps(fields).encode() + b"\n"
+
+
+def _checksum(fields: Mapping[str, Any]) -> int:
+    return zlib.crc32(_encoded(fields))

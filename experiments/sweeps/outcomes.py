@@ -25,6 +25,10 @@ class Outcome(NamedTuple):
     seconds: float = 0.0
     result: dict[str, Any] | None = None
     """All of `--json`, in a sweep that keeps it."""
+    reads: Mapping[str, str] | None = None
+    """The digest of each file that a worker read in place. None if no worker ran the task."""
+    releases: Mapping[str, str] | None = None
+    """Those of the packages that computed it."""
 
 
 def attempt(command: Command, options: Options, seed: int, *, keep: bool, backend: object = None) -> Outcome:

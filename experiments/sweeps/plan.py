@@ -11,6 +11,7 @@ from typing import Any
 
 import pydantic
 
+from classical.arguments import path_of
 from classical.checks import resolve_seed, whole_number
 from classical.errors import InputError
 from classical.files import TomlModel, read_toml
@@ -64,16 +65,17 @@ class Plan:
     inputs: Inputs
 
 
-def read_plan(source: PathLike | Mapping[str, Any], seed: int | None = None) -> Plan:
+def read_plan(source: PathLike | Mapping[str, Any], seed: int | None = None, out: Path | None = None) -> Plan:
     """The plan of a TOML file, or of a mapping with the same keys. `seed` replaces the file's."""
     if isinstance(source, Mapping):
         file, folder, name = _validated(source), Path(), "The sweep"
     else:
-        file, folder, name = read_toml(source, SweepFile), Path(source).parent, str(source)
+        path = path_of("file, unless it is a mapping,", source)
+        file, folder, name = read_toml(path, SweepFile), path.parent, str(source)
     if seed is not None:
         file = file.model_copy(update={"seed": resolve_seed(seed)})
     try:
-        return _plan(file, Inputs(folder))
+        return _plan(file, Inputs(folder, out))
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
 

@@ -36,9 +36,12 @@ class SweepResult(Result):
     seconds: float
 
     @classmethod
-    def of(cls, plan: Plan, outcomes: Mapping[str, Outcome], *, ran: int, seconds: float) -> "SweepResult":
+    def of(
+        cls, plan: Plan, outcomes: Mapping[str, Outcome], *, ran: int, seconds: float, read: Sequence[str]
+    ) -> "SweepResult":
         return cls(
             settings=plan.file.model_dump() | {"files": sorted(plan.inputs.contents)},
+            read=read,
             plan=plan,
             outcomes=[outcomes.get(task.key) for task in plan.tasks],
             ran=ran,
@@ -53,6 +56,7 @@ class SweepResult(Result):
             {
                 **self._label(task),
                 "status": "pending" if outcome is None else "ok" if outcome.error is None else "failed",
+                **({"release": self._release_text(outcome)} if self._differing_packages else {}),
                 **columns,
                 **values,
                 "error": outcome and outcome.error,
@@ -93,6 +97,19 @@ class SweepResult(Result):
     def _numeric_columns(self) -> list[str]:
         return list(dict.fromkeys(name for summary in self.summaries for name in summary))
 
+    @cached_property
+    def _differing_packages(self) -> list[str]:
+        """Those that were upgraded between two of the finished rows."""
+        stamps = [each.releases or {} for each in self.outcomes if each and each.values is not None]
+        names = dict.fromkeys(name for stamp in stamps for name in stamp)
+        return [name for name in names if len({stamp.get(name) for stamp in stamps}) > 1]
+
+    def _release_text(self, outcome: Outcome | None) -> str | None:
+        if outcome is None:
+            return None
+        stamp = outcome.releases or {}
+        return ", ".join(f"{name} {stamp.get(name, 'unknown')}" for name in self._differing_packages)
+
     def _label(self, task: Task) -> dict[str, Cell]:
         return {**_point_cells(self.plan.points[task.point]), "seed": task.seed}
 
@@ -115,6 +132,12 @@ class SweepResult(Result):
     def failure(self) -> str | None:
         if errors := [row["error"] for row in self.rows if row["status"] == "failed"]:
             return f"{len(errors):,} of {len(self.rows):,} tasks failed. The first said: {errors[0]}"
+        reads = {pair for outcome in self.outcomes if outcome for pair in (outcome.reads or {}).items()}
+        for name, versions in Counter(name for name, _ in reads).most_common(1):
+            if versions > 1:
+                return (
+                    f"{name} was not the same for all tasks, so their rows differ. Run again in a new folder."
+                )
         for name in self.plan.file.metrics if self._numeric_columns else ():
             if not shown_metrics("", [name], self._numeric_columns):
                 return f"metrics lists {name!r}, which no task gave. Use: {', '.join(self._numeric_columns)}."
@@ -152,7 +175,13 @@ class SweepResult(Result):
             ("Seconds", round(self.seconds, 1)),
         ]
         means = [self._means(LISTED_POINTS)] if self.metrics else []
-        return [*means, Table(facts), *([self._errors()] if self.failed else [])]
+        releases = [self._releases()] if self._differing_packages else []
+        return [*means, *releases, Table(facts), *([self._errors()] if self.failed else [])]
+
+    def _releases(self) -> Table:
+        counts = Counter(row["release"] for row in self.rows if row["release"])
+        caption = "The means join rows from several releases, which may differ. A new folder uses one"
+        return Table(list(counts.items()), ("Release", "Tasks"), caption)
 
     def _means(self, most: int) -> Table:
         seeds = len(self.plan.tasks) // len(self.plan.points)
@@ -195,11 +224,6 @@ class SweepResult(Result):
             for task, outcome in zip(self.plan.tasks, self.outcomes, strict=True)
         )
         write_csv(folder / "timings.csv", [*self.plan.axes, "seed", "seconds"], timings)
-
-    def save_over(self, folder: Path) -> None:
-        """Save in the sweep's own folder, in place of what an earlier attempt wrote."""
-        (folder / "run.json").unlink(missing_ok=True)
-        self.finish_saving(folder)
 
 
 def _point_cells(point: Options) -> dict[str, Cell]:

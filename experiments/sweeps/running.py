@@ -6,17 +6,20 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from classical.checks import whole_number
+from classical.arguments import flag, path_of
+from classical.checks import positive_number, whole_number
 from classical.errors import InputError
 from classical.progress import progress
 from classical.storage import PathLike
 from qcircuits.hardware.messages import tell
 
 from .cluster import connected, run_on_cluster
-from .crew import Orders, releases, run_here, usable_cores
+from .crew import Orders, run_here, usable_cores
+from .folder import replace_outputs
 from .journal import Journal, open_journal, read_journal
 from .outcomes import Outcome
 from .plan import Plan, Task, read_plan
+from .releases import releases
 from .result import SweepResult
 
 MAX_WORKERS = 512
@@ -54,13 +57,16 @@ def sweep(
             "workers counts this machine's processes, and a scheduler has its own. Leave one out."
         )
     workers = usable_cores() if workers is None else whole_number("workers", workers, 1, MAX_WORKERS)
-    plan, folder = read_plan(file, seed), None if out is None else Path(out)
+    folder = None if out is None else path_of("out", out)
+    budget = None if budget is None else positive_number("budget", budget)
+    spending = {"budget": budget, "yes": flag("yes", yes), "dry_run": flag("dry_run", dry_run)}
+    plan = read_plan(file, seed, folder)
+    read = [] if isinstance(file, Mapping) else [f"{file}: {_size_text(plan)}"]
     start = time.perf_counter()
-    spending = {"budget": budget, "yes": yes, "dry_run": dry_run}
-    saved = Journal(read_journal(folder, plan)[0])
+    saved = Journal(read_journal(folder, plan).outcomes)
     if dry_run:
         _on_hardware(plan, saved, folder, spending)
-        return SweepResult.of(plan, saved.outcomes, ran=0, seconds=0.0)
+        return SweepResult.of(plan, saved.outcomes, ran=0, seconds=0.0, read=read)
     with contextlib.ExitStack() as stack:
         client = None if scheduler is None else stack.enter_context(connected(scheduler))
         journal = stack.enter_context(open_journal(folder, plan))
@@ -79,10 +85,21 @@ def sweep(
             for task, outcome in (pair for stream in streams for pair in stream):
                 journal.add(task, outcome)
                 advance(1)
-        result = SweepResult.of(plan, journal.outcomes, ran=len(waiting), seconds=time.perf_counter() - start)
+        seconds = time.perf_counter() - start
+        result = SweepResult.of(plan, journal.outcomes, ran=len(waiting), seconds=seconds, read=read)
         if folder is not None:
-            result.save_over(folder)
+            replace_outputs(folder, result.save)
     return result
+
+
+def _size_text(plan: Plan) -> str:
+    counts = {
+        "point": len(plan.points),
+        "seed": len(plan.tasks) // len(plan.points),
+        "input file": len(plan.inputs.contents),
+    }
+    sizes = (f"{count:,} {name}{'' if count == 1 else 's'}" for name, count in counts.items() if count)
+    return ", ".join([plan.file.command, *sizes])
 
 
 def _on_hardware(

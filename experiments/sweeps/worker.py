@@ -5,10 +5,11 @@ import os
 import queue
 import sys
 import threading
+from pathlib import Path
 from typing import IO
 
 
-def serve(command_name: str, folder: str) -> None:
+def serve(command_name: str, root: str, folder: str) -> None:
     requests, answers = _private_pipes()
     waiting: queue.SimpleQueue[str] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(requests, waiting), daemon=True).start()
@@ -17,13 +18,18 @@ def serve(command_name: str, folder: str) -> None:
 
     from .commands import find_command
     from .outcomes import attempt
+    from .reads import Reads
 
     hide_progress()
-    command = find_command(command_name)
+    command, reads = find_command(command_name), Reads(Path(root))
     while True:
         request = json.loads(waiting.get())
         os.chdir(folder)
-        print(json.dumps(attempt(command, **request)), file=answers, flush=True)
+        outcome = attempt(command, **request)
+        # What a failed task has imported or cached serves the next one, whose row then records it.
+        if outcome.values is not None:
+            outcome = outcome._replace(reads=reads.take())
+        print(json.dumps(outcome), file=answers, flush=True)
 
 
 def _private_pipes() -> tuple[IO[str], IO[str]]:

@@ -262,8 +262,6 @@ def test_a_killed_sweep_resumes_and_can_grow(cli, monkeypatch, tmp_path):
     assert "holds another sweep" in cli("sweep sweep.toml --out run --seed 1").err
     with filelock.FileLock("run/.lock"):
         assert "Another sweep is running" in cli("sweep sweep.toml --out run").err
-    journal.write_bytes(journal.read_bytes().replace(b'"numpy": "', b'"numpy": "0.', 1))
-    assert "ran on numpy 0." in cli("sweep sweep.toml --out run").err
     assert Path("run/results.csv").read_bytes() == before
 
 
