@@ -45,7 +45,9 @@ def init(
 @app.command()
 def grade(
     folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="Holds the submissions, at any depth.")],
-    out: Annotated[Path, typer.Option(metavar="FILE", help="The CSV file of grades.")] = Path("grades.csv"),
+    out: Annotated[
+        Path, typer.Option(metavar="FILE", help="The CSV file of grades. Those in it are kept.")
+    ] = Path("grades.csv"),
     key: KeyOption = "",
     lessons: Annotated[
         str | None, typer.Option(metavar="I,J", help="Grade only these lessons, 1 to 8. Default: all.")

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 LISTED_MISTAKES = 5
+LISTED_FILES = 10
 
 
 class Marks(NamedTuple):
@@ -23,6 +24,8 @@ class Marks(NamedTuple):
     points: Mapping[str, int]
     faults: Mapping[str, str]
     """What the check says of each wrong answer."""
+    has_key: bool
+    """Whether the file was made for this ID, and with the key that graded it."""
 
     @property
     def percent(self) -> float:
@@ -36,6 +39,8 @@ class GradeResult(Result):
     exercises: Sequence[str]
     students: Sequence[Marks]
     problems: Sequence[str]
+    ignored: Mapping[str, str]
+    """Each other file that is no submission, and why it needs no attention."""
 
     @property
     def percent(self) -> dict[str, float]:
@@ -51,18 +56,30 @@ class GradeResult(Result):
 
     @property
     def failure(self) -> str | None:
-        return None if self.students else "No submission could be graded."
+        if not self.students:
+            return "No submission could be graded."
+        if not any(marks.has_key for marks in self.students):
+            key = "this key" if self.settings["keyed"] else "no key"
+            return (
+                f"No submission was made with {key}, so no grade was written. Give the --key that init had."
+            )
+        return None
 
     def data(self) -> dict[str, Any]:
         students = [{**marks._asdict(), "percent": marks.percent} for marks in self.students]
-        return {"exercises": self.exercises, "students": students, "problems": self.problems}
+        return {
+            "exercises": self.exercises,
+            "students": students,
+            "problems": self.problems,
+            "ignored": self.ignored,
+        }
 
     def tables(self) -> list[Table]:
         facts: list[tuple[str, object]] = [("Students", len(self.students)), ("Problems", len(self.problems))]
         if percents := sorted(self.percent.values()):
             spread = f"{percents[0]:g}%, {statistics.median(percents):.4g}%, {percents[-1]:g}%"
             facts.append(("Lowest, median, highest", spread))
-            if self.settings["out"]:
+            if self.settings["out"] and not self.failure:
                 facts.append(("Written to", self.settings["out"]))
         tables = [Table(facts)]
         if faults := Counter(fault for marks in self.students for fault in marks.faults.items()):
@@ -71,11 +88,20 @@ class GradeResult(Result):
         return tables
 
     def sections(self) -> list[Section]:
-        return [*super().sections(), Section("Problems", self.problems or ["None."])]
+        return [*super().sections(), Section("Problems", self._remarks() or ["None."])]
+
+    def _remarks(self) -> list[str]:
+        remarks = [f"Problem: {problem}" for problem in self.problems]
+        for reason in dict.fromkeys(self.ignored.values()):
+            paths = [path for path, its_reason in self.ignored.items() if its_reason == reason]
+            unlisted = len(paths) - LISTED_FILES
+            more = f" and {unlisted:,} more, which --json lists" if unlisted > 0 else ""
+            remarks.append(f"Ignored, {reason}: {', '.join(paths[:LISTED_FILES])}{more}")
+        return remarks
 
     def __repr__(self) -> str:
         # A table would fold the long paths, which the instructor wants to copy.
-        return "\n".join([super().__repr__(), *(f"Problem: {problem}" for problem in self.problems)])
+        return "\n".join([super().__repr__(), *self._remarks()])
 
     def plot(self) -> "Figure":
         """How many students answered each exercise rightly, and how many wrongly."""

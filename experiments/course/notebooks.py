@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from classical.arguments import flag, path_of
 from classical.errors import InputError, require
 from classical.storage import PathLike, write_text
 
@@ -23,9 +24,9 @@ def init(folder: PathLike, *, student: str, key: str = "", solutions: bool = Fal
     ...     init(folder, student="s001")[0].name
     '1-amplitudes-and-shots.ipynb'
     """
-    student = student_id(student)
+    folder, student, solutions = path_of("folder", folder), student_id(student), flag("solutions", solutions)
     variant, record = variant_of(student, key), Path(folder, FILE_NAME)
-    if Path(folder).exists() and not Path(folder).is_dir():
+    if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Give the name of a folder.")
     lessons = {Path(folder, f"{name}.ipynb"): text for name, text in lesson_texts().items()}
     missing = [path for path in lessons if not path.exists()]

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterable
 
+from classical.arguments import flag, listed
 from classical.checks import resolve_seed
 from classical.progress import progress
 from qcircuits.running import Backend, backend_name, open_runner
@@ -23,7 +24,8 @@ def reproduce(
     >>> reproduce(["figure-2.2", "table-4.2"], seed=0).verdicts
     {'figure-2.2': 'reproduced', 'table-4.2': 'reproduced once corrected'}
     """
-    entries = select([ids] if isinstance(ids, str) else map(str, ids))
+    entries = select([ids] if isinstance(ids, str) else map(str, listed("ids", ids, "['figure-2.1']")))
+    quick = flag("quick", quick)
     setup, start = Setup(quick, backend, resolve_seed(seed)), time.perf_counter()
     settings = {
         "ids": [entry.id for entry in entries],

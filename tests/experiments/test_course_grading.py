@@ -183,13 +183,68 @@ def test_names_stay_text(cli):
     assert [row["student"] for row in rows()] == ["'007", "'=1+1", "[red]Zoë, K"]
 
 
-def test_only_earlier_grades_are_replaced(cli):
+def test_a_file_with_more_than_grades_is_left_alone(cli):
     hand_in("class/submission.json", "s1", {})
-    assert [cli(f"course grade class --lessons {lesson}").status for lesson in (1, 2)] == [0, 0]
-    assert "2a" in rows()[0]
     Path("roster.csv").write_text("student,email,percent\n")
     assert "Choose a new name" in cli("course grade class --out roster.csv").err
     assert Path("roster.csv").read_text() == "student,email,percent\n"
+    for row in ("s1,0.5,50", "s1,1,90", "s1,1,100,late", "s1,1,100\nS1,0,0"):
+        Path("edited.csv").write_text(text := f"student,1a,percent\n{row}\n")
+        assert "Choose a new name" in cli("course grade class --out edited.csv").err
+        assert Path("edited.csv").read_text() == text
+
+
+def test_no_earlier_grade_is_lost(cli):
+    def percents():
+        return {row["student"]: float(row["percent"]) for row in rows()}
+
+    hand_in("class/a.json", "007", key="spring")
+    leaver = hand_in("class/b.json", "=b", key="spring")
+    assert cli("course grade class --lessons 1").status == 1
+    assert not Path("grades.csv").exists()
+    assert cli("course grade class --key spring --lessons 3").status == 0
+    before = Path("grades.csv").read_bytes()
+    for key in ("", "--key autumn"):
+        finished = cli(f"course grade class {key}")
+        assert (finished.status, "Give the --key" in finished.err) == (1, True)
+        assert Path("grades.csv").read_bytes() == before
+
+    leaver.unlink()
+    hand_in("class/c.json", "c", {}, key="spring")
+    assert cli("course grade class --key spring --lessons 2").status == 0
+    assert list(rows()[0])[1:-1] == [name for name in EXERCISES if name[0] in "23"]
+    assert percents() == {"'007": 100, "'=b": 50, "c": 0}
+    assert [(row["2a"], row["3a"]) for row in rows()] == [("1", "1"), ("", "1"), ("0", "")]
+
+    hand_in("class/a.json", "007", {}, key="spring")
+    hand_in("class/b.json", "=b", key="autumn")
+    hand_in("class/c.json", "C", key="spring")
+    assert "'007' keeps the earlier points for 2a" in cli("course grade class --key spring --lessons 2,3").out
+    assert percents() == {"'007": 100, "'=b": 50, "c": 100}
+
+
+def test_every_file_is_accounted_for(cli):
+    hand_in("class/ada.json", "ada")
+    hand_in("class/ben final.docx", "ben")
+    hand_in("class/cy/.submission.json", "cy")
+    Path("class/dee").mkdir()
+    unmarked = ["eve.ipynb", "fay.pdf", "gus.json", "hal/answers.py", "ida/settings.json", "jo/.DS_Store"]
+    harmless = ["cy/1.ipynb", "cy/plot.png", "roster.csv", "._ada.json"]
+    for name in unmarked + harmless:
+        Path("class", name).parent.mkdir(exist_ok=True)
+        Path("class", name).write_text("{}")
+    report = cli("course grade class --json").json
+    assert [(row["student"], row["percent"]) for row in report["students"]] == [
+        (name, 100) for name in ("ada", "ben", "cy")
+    ]
+    assert report["read"][0] == f"{Path('class/ada.json')}: student ada, {len(EXERCISES)} answered"
+    problems = " ".join(report["problems"])
+    assert all(Path(name).parts[0] in problems for name in ["dee", *unmarked])
+    assert {Path(name) for name in report["ignored"]} == {
+        Path("class", name) for name in [*harmless, "jo/.DS_Store"]
+    }
+    printed = cli("course grade class").out
+    assert all(path.name in printed for path in Path("class").rglob("*"))
 
 
 @pytest.mark.parametrize(

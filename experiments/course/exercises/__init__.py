@@ -7,6 +7,7 @@ import itertools
 from collections.abc import Callable, Iterable
 from string import ascii_lowercase
 
+from classical.arguments import listed
 from classical.checks import whole_number
 from classical.errors import InputError
 
@@ -31,7 +32,10 @@ def question(exercise: str, variant: str) -> Question:
 def exercises_of(lessons: Iterable[int] | None) -> list[str]:
     if lessons is None:
         return list(EXERCISES)
-    numbers = {whole_number("Each lesson", lesson, 1, len(LESSONS)) for lesson in lessons}
+    numbers = {
+        whole_number("Each lesson", lesson, 1, len(LESSONS))
+        for lesson in listed("lessons", lessons, "[1, 2]")
+    }
     if not numbers:
         raise InputError(f"lessons lists no lesson. Give at least one, from 1 to {len(LESSONS)}.")
     return [name for name in EXERCISES if int(name[:-1]) in numbers]
