@@ -10,7 +10,7 @@ from pathlib import Path
 import filelock
 
 from classical.errors import InputError
-from classical.storage import holds_record, staged_folder, write_text
+from classical.storage import holds_record, reserved, staged_folder, write_text
 from qcircuits.hardware.messages import refuse_journal, tell
 
 from ..runs.result import RUN, load_run
@@ -55,6 +55,7 @@ def refuse_other_work(folder: Path, inputs: Iterable[Path] = ()) -> None:
 
 @contextlib.contextmanager
 def locked(folder: Path) -> Iterator[None]:
+    """Keep other sweeps and other commands out."""
     folder.mkdir(parents=True, exist_ok=True)
     try:
         lock = filelock.FileLock(folder / LOCK).acquire(timeout=0)
@@ -62,7 +63,7 @@ def locked(folder: Path) -> Iterator[None]:
         raise InputError(
             f"Another sweep is running in {folder}. Wait for it, or choose a new folder."
         ) from None
-    with lock:
+    with lock, reserved(folder):
         yield
 
 

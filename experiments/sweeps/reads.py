@@ -25,7 +25,7 @@ class Reads:
     """Notes each such file that this process opens from now on. `copies` holds the inputs that travelled."""
 
     def __init__(self, copies: Path) -> None:
-        folders = [copies, sysconfig.get_path("stdlib"), *source_folders(), *_SYSTEM]
+        folders: list[str | Path] = [copies, sysconfig.get_path("stdlib"), *source_folders(), *_SYSTEM]
         self._ignored = tuple(os.path.realpath(folder) + os.sep for folder in folders)
         self._digests: dict[str, str] = {}
         self._written: set[str] = set()
