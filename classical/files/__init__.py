@@ -1,4 +1,4 @@
-"""The one reader of each format that users bring: text, TOML and delimited tables."""
+"""The one reader of each format that users bring: text, TOML, points, matrices and graphs."""
 
 import lazy_loader
 

@@ -1,9 +1,7 @@
-from .arrays import read_matrix as read_matrix
-from .arrays import read_points as read_points
-from .splitting import Row as Row
-from .table import TextTable as TextTable
-from .table import parse_table as parse_table
-from .table import read_table as read_table
+from .graphs import read_graph as read_graph
+from .matrices import read_matrix as read_matrix
+from .points import read_layout as read_layout
+from .points import read_points as read_points
 from .text import MAX_FILE_BYTES as MAX_FILE_BYTES
 from .text import read_text as read_text
 from .toml import TomlModel as TomlModel

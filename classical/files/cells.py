@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Collection, Sequence
 
 POINT, COMMA = ".", ","
 _PLAIN_SIGNS = str.maketrans("\u2212\u2013\u2010\u2011", "----")
@@ -57,4 +58,8 @@ def name_words(cell: str) -> list[str]:
 
 def name_key(cell: str) -> str:
     """A column's name without its case, spacing or unit: 'X (m)' and 'x' are the same."""
-    return re.sub(r"\s*[(\[].*[)\]]$|[\s_\-\u200b\ufeff]+", "", cell).casefold()
+    return "".join(name_words(cell))
+
+
+def counts_up(cells: Sequence[str], starts: Collection[int] = (0, 1)) -> bool:
+    return any(all(cell == str(number) for number, cell in enumerate(cells, start)) for start in starts)

@@ -1,153 +1,122 @@
-"""Tells titles and the header from the data, without ever taking a row of data for either."""
+"""Tells titles and the header from the data. A row that could be data is kept or refused, never dropped."""
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from collections.abc import Callable
 
 from ..errors import InputError
-from .cells import is_integer, is_number, is_word, name_key
-from .splitting import Row, Split
+from .cells import counts_up, is_number, is_word
+from .splitting import Lines, Row
 
-LABEL_NAMES = ("id", "name", "label", "index", "no", "no.", "agent", "target", "row", "point", "#")
 MAX_TITLE_ROWS = 30
-SAMPLE_ROWS = 200
-# pandas writes 2.0, and more than the 15 digits that a spreadsheet keeps.
-_PANDAS_FLOAT = re.compile(r".*[.,]0$|[-0.,]*[1-9]([.,]?\d){15}")
+INDEX_NAME = re.compile(r"(Unnamed: \d+(\.\d+)?|\.\.\.1)?", re.I)
+"""What pandas and R write above the rows' numbers."""
+_DATE = re.compile(r"\d+([-/.])\d+\1\d+")
 
 
-class Heading(NamedTuple):
-    header: Row | None
-    rows: list[Row]
-    doubtful: bool = False
+class Heading:
+    """The `header` of a table that starts with these rows, and the place of its `first` row of data.
 
+    `is_known` says whether a cell is one of the column names that the caller looks for.
+    """
 
-def is_index_name(cell: str) -> bool:
-    """Whether pandas would give its index column this name."""
-    return re.fullmatch(r"(Unnamed: \d+(\.\d+)?)?", cell, re.I) is not None
-
-
-def counts_up(cells: Sequence[str], starts: Collection[int] = (0, 1)) -> bool:
-    return any(all(cell == str(number) for number, cell in enumerate(cells, start)) for start in starts)
-
-
-def find_heading(split: Split, names: Collection[str], source: str) -> Heading:
-    """Drop the titles and set the header apart. `names` holds the keys of names that a header may have."""
-    rows = split.rows
-    top = _Top(rows, names)
-    candidates = []
-    for place, row in enumerate(rows[:MAX_TITLE_ROWS]):
-        if top.is_header(place):
-            candidates.append((top.known_names(row), place))
-        elif top.is_data(place):
-            break
-    if candidates:
-        # A title can look like a header, but it has fewer known names and stands higher.
-        _, place = max(candidates)
-        return Heading(rows[place], rows[place + 1 :])
-    first = next((place for place in range(len(rows)) if not top.is_title(place)), len(rows))
-    for title in rows[:first]:
-        if top.known_names(title) == len(title.cells):
-            raise InputError(
-                f"{source}, line {title.line}: the header names {len(title.cells)} of {top.width} columns. "
-                "Name every column. If the commas are decimal, write points."
-            )
-    for comment in reversed(split.comments):
-        if top.known_names(comment) and len(comment.cells) == top.width:
-            return Heading(comment, rows[first:])
-    return _with_numbered_header(rows[first:])
-
-
-class _Top:
-    """Judges each of the first rows by the rows at the bottom."""
-
-    def __init__(self, rows: list[Row], names: Collection[str]) -> None:
-        self._rows, self._names = rows, names
-        sample = [row.cells for row in rows[len(rows) // 2 :][-SAMPLE_ROWS:]]
-        self.width = max(Counter(map(len, sample)).items(), key=lambda entry: entry[::-1])[0]
-        self._widest = max(map(len, sample))
+    def __init__(self, lines: Lines, rows: list[Row], is_known: Callable[[str], bool]) -> None:
+        self._lines, self._rows, self._is_known = lines, rows, is_known
+        self._body = body = rows[len(rows) // 2 :]
+        self._width = max(Counter(len(row.cells) for row in body).items(), key=lambda entry: entry[::-1])[0]
         self._numeric = [
             column
-            for column in range(self.width)
-            if 2 * sum(is_number(cells[column]) for cells in sample if column < len(cells)) >= len(sample)
+            for column in range(self._width)
+            if 2 * sum(is_number(row.cell(column)) for row in body) >= len(body)
         ]
+        self.header, self.first = self._find()
 
-    def known_names(self, row: Row) -> int:
-        return sum(name_key(cell) in self._names for cell in row.cells)
+    def _find(self) -> tuple[Row | None, int]:
+        rows, candidates = self._rows, []
+        for place, row in enumerate(rows[:MAX_TITLE_ROWS]):
+            if header := self._as_header(place):
+                candidates.append((self._known(row.cells), place, header))
+            elif self._could_be_data(place):
+                break
+        if candidates:
+            # A title can look like a header, but it has fewer known names and stands higher.
+            _, place, header = max(candidates)
+            return header, place + 1
+        first = next((place for place in range(len(rows)) if not self._is_title(place)), len(rows))
+        if 0 < first < len(rows):
+            self._refuse_short_header(first - 1)
+        for line in reversed(
+            [line for line in self._lines.comments if line < rows[0].line][-MAX_TITLE_ROWS:]
+        ):
+            cells = self._lines.comment_cells(line)
+            if len(cells) == self._width and self._known(cells) >= min(2, self._width):
+                return Row(line, cells), first
+        return None, first
 
-    def is_header(self, place: int) -> bool:
-        row = self._rows[place]
-        cells = row.cells
-        if len(cells) < self.width and self.known_names(row) < 2:
-            return False
-        if len(cells) > self._widest and 2 * self.known_names(row) < len(cells):
-            return False
-        if len(cells) < self.width and self._numeric and self._numeric[-1] >= len(cells):
-            # R names every column but the first, so these names may stand over the wrong numbers.
-            return False
-        if self._is_numbered_with_index(place):
-            return True
+    def _known(self, cells: tuple[str, ...]) -> int:
+        return sum(map(self._is_known, cells))
+
+    def _as_header(self, place: int) -> Row | None:
+        line, cells = row = self._rows[place]
+        below, known = self._rows[place + 1 :], self._known(cells)
+        numbers = [cell for cell in cells[1:] if not INDEX_NAME.fullmatch(cell)]
+        if numbers and counts_up(numbers) and len(cells) == self._width and below:
+            # pandas numbers the columns: `,0,1` above an index, or `0,1,2` above a column of words.
+            is_corner = INDEX_NAME.fullmatch(cells[0]) or (
+                self._is_known(cells[0]) and not self._recurs(place)
+            )
+            has_words = any(all(is_word(row.cell(column)) for row in below) for column in range(len(cells)))
+            is_header = (is_corner and self._names_rows(place)) or (counts_up(cells, (0,)) and has_words)
+            return row if is_header else None
         if not all(is_word(cell) or not cell for cell in cells):
-            return False
-        if self.known_names(row) >= min(2, len(cells)):
-            return True
-        named = is_index_name(cells[0]) or any(cells[column] for column in self._numeric)
-        return named and not self._recurs(place)
+            return None
+        if len(cells) == self._width - 1 > 1 and self._names_rows(place):
+            # R names every column but the first, which holds the rows' names. By default it quotes both.
+            quoted = all(self._lines.lines[n - 1].lstrip().startswith('"') for n in (line, below[0].line))
+            if (quoted and not self._recurs(place)) or (
+                known > 1 and self._numeric == [*range(1, self._width)]
+            ):
+                return Row(line, ("", *cells))
+        if len(cells) < self._width and (known < 2 or max(self._numeric, default=-1) >= len(cells)):
+            return None
+        if len(cells) > max(len(row.cells) for row in self._body) and 2 * known < len(cells):
+            return None
+        names_numbers = not cells[0] or any(row.cell(column) for column in self._numeric)
+        return row if known >= min(2, len(cells)) or (names_numbers and not self._recurs(place)) else None
 
-    def is_data(self, place: int) -> bool:
+    def _could_be_data(self, place: int) -> bool:
         cells = self._rows[place].cells
-        if not any(map(is_word, cells)) and not self._is_date(cells):
-            return True
-        fits = len(cells) == self.width and not any(is_word(cells[column]) for column in self._numeric)
-        return (fits and bool(self._numeric)) or (len(cells) > 1 and self._recurs(place))
+        if not any(map(is_word, cells)):
+            return len(cells) > 1 or not _DATE.match(cells[0])
+        if len(cells) == self._width and self._numeric:
+            return not any(is_word(cells[column]) for column in self._numeric) or self._recurs(place)
+        return len(cells) > 1 and self._recurs(place)
 
-    def is_title(self, place: int) -> bool:
-        """For a file with no header: words that could not be a row of this table."""
+    def _is_title(self, place: int) -> bool:
+        """For a file with no header: words that could not be a row of this table, even a mistyped one."""
         cells = [cell for cell in self._rows[place].cells if cell]
-        if self.width == 1 or self.is_data(place) or self._recurs(place):
+        if self._width == 1 or self._could_be_data(place) or self._recurs(place):
             return False
-        all_numeric = len(self._numeric) == self.width
-        if len(cells) == 1 or len(cells) > self.width + 1:
-            return is_word(cells[0]) or self._is_date(cells)
-        return all_numeric and len(cells) != self.width and is_word(cells[0])
+        if self._numeric and all(map(is_number, cells[-len(self._numeric) :])):
+            return False
+        misfits = len(cells) != self._width if 0 in self._numeric else len(cells) > self._width + 1
+        return len(cells) == 1 or (misfits and is_word(cells[0]))
 
-    @staticmethod
-    def _is_date(cells: Sequence[str]) -> bool:
-        return len(cells) == 1 and re.match(r"\d+([-/.])\d+\1\d+", cells[0]) is not None
+    def _refuse_short_header(self, place: int) -> None:
+        line, cells = self._rows[place]
+        may_be_from_r = len(cells) == self._width - 1 > 1 and self._names_rows(place)
+        if may_be_from_r or self._known(cells) == len(cells):
+            raise InputError(
+                f"{self._lines.source}, line {line}: the header names {len(cells)} of {self._width} columns. "
+                "Name every column, or put # before a title. If the commas are decimal, write points."
+            )
+
+    def _names_rows(self, place: int) -> bool:
+        """Whether the first column below this row could name the rows: by different words or counts."""
+        names = [row.cells[0] for row in self._rows[place + 1 :]]
+        return 0 < len(names) == len(set(names)) and all(name.isdecimal() or is_word(name) for name in names)
 
     def _recurs(self, place: int) -> bool:
         """Whether a word of this row is a cell further down, as the name of a node would be."""
         words = set(filter(is_word, self._rows[place].cells))
         return any(not words.isdisjoint(row.cells) for row in self._rows[place + 1 :])
-
-    def _is_numbered_with_index(self, place: int) -> bool:
-        """Whether the row is like `,0,1,2` or `agent,1,2,3`, above a column of labels."""
-        corner, *numbers = self._rows[place].cells
-        while numbers and numbers[0] and is_index_name(numbers[0]):
-            numbers.pop(0)
-        if not (
-            numbers and counts_up(numbers) and (is_index_name(corner) or name_key(corner) in LABEL_NAMES)
-        ):
-            return False
-        labels = [row.cells[0] for row in self._rows[place + 1 :]]
-        if corner or counts_up(labels) or all(map(is_word, labels)):
-            return corner not in labels
-        return numbers[0] == "0" and all(map(is_integer, labels)) and len(set(labels)) == len(labels)
-
-
-def _with_numbered_header(rows: list[Row]) -> Heading:
-    """A first row of 0, 1, 2 is pandas' default header, or data. How the rest is written may tell which."""
-    if len(rows) < 2 or not counts_up(rows[0].cells, (0,)):
-        return Heading(None, rows)
-    columns = list(zip(*(row.cells for row in rows[1:]), strict=False))
-    if len(columns) != len(rows[0].cells):
-        return Heading(None, rows)
-    if any(all(map(is_word, column)) for column in columns):
-        return Heading(rows[0], rows[1:])
-    fractional = [column for column in columns if not all(map(is_integer, column))]
-    if any(is_integer(cell) for column in fractional for cell in column):
-        # pandas writes a whole column in one way.
-        return Heading(None, rows)
-    if any(_PANDAS_FLOAT.match(cell) for column in fractional for cell in column):
-        return Heading(rows[0], rows[1:])
-    return Heading(None, rows, doubtful=True)

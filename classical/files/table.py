@@ -1,156 +1,195 @@
 """Delimited text as a header and rows, with numbers on request."""
 
 import contextlib
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+import itertools
+import re
+from collections.abc import Callable, Sequence
+from functools import cached_property
 
 import numpy as np
 
 from ..checks import Floats
 from ..errors import InputError
 from ..storage import PathLike
-from .cells import COMMA, POINT, name_key, readings
-from .heading import find_heading, is_index_name
-from .splitting import Row, split_rows
-from .text import read_text
+from .cells import COMMA, POINT, counts_up, is_integer, is_number, is_word, name_key, name_words, readings
+from .formats import Text
+from .heading import INDEX_NAME, Heading
+from .splitting import SAMPLE_ROWS, SPACE, Lines, Row
+
+_LABEL_NAME = re.compile(r"agent|target|row|point|node|(f|o|g|object|row)id|serial")
+_LABEL_ENDINGS = ("id", "index", "idx", "no", "nr", "num", "number", "name", "label")
+_DEFAULT_NAME = re.compile(r"(?:v|x|var|col|column|field)?(\d+)")
+_SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.I)
 
 
-@dataclass(frozen=True)
-class TextTable:
-    """At least one row of stripped cells. Every row has `width` cells, of which some may be empty."""
+def is_label_name(name: str) -> bool:
+    ending = "".join(name_words(name)[-1:])
+    return name == "#" or ending in _LABEL_ENDINGS or _LABEL_NAME.fullmatch(name_key(name)) is not None
 
-    source: str
-    header: tuple[str, ...] | None
-    rows: Sequence[Row]
-    separator: str
-    doubtful_header: bool = False
-    """The first row is 0, 1, 2…, and is kept as data, but it may be pandas' default header."""
 
-    @property
-    def width(self) -> int:
-        return len(self.rows[0].cells)
+class Table:
+    """A table below its titles. Its first rows, `top`, show its layout, so that a long one is read only once.
 
-    def column(self, *names: str) -> int | None:
-        """The column that has one of these names, whatever its case, spacing or unit in brackets."""
-        keys = [name_key(cell) for cell in self.header or ()]
-        for name in map(name_key, names):
-            if keys.count(name) > 1:
-                raise InputError(f"{self.source} has {keys.count(name)} columns named {name}. Keep one.")
-            if name in keys:
-                return keys.index(name)
-        return None
+    `columns` leaves out an index and empty columns on the left. `names` has an entry for every column, which
+    is empty where the file has no header, or only a default one such as V1, V2.
+    """
 
-    def cells(self, column: int) -> list[str]:
-        return [row.cells[column] for row in self.rows]
+    def __init__(self, file: Text, path: PathLike, is_known: Callable[[str], bool]) -> None:
+        self.source, self._lines = str(path), Lines(file.text, str(path), file.separator)
+        self.separator, self.comments = self._lines.separator, self._lines.comments
+        if re.match(r"\s*<[?!a-z]", file.text):
+            raise InputError(f"{path} is XML or HTML, not a table. Export it as CSV, with a header.")
+        rows = list(itertools.islice(self._lines.rows(), SAMPLE_ROWS))
+        if not rows:
+            raise InputError(f"{path} holds no data. Give it one row for each line, with no # or % in front.")
+        margin = min(next(place for place, cell in enumerate(row.cells) if cell) for row in rows)
+        heading = Heading(self._lines, [Row(line, cells[margin:]) for line, cells in rows], is_known)
+        self.header, self.top = heading.header, rows[heading.first :]
+        if not self.top:
+            raise InputError(
+                f"{path} has no rows of data below its heading. Add one, with no # or % in front."
+            )
+        start_line = (
+            self.header.line if self.header and self.header.line not in self.comments else self.top[0].line
+        )
+        self.preamble = "\n".join(file.text.split("\n", start_line)[: start_line - 1])
+        names = self.header.cells if self.header else ()
+        self.width = margin + len(names) if names else max(len(row.cells) for row in self.top)
+        start = next((place for place, name in enumerate(names) if not INDEX_NAME.fullmatch(name)), 0)
+        # R quotes its rows' names, and no other numbers.
+        if not names and re.match(r'"1"\s*[,; \t][-\d]', self._lines.lines[self.top[0].line - 1]):
+            start = int(counts_up(self.sample(0)))
+        self.columns = [*range(margin + start, self.width)]
+        defaults = [_DEFAULT_NAME.fullmatch(name_key(name)) for name in names[start:]]
+        self.is_named = not counts_up([match[1] if match else "" for match in defaults])
+        self.names = ("",) * (margin + start) + names[start:] if self.is_named else ("",) * self.width
+        self._refuse_wide(self.top)
+        self._refuse_rows_as_comments()
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        rows = list(self._lines.rows(self.top[0].line))
+        self._refuse_wide(rows)
+        return rows
+
+    def listed(self, columns: Sequence[int]) -> str:
+        return ", ".join(self.names[column] or str(column + 1) for column in columns)
+
+    def describe(self, used: Sequence[int]) -> str:
+        """Such as "the columns east, north; ignored: name"."""
+        others = [c for c in range(self.width) if c not in used and any(self.sample(c))]
+        ignored = ", ".join(self.names[column] or f"column {column + 1}" for column in others)
+        shown = (
+            self.listed(used) if len(used) <= 4 else f"{self.listed(used[:1])} to {self.listed(used[-1:])}"
+        )
+        return f"the columns {shown}" + (f"; ignored: {ignored}" if ignored else "")
+
+    def sample(self, column: int) -> list[str]:
+        return [row.cell(column) for row in self.top]
 
     def texts(self, column: int) -> list[str]:
         """A column in which no cell may be empty."""
-        cells = self.cells(column)
+        cells = [row.cell(column) for row in self.rows]
         if "" in cells:
-            raise InputError(f"{self.place(self.rows[cells.index('')], column)} is empty. Fill it in.")
+            raise InputError(f"{self._place(self.rows[cells.index('')], column)} is empty. Fill it in.")
         return cells
 
-    def numbers(self, columns: Iterable[int] | None = None, *, blank: float | None = None) -> Floats:
-        """These columns, or all, as finite numbers. An empty cell is an error, unless `blank` is given."""
-        chosen = list(range(self.width) if columns is None else columns)
-        cells = [row.cells[column] for row in self.rows for column in chosen]
+    def unlabelled(self) -> list[int]:
+        """Every column but those of words, a total, and whole numbers under a name such as id."""
+        last = next(line for line in reversed(self._lines.lines) if line.strip(f'{self.separator}\t "'))
+        if summary := next(filter(_SUMMARY.fullmatch, re.split(rf'\s*["{self.separator}]\s*', last)), None):
+            raise InputError(f"{self.source}, line {self.rows[-1].line} is a summary ({summary}). Delete it.")
+        # In a single row, a mistyped number looks like a word.
+        is_lone = len(self.top) == 1 and not self.header and is_number(self.top[0].cell(self.columns[0]))
+        kept = [column for column in self.columns if is_lone or not self._is_label(column)]
+        return kept or self.columns
+
+    def numbers(self, columns: Sequence[int]) -> Floats:
+        """These columns as finite numbers, of shape (rows, columns)."""
         with contextlib.suppress(ValueError):
-            values = np.array(cells, dtype=np.float64)
-            if np.isfinite(values).all() and "_" not in "".join(cells):
-                return values.reshape(len(self.rows), len(chosen))
-        options = {cell: readings(cell) for cell in set(cells)}
-        decimal = self._decimal_mark(options.values())
+            return self._plain_numbers(columns)
+        options = {cell: readings(cell) for cell in {row.cell(c) for row in self.rows for c in columns}}
+        mark = self._decimal_mark(options)
         return np.array(
-            [[self._number(row, column, options, decimal, blank) for column in chosen] for row in self.rows]
+            [[self._number(row, c, options[row.cell(c)], mark) for c in columns] for row in self.rows]
         )
 
-    def place(self, row: Row, column: int) -> str:
-        """Where a cell is, to start a message."""
-        name = f" ({self.header[column]})" if self.header and self.header[column] else ""
-        return f"{self.source}, line {row.line}, column {column + 1}{name}"
-
-    def first_row_as_header(self) -> "TextTable":
-        return replace(self, header=self.rows[0].cells, rows=self.rows[1:], doubtful_header=False)
-
-    def doubt(self, example_header: str) -> InputError:
-        """The error for a `doubtful_header` that the caller cannot settle."""
-        first = self.rows[0]
+    def doubt(self, example: str) -> InputError:
+        """The error for a first row of 0, 1, 2… that nothing declares to be data or a header."""
+        line, cells = self.top[0]
         return InputError(
-            f"{self.source}, line {first.line}: {', '.join(first.cells)} may be data, or the column numbers "
-            f"that pandas writes. If it is data, put a header such as {example_header} above it. If not, "
+            f"{self.source}, line {line}: {', '.join(filter(None, cells)):.60} may be data, or the column "
+            f"numbers that pandas writes. If it is data, put a header such as {example} above it. If not, "
             "put that header in its place."
         )
 
-    def _decimal_mark(self, options: Iterable[dict[str, float]]) -> str | None:
+    def may_be_numbered(self, columns: Sequence[int], starts: Sequence[int] = (0,)) -> bool:
+        first = [self.top[0].cell(column) for column in columns]
+        return not self.header and len(self.top) > 1 and len(first) > 1 and counts_up(first, starts)
+
+    def _is_label(self, column: int) -> bool:
+        name, cells = self.names[column], list(filter(None, self.sample(column)))
+        is_id = is_label_name(name) and all(value % 1 == 0 for c in cells for value in readings(c).values())
+        return (
+            is_id or bool(_SUMMARY.fullmatch(name)) or (all(map(is_word, cells)) and bool(cells or not name))
+        )
+
+    def _plain_numbers(self, columns: Sequence[int]) -> Floats:
+        """By NumPy's parser. Raises ValueError on all but plain numbers in rows of one length."""
+        lines = self._lines.lines[self.top[0].line - 1 :]
+        if self._decimal_mark({cell: readings(cell) for c in columns for cell in self.sample(c)}) == COMMA:
+            lines = "\n".join(lines).replace(POINT, "?").replace(COMMA, POINT).split("\n")
+        fields = [(str(column), "f8" if column in columns else "U1") for column in range(self.width)]
+        records = np.loadtxt(lines, fields, None, self.separator.strip(SPACE) or None, quotechar='"', ndmin=1)
+        values = np.column_stack([records[str(column)] for column in columns])
+        if len(values) != len(lines) - lines.count("") or not np.isfinite(values).all():
+            raise ValueError
+        return values
+
+    def _decimal_mark(self, options: dict[str, dict[str, float]]) -> str | None:
         """The mark that the unambiguous cells agree on, if they do."""
-        marks = {mark for values in options if len(values) == 1 for mark in values}
-        if not marks and self.separator == ";":
+        marks = {mark for values in options.values() if len(values) == 1 for mark in values}
+        # Whoever writes 950 does not write 1.200 for 1.2.
+        is_grouped = any(map(is_integer, options)) and any(re.search(r"\.\d\d0$", cell) for cell in options)
+        if not marks and (self.separator == ";" or (self.separator == "\t" and is_grouped)):
             return COMMA
         return marks.pop() if len(marks) == 1 else None
 
-    def _number(
-        self,
-        row: Row,
-        column: int,
-        options: dict[str, dict[str, float]],
-        decimal: str | None,
-        blank: float | None,
-    ) -> float:
-        cell = row.cells[column]
-        values = options[cell]
-        if not cell and blank is not None:
-            return blank
+    def _number(self, row: Row, column: int, values: dict[str, float], mark: str | None) -> float:
+        cell = row.cell(column)
         if not values:
             fault = f"holds {cell[:40]!r}, which is not a finite number" if cell else "is empty"
-            raise InputError(f"{self.place(row, column)} {fault}. Write a number there, or delete the row.")
+            raise InputError(f"{self._place(row, column)} {fault}. Write a number there, or delete the row.")
         if len(set(values.values())) == 1:
             return next(iter(values.values()))
-        if COMMA not in cell and decimal != COMMA:
-            return values[POINT]
         # Among decimal commas, 1.234 is as likely a stray decimal point as a thousand.
-        if decimal is None or COMMA not in cell:
+        if mark is None if COMMA in cell else mark == COMMA:
             raise InputError(
-                f"{self.place(row, column)}: {cell} may be {values[POINT]:g} or {values[COMMA]:g}. "
-                "Write numbers with a decimal point and no thousands separator."
+                f"{self._place(row, column)}: {cell} may be {values[POINT]:g} or {values[COMMA]:g}. "
+                "Write numbers with a decimal point and no thousands separator, and commas between cells."
             )
-        return values[decimal]
+        return values[mark or POINT]
 
+    def _place(self, row: Row, column: int) -> str:
+        name = f" ({self.names[column]})" if self.names[column] else ""
+        return f"{self.source}, line {row.line}, column {column + 1}{name}"
 
-def read_table(path: PathLike, *, names: Iterable[str] = ()) -> TextTable:
-    """A table separated by commas, semicolons, tabs, bars or spaces, without its titles or pandas' index.
+    def _refuse_wide(self, rows: list[Row]) -> None:
+        for line, cells in rows:
+            if len(cells) > self.width:
+                raise InputError(
+                    f"{self.source}, line {line} has {len(cells)} cells, but the table has {self.width} "
+                    "columns. Name every column. If the commas are decimal, write points."
+                )
 
-    `names` lists the column names that the caller knows. A header of words above numbers is found without
-    them. A header above words, or in a `#` comment, is found only by them.
-    """
-    return parse_table(read_text(path), str(path), names=names)
-
-
-def parse_table(text: str, source: str, *, names: Iterable[str] = ()) -> TextTable:
-    """`read_table` for text in hand. Messages call it `source`."""
-    split = split_rows(text, source)
-    header, rows, doubtful = find_heading(split, set(map(name_key, names)), source)
-    if not rows:
-        raise InputError(f"{source} has no rows of data below its heading. Add one row for each line.")
-    width = max(len(row.cells) for row in rows)
-    if header is None:
-        return TextTable(source, None, _fitted(rows, 0, width, source), split.separator, doubtful)
-    for row in rows:
-        if len(row.cells) > len(header.cells):
-            raise InputError(
-                f"{source}, line {row.line} has {len(row.cells)} cells, but the header on line {header.line} "
-                f"has {len(header.cells)}. Name every column. If the commas are decimal, write points."
-            )
-    start = next((place for place, name in enumerate(header.cells) if not is_index_name(name)), 0)
-    return TextTable(
-        source, header.cells[start:], _fitted(rows, start, len(header.cells), source), split.separator
-    )
-
-
-def _fitted(rows: list[Row], start: int, stop: int, source: str) -> list[Row]:
-    """The rows from column `start`, each filled with empty cells up to column `stop`."""
-    if len(rows) * stop > 4 * sum(len(row.cells) for row in rows) + 1_000_000:
-        widest = max(rows, key=lambda row: len(row.cells))
-        raise InputError(f"{source}, line {widest.line}: the rows differ greatly in length. Make them equal.")
-    if start == 0 and all(len(row.cells) == stop for row in rows):
-        return rows
-    return [Row(line, (cells + ("",) * (stop - len(cells)))[start:]) for line, cells in rows]
+    def _refuse_rows_as_comments(self) -> None:
+        """Where rows start with a name, `#red,1,4` may be one."""
+        if not any(map(is_word, self.sample(0))):
+            return
+        for line, text in self.comments.items():
+            is_row = line > (self.header.line if self.header else 0) and re.match(r'"?\s*[#%]\w', text)
+            if is_row and len(self._lines.comment_cells(line)) >= len(self.top[0].cells):
+                raise InputError(
+                    f"{self.source}, line {line}: {text[:40]!r} may be a comment or a row. Put a space after "
+                    "the mark of a comment, or remove it from a name."
+                )

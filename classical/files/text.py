@@ -1,34 +1,53 @@
-"""A user's file as text."""
+"""A user's file as bytes or text, within a limit on its size."""
 
+import bz2
+import gzip
+import lzma
+import os
+import zlib
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
+
+from bs4 import UnicodeDammit
 
 from ..errors import InputError
 from ..storage import PathLike
 
 MAX_FILE_BYTES = 50_000_000
+OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
 
 def read_text(path: PathLike, *, max_bytes: int = MAX_FILE_BYTES) -> str:
-    """UTF-8 text, without its byte-order mark, and with every line ending as a line feed."""
-    file = Path(path)
-    too_large = InputError(f"{path} is over the limit of {max_bytes:,} bytes. Use a smaller file.")
-    not_text = InputError(f"{path} is not UTF-8 text. Save it as UTF-8 (in Excel: Save As, CSV UTF-8).")
+    """The file's text, without a byte-order mark, and with every line ending as a line feed."""
+    return decode(read_bytes(path, max_bytes), path)
+
+
+def read_bytes(path: PathLike, max_bytes: int = MAX_FILE_BYTES) -> bytes:
+    """The file's bytes, unpacked if its suffix says that it is compressed."""
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"A file's name must be text or a Path, not {type(path).__name__}.")
+    if os.path.isdir(path):  # noqa: PTH112
+        raise InputError(f"{path} is a folder. Give the name of a file.")
     try:
-        if file.is_dir():
-            raise InputError(f"{path} is a folder. Give the name of a file.")
-        if file.stat().st_size > max_bytes:
-            raise too_large
-        with file.open(encoding="utf-8-sig") as stream:
-            # A pipe has no size to check beforehand.
-            text = stream.read(max_bytes + 1)
+        with OPENERS.get(Path(path).suffix.lower(), open)(path, "rb") as stream:
+            data: bytes = stream.read(max_bytes + 1)
     except FileNotFoundError:
         raise InputError(f"{path} does not exist. Check its name and folder.") from None
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise not_text from None
-    if len(text) > max_bytes:
-        raise too_large
-    if "\0" in text:
-        raise not_text
-    return text
+    except (OSError, ValueError, EOFError, zlib.error, lzma.LZMAError) as error:
+        raise InputError(f"{path} cannot be read: {getattr(error, 'strerror', None) or error}.") from None
+    refuse_oversize(path, len(data), max_bytes)
+    return data
+
+
+def refuse_oversize(path: PathLike, size: int, limit: int = MAX_FILE_BYTES, unit: str = "bytes") -> None:
+    if size > limit:
+        raise InputError(f"{path} is over the limit of {limit:,} {unit}, unpacked. Use a smaller file.")
+
+
+def decode(data: bytes, path: PathLike) -> str:
+    """UTF-8 or UTF-16 by a byte-order mark. Without one, UTF-8, or else Excel's Windows-1252."""
+    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup if data else ""
+    if text is None or "\0" in text:
+        raise InputError(f"{path} is not text, nor another format that is read. Save it as UTF-8 text.")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text

@@ -3,36 +3,48 @@
 import csv
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
-from ..files import read_text
-from ..files.heading import counts_up
+from ..files.cells import counts_up
+from ..files.formats import Text, read_file
 from ..storage import PathLike
 
 WALL, FREE, START, GOAL = SYMBOLS = ("#", ".", "S", "G")
 MAX_CELLS = 1_000_000
 MAX_CHARACTERS = 5 * MAX_CELLS
-TITLE = re.compile(r"[A-Z]([^#.]|(?<=\w)\.(?= |$))*|# *[A-Z].*")
+LEGEND = f"{WALL} for a wall, {FREE} for a free cell, {START} for a start and {GOAL} for a goal"
 
 
 def read_map(source: PathLike | Sequence[str]) -> NDArray[np.str_]:
     """The cells of a map file, or of a list of rows."""
     if isinstance(source, str | os.PathLike):
-        name, lines = str(source), read_text(source).splitlines()
+        name, file = str(source), read_file(source)
+        if not isinstance(file, Text):
+            raise InputError(
+                f"{name} is a matrix of numbers, such as 0 and 1. Save a map as text, with {LEGEND}."
+            )
+        lines = file.text.splitlines()
     else:
-        name, lines = "The map", [str(row) for row in source]
+        name, lines = "The map", list(source) if isinstance(source, Iterable) else [source]
+    if not all(isinstance(line, str) for line in lines):
+        raise InputError("A map must be a file's name, or a list with a string for each row.")
     if sum(map(len, lines)) > MAX_CHARACTERS:
         raise InputError(f"{name} is over the limit of {MAX_CELLS:,} cells.")
     lines = [line.upper() for line in lines]
-    first = next(
-        (place for place, line in enumerate(lines) if line.strip() and not _is_title(line)), len(lines)
-    )
     while lines and not lines[-1].strip():
         lines.pop()
+    if lines and lines[0].startswith("TYPE OCTILE"):
+        raise InputError(
+            f"{name} is a MovingAI map, which has no start or goal. Delete its first four lines, and "
+            f"use {LEGEND}."
+        )
+    first = next(
+        (n for n, line in enumerate(lines) if line.strip() and not _is_title(line, lines[-1])), len(lines)
+    )
     rows = {number: line for number, line in enumerate(lines[first:], first + 1) if line}
     cells = _checked_grid(name, _split(name, rows))
     for symbol, meaning in ((START, "start"), (GOAL, "goal")):
@@ -41,9 +53,12 @@ def read_map(source: PathLike | Sequence[str]) -> NDArray[np.str_]:
     return cells
 
 
-def _is_title(line: str) -> bool:
-    """Words, which a mistyped row of cells would not have."""
-    return bool(TITLE.fullmatch(line.strip(' "'))) and len(set(re.findall("[A-Z]", line)) - set(SYMBOLS)) > 1
+def _is_title(line: str, row: str) -> bool:
+    """Words, with more of other letters than of cells, and more kinds than typos in such a row would have."""
+    letters = re.findall(rf"[^\W\d_{START}{GOAL}]", line)
+    kinds = 3 if abs(len(line.strip()) - len(row.strip())) < 2 else 2
+    has_word = re.search(r"[^\W\d_]{2}", line) is not None
+    return has_word and len(letters) > sum(map(line.count, SYMBOLS)) and len(set(letters)) >= kinds
 
 
 def _split(name: str, lines: dict[int, str]) -> dict[int, list[str]]:
@@ -72,7 +87,7 @@ def _drawn_with_blanks(name: str, lines: dict[int, str]) -> dict[int, list[str]]
     left = min(len(line) - len(line.lstrip()) for line in filled)
     right = max(len(line.rstrip()) for line in filled)
     lines = {number: line[left:right] for number, line in lines.items() if line.strip() or len(line) >= right}
-    if right - left > 1 and _is_spaced(lines):
+    if right - left > 1 and _is_spaced(lines) and set("".join(filled)) <= {" ", *SYMBOLS}:
         raise InputError(
             f"In {name}, every second column is blank, which could be free cells or spacing. "
             f"Put {FREE} in every free cell."
@@ -110,10 +125,8 @@ def _checked_grid(name: str, rows: dict[int, list[str]]) -> NDArray[np.str_]:
     first = next(iter(rows), 0)
     for number, row in rows.items():
         if unknown := sorted(set(row) - set(SYMBOLS)):
-            raise InputError(
-                f"{name}, line {number}: {unknown[0]!r} is no cell. "
-                f"Use {WALL} for a wall, {FREE} for a free cell, {START} for a start and {GOAL} for a goal."
-            )
+            digits = " Either of 0 and 1 could be the wall." if unknown[0] in ("0", "1") else ""
+            raise InputError(f"{name}, line {number}: {unknown[0]!r} is no cell.{digits} Use {LEGEND}.")
         if len(row) != len(rows[first]):
             raise InputError(
                 f"{name}, line {number} has {len(row)} cells, but line {first} has {len(rows[first])}. "

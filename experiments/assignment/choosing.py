@@ -175,7 +175,7 @@ def choose(
     >>> choose([[0, 1], [1, 0]], shots=100).counts
     {'0,1': 0, '1,0': 100}
     """
-    acceptance, seed = load_acceptance(probabilities), resolve_seed(seed)
+    (acceptance, read), seed = load_acceptance(probabilities), resolve_seed(seed)
     agents = len(acceptance)
     most = MAX_SHOTS if agents <= MOST_ENUMERATED else MOST_DISTINCT_CHOICES // agents
     shots = whole_number("shots", shots, 1, most)
@@ -200,6 +200,7 @@ def choose(
             "backend": backend_name(runner),
             "seed": seed,
         },
+        read=read,
         probabilities=acceptance,
         exact=dict(zip(counts, assignment_probabilities(acceptance, listed).tolist(), strict=True)),
         counts=counts,

@@ -50,7 +50,7 @@ class Coordinator:
         backend: "Backend" = "aer",
         seed: int | None = None,
     ) -> None:
-        starts, ends = load_layout(agents, targets)
+        starts, ends, _ = load_layout(agents, targets, allow_degrees=False)
         swarm = self._swarm = checked_swarm(
             starts, ends, variance=variance, horizon=horizon, dt=dt, beta=beta
         )

@@ -1,31 +1,50 @@
 """Points and probabilities, as arrays or as files."""
 
 import os
-from typing import TypeAlias
+from collections.abc import Sequence
+from typing import NamedTuple, TypeAlias
 
 from numpy.typing import ArrayLike
 
-from classical import files
 from classical.assignment.choice import checked_acceptance
 from classical.assignment.swarm import MAX_AGENTS, MAX_TARGETS, checked_points
 from classical.checks import Floats
+from classical.files.matrices import described_matrix
+from classical.files.points import Points, planar_points, read_layout
 from classical.storage import PathLike
 
 ArrayOrFile: TypeAlias = ArrayLike | PathLike
 
 
-def load_layout(agents: ArrayOrFile, targets: ArrayOrFile) -> tuple[Floats, Floats]:
-    return _points("agents", agents, MAX_AGENTS, targets), _points("targets", targets, MAX_TARGETS, agents)
+class Layout(NamedTuple):
+    agents: Floats
+    targets: Floats
+    read: Sequence[str] = ()
+    """A line for each file, on what was read from it."""
 
 
-def _points(name: str, source: ArrayOrFile, limit: int, other: ArrayOrFile) -> Floats:
-    if isinstance(source, str | os.PathLike):
-        partner = other if isinstance(other, str | os.PathLike) else None
-        return checked_points(str(source), files.read_points(source, partner=partner), limit)
-    return checked_points(name, source, limit)
+def load_layout(agents: ArrayOrFile, targets: ArrayOrFile, *, allow_degrees: bool = True) -> Layout:
+    pair: tuple[Points | None, Points | None] = None, None
+    if isinstance(agents, str | os.PathLike) and isinstance(targets, str | os.PathLike):
+        pair = read_layout(agents, targets, allow_degrees=allow_degrees)
+    starts, first_line = _points("agents", agents, pair[0], MAX_AGENTS)
+    ends, second_line = _points("targets", targets, pair[1], MAX_TARGETS)
+    return Layout(starts, ends, first_line + second_line)
 
 
-def load_acceptance(source: ArrayOrFile) -> Floats:
-    if isinstance(source, str | os.PathLike):
-        return checked_acceptance(files.read_matrix(source), str(source))
-    return checked_acceptance(source)
+def _points(name: str, source: ArrayOrFile, points: Points | None, limit: int) -> tuple[Floats, list[str]]:
+    if not isinstance(source, str | os.PathLike):
+        return checked_points(name, source, limit), []
+    points = points or planar_points(source)
+    values = checked_points(str(source), points.values, limit)
+    noun = name.removesuffix("s") if len(values) == 1 else name
+    return values, [f"{source}: {len(values):,} {noun} from {points.origin}"]
+
+
+def load_acceptance(source: ArrayOrFile) -> tuple[Floats, list[str]]:
+    """The matrix, and what was read if it is a file."""
+    if not isinstance(source, str | os.PathLike):
+        return checked_acceptance(source), []
+    values, origin = described_matrix(source)
+    size = len(checked_acceptance(values, str(source)))
+    return values, [f"{source}: {size} agents × {size} targets from {origin}"]

@@ -15,11 +15,11 @@ from classical.assignment.swarm import (
     checked_swarm,
     paper_case,
 )
-from classical.checks import Floats, resolve_seed, whole_number
+from classical.checks import resolve_seed, whole_number
 from classical.compiled import stopwatch
 from classical.errors import InputError
 
-from .inputs import ArrayOrFile, load_layout
+from .inputs import ArrayOrFile, Layout, load_layout
 from .methods import Tuning, drive, named_methods, refusal, runner_for, suitable_methods
 from .result import AssignResult, MethodRuns
 
@@ -58,7 +58,7 @@ def assign(
     ((3,), 1.0, 11.9666)
     """
     case = case.upper() if isinstance(case, str) else case
-    starts, ends = _layout(agents, targets, case)
+    starts, ends, read = _layout(agents, targets, case)
     swarm = checked_swarm(starts, ends, variance=variance, horizon=horizon, dt=dt, beta=beta)
     if runs is None:
         runs = 20 if len(starts) <= 50 else 1
@@ -86,6 +86,7 @@ def assign(
             "backend": backend if runner is None else runner.name,
             "seed": seed,
         },
+        read=read,
         swarm=swarm,
         methods=studies,
         best_possible=optimum(swarm),
@@ -93,11 +94,9 @@ def assign(
     )
 
 
-def _layout(
-    agents: ArrayOrFile | None, targets: ArrayOrFile | None, case: str | None
-) -> tuple[Floats, Floats]:
+def _layout(agents: ArrayOrFile | None, targets: ArrayOrFile | None, case: str | None) -> Layout:
     if case is not None and agents is None and targets is None:
-        return paper_case(case)
+        return Layout(*paper_case(case))
     if case is None and agents is not None and targets is not None:
         return load_layout(agents, targets)
     raise InputError("Give either --case I, II, III or IV, or both --agents and --targets.")

@@ -1,10 +1,11 @@
 """The Python call behind `qagents sync`."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
-from classical import sync as classical_sync
 from classical.checks import whole_number
 from classical.errors import InputError
 from classical.storage import PathLike
@@ -15,6 +16,25 @@ from classical.sync.learning import MOST_STEPS
 from .result import SyncResult
 
 COMPARED_STATES = 100
+GRAPH_SUFFIXES = (
+    ".csv",
+    ".tsv",
+    ".xlsx",
+    ".graphml",
+    ".gml",
+    ".gexf",
+    ".net",
+    ".mtx",
+    ".mat",
+    ".npy",
+    ".edges",
+)
+
+
+class Chosen(NamedTuple):
+    name: str
+    network: Network
+    read: Sequence[str] = ()
 
 
 def sync(
@@ -49,7 +69,7 @@ def sync(
     (True, 378)
     """
     steps = whole_number("steps", steps, 1, MOST_STEPS)
-    name, chosen = _choose(network, agents, leader)
+    name, chosen, read = _choose(network, agents, leader)
     policy = learn(chosen, method=method, simulator=simulator, noise=noise, iterations=iterations, seed=seed)
     is_compared = chosen.size <= COMPARED_STATES
     settings = {
@@ -65,6 +85,7 @@ def sync(
     }
     return SyncResult(
         settings=settings,
+        read=read,
         network=chosen,
         policy=policy,
         trajectory=policy.simulate(steps),
@@ -74,14 +95,14 @@ def sync(
     )
 
 
-def _choose(network: PathLike | Network, agents: int | None, leader: str | None) -> tuple[str, Network]:
+def _choose(network: PathLike | Network, agents: int | None, leader: str | None) -> Chosen:
     if isinstance(network, str) and network in NAMES:
-        return network, example(network, agents=agents, leader="paper" if leader is None else leader)
+        return Chosen(network, example(network, agents=agents, leader="paper" if leader is None else leader))
     if not isinstance(network, Network | str | os.PathLike):
         raise InputError(f"network must be a name, a TOML file or a Network, not {type(network).__name__}.")
     if not isinstance(network, Network):
         suffix = Path(network).suffix.lower()
-        if suffix in (".csv", ".graphml"):
+        if suffix in GRAPH_SUFFIXES:
             raise InputError(
                 f"{network} is only a graph. Give a TOML file with A, B, pinning and "
                 f'graph = "{Path(network).name}".'
@@ -91,5 +112,7 @@ def _choose(network: PathLike | Network, agents: int | None, leader: str | None)
     if agents is not None or leader is not None:
         raise InputError("agents and leader change built-in networks only. Leave them out for your own.")
     if isinstance(network, Network):
-        return "your own", network
-    return str(network), classical_sync.read_network(network)
+        return Chosen("your own", network)
+    from classical.sync.files import described_network
+
+    return Chosen(str(network), *described_network(network))

@@ -3,15 +3,14 @@ import io
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from classical.errors import InputError
-from classical.files import TomlModel, read_matrix, read_points, read_table, read_text, read_toml
+from classical.files import TomlModel, read_graph, read_matrix, read_points, read_text, read_toml
 
 POINTS = [[1.5, -2], [3, 4.25], [0.5, 7]]
-EDGE_NAMES = ("source", "target", "weight")
 
 
 @pytest.fixture(scope="module")
@@ -29,10 +28,22 @@ def test_text_loses_its_byte_order_mark_and_carriage_returns(saved):
     assert read_text(saved("\ufeffa\r\nb\rθ\n")) == "a\nb\nθ\n"
 
 
-@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "cp1252"])
-def test_other_encodings_are_refused_with_the_remedy(saved, encoding):
+@settings(derandomize=True)
+@given(
+    st.lists(
+        st.sampled_from(["café", "Zoë", "Åsa", "São", "µm", "°", "O’Neil", "–2", "ID3", "MZ", "1,5"]),
+        min_size=1,
+    ),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+)
+def test_excels_encodings_give_the_same_text_even_in_tiny_files(saved, cells, encoding):
+    text = ";".join(cells) + "\n"
+    assert read_text(saved(text.encode(encoding))) == text
+
+
+def test_what_is_no_text_is_refused_with_the_remedy(saved):
     with pytest.raises(InputError, match="Save it as UTF-8"):
-        read_text(saved("x,é\n".encode(encoding)))
+        read_text(saved(bytes(range(32)) * 9))
 
 
 def test_missing_files_folders_and_large_files_are_refused(saved, tmp_path):
@@ -99,7 +110,6 @@ def test_toml_errors_name_the_file_key_and_value(saved, text, message):
         ",x,y\n0,1.5,-2.0\n1,3.0,4.25\n2,0.5,7.0\n",
         ",Unnamed: 0,0,1\n0,0,1.5,-2.0\n1,1,3.0,4.25\n2,2,0.5,7.0\n",
         ",0,1\n4,1.5,-2.0\n2,3.0,4.25\n9,0.5,7.0\n",
-        "0,1\n1.5,-2.0\n3.0,4.25\n0.5,7.0\n",
         "# Trial 3\n# y x\n-2e+00 1.5e+00\n4.25e+00 3e+00\n7e+00 5e-01\n# end\n",
         "start_y,start_x,mass\n-2,1.5,1\n4.25,3,1\n7,0.5,1\n",
         "Y km;X km\n-2;1,5\n4,25;3\n7;0,5\n",
@@ -130,16 +140,19 @@ def test_points_are_read_as_people_save_them(saved, text):
         ("1,,2\n3,,4\n5,1,1\n", "line 1, column 2 is empty"),
         ("1_0,2\n3,4\n", "'1_0'"),
         ("0,1\n3,4\n5,6\n", "column numbers that pandas writes"),
+        ("0,1\n1.5,-2.0\n3.0,4.25\n", "column numbers that pandas writes"),
+        ("0,1\n2.5,3\n4,5.5\n", "column numbers that pandas writes"),
+        ("site,0,1\nB,2,3\n", "column numbers that pandas writes"),
         ("0,1\n0.866025404,-0.5\n-0.866025404,-0.5\n", "column numbers that pandas writes"),
         ("start_x,start_y,end_x,end_y\n1,2,3,4\n", "more than one point"),
         ("0,0.5,1.5\n1,2.5,3.5\n2,1.0,1.0\n", "may be an index"),
         ("x,y\n1,5,2,5\n3,5,4,5\n", "If the commas are decimal"),
         ("x\n1,5\n3,5\n", "If the commas are decimal"),
-        ('"x" "y"\n"1" 5 6\n"2" 7 8\n', "names 2 of 3 columns"),
+        ("x y\n1 5 6\n2 7 8\n", "names 2 of 3 columns"),
         ("x\ty\n1,234\t5\n", "may be 1234 or 1.234"),
         ("Agent positions\n1 2\n3 4\n", "may be a title"),
         ("x,z\n1,2\n", "none is named y"),
-        ("x,X\n1,2\n", "2 columns named x"),
+        ("x,X,y\n1,2,3\n", "2 columns named x"),
         ("name,x,y\nA,1,2\nB,1,2\nTotal,2,4\n", "line 4 is a summary"),
         ('x,y,name\n1,2,"A\n3,4,B\n5,6,C\n', "line 2: a quote is never closed"),
     ],
@@ -153,9 +166,7 @@ def test_doubtful_points_are_refused_with_the_cause(saved, text, message):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("0,1\n2.5,3\n4,5.5\n", [[0, 1], [2.5, 3], [4, 5.5]]),
         ("x,y\n0,1\n2,3\n", [[0, 1], [2, 3]]),
-        ("A,0,1\nB,2,3\n", [[0, 1], [2, 3]]),
         ("0,0\n1,0\n2,0\n", [[0, 0], [1, 0], [2, 0]]),
         ("x;y\n1,234;1.234,5\n", [[1.234, 1234.5]]),
         ('x,y\n"1,234",0.5\n', [[1234, 0.5]]),
@@ -183,11 +194,6 @@ def test_matrices_lose_their_labels(saved, text):
     assert read_matrix(saved(text)).tolist() == [[0.25, 0.75], [0.5, 0.5]]
 
 
-def test_pandas_default_header_is_known_by_its_digits(saved):
-    points = np.random.default_rng(0).normal(size=(3, 2)).tolist()
-    assert read_points(saved("0,1\n" + "\n".join(f"{x},{y}" for x, y in points))).tolist() == points
-
-
 def test_a_first_point_of_zero_and_one_is_settled_by_a_partner_without_a_header(saved, tmp_path):
     path, partner = saved("0,1\n2,3\n"), tmp_path / "targets.csv"
     partner.write_text("5,5\n6,6\n")
@@ -200,7 +206,8 @@ def test_a_first_point_of_zero_and_one_is_settled_by_a_partner_without_a_header(
 
 def test_a_matrix_may_start_with_zero_and_one(saved):
     assert read_matrix(saved("0,1\n1,0\n")).tolist() == [[0, 1], [1, 0]]
-    assert read_matrix(saved("0,1,2\n0,1,0\n1,0,0\n")).tolist() == [[0, 1, 0], [1, 0, 0]]
+    with pytest.raises(InputError, match="pandas"):
+        read_matrix(saved("0,1,2\n0,1,0\n1,0,0\n"))
 
 
 @pytest.mark.parametrize(
@@ -208,17 +215,8 @@ def test_a_matrix_may_start_with_zero_and_one(saved):
     ["", "Source,Target\n", "Links\n", "Links, by hand\nsource,target\n", "0,1\n", "# source target\n"],
 )
 def test_edges_between_names_keep_their_first_row(saved, heading):
-    table = read_table(saved(heading + "source,New York\nNew York,b\nc,d\n"), names=EDGE_NAMES)
-    assert [row.cells for row in table.rows] == [("source", "New York"), ("New York", "b"), ("c", "d")]
-    assert table.rows[0].line == heading.count("\n") + 1
-
-
-def test_weights_are_found_by_name_and_may_be_optional(saved):
-    table = read_table(saved("Weight;Source;Target\n0,5;a;b\n;b;c\n"), names=EDGE_NAMES)
-    assert table.texts(table.column("from", "source")) == ["a", "b"]
-    assert table.numbers([table.column("weight")], blank=1).tolist() == [[0.5], [1]]
-    ragged = read_table(saved("a b\nc d 2\ne f 3\n"), names=EDGE_NAMES)
-    assert ragged.numbers([2], blank=1).tolist() == [[1], [2], [3]]
+    graph = read_graph(saved(heading + "source,New York\nNew York,b\nc,d\n"))
+    assert list(graph.edges) == [("source", "New York"), ("New York", "b"), ("c", "d")]
 
 
 tables = arrays(float, st.tuples(st.integers(1, 6), st.integers(2, 3)), elements=st.floats(-1e6, 1e6))

@@ -129,7 +129,7 @@ def test_edge_lists_as_people_save_them(tmp_path, text):
 @pytest.mark.parametrize(
     ("text", "edges"),
     [
-        ("0,1\n1,0\n", [(0, 1), (1, 0)]),
+        ("0 1\n1 0\n", [(0, 1), (1, 0)]),
         ("a,b\nc,d\nb,c\n", [("a", "b"), ("b", "c"), ("c", "d")]),
         ("source,target\na,b\nc,d\n", [("a", "b"), ("c", "d")]),
         ("a b {}\nb c {}\n", [("a", "b"), ("b", "c")]),
