@@ -62,7 +62,9 @@ def test_a_hardware_run_is_finished_from_its_saved_shots(ibm, cli, copy, name, k
 def test_an_interrupted_hardware_run_pays_only_for_what_it_lacks(ibm, cli, copy):
     resumed = cli("jobs resume --yes --json", copy("hardware-1-interrupted")).json
     assert list(resumed["methods"]) == ["approach1", "approach2"]
-    assert (len(resumed["hardware"]["jobs"]), len(ibm.jobs)) == (2, 1)
+    paid = [job["id"] for job in resumed["hardware"]["jobs"] if job["id"] is not None]
+    assert paid == ["job-1", *(job.id for job in ibm.jobs)]
+    assert len(ibm.jobs) == 2  # The second method's draws, and more of them once they ran out.
 
 
 def test_a_python_call_on_hardware_is_repeated_from_its_saved_shots(ibm, copy):

@@ -14,7 +14,7 @@ from classical.errors import RunError
 from .aer_job import LONG_JOB_SECONDS, estimated_seconds, run_job
 from .requests import Task
 from .shots import fresh_seed, shuffled_outcomes
-from .transpiling import CircuitCache, cost_of, for_simulator
+from .transpiling import CircuitCache, for_simulator, used_qubits
 from .users_simulator import SimulatorCompiler
 
 # Aer seeds the experiments of a job this far apart, and where it simulates shot by shot, each shot with
@@ -103,7 +103,7 @@ def sample(simulator: AerSimulator, task: Task, rng: np.random.Generator, **opti
     """The task's outcomes, of shape (bindings, shots), and the number of Aer jobs that gave them."""
     circuit = task.circuit
     shot_by_shot = bool(options.get("noise_model", simulator.options.noise_model)) or is_dynamic(circuit)
-    qubits = cost_of(circuit).qubits
+    qubits = used_qubits(circuit)
     if options.get("method") == "matrix_product_state":
         qubits = min(qubits, PACKED_QUBITS)  # Its states are only slightly entangled.
     seconds = estimated_seconds(len(circuit), qubits, task.shots, shot_by_shot=shot_by_shot)

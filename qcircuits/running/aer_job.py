@@ -19,6 +19,8 @@ LONG_JOB_SECONDS = 1.0
 UPDATE_SECONDS = 4e-9
 GATE_OVERHEAD = 2_000
 BIT_OVERHEAD = 30
+# Without noise, Aer needs about this many times less for each update.
+IDEAL_SPEEDUP = 3
 
 
 def estimated_seconds(gates: int, qubits: int, shots: int, *, shot_by_shot: bool) -> float:
@@ -28,7 +30,7 @@ def estimated_seconds(gates: int, qubits: int, shots: int, *, shot_by_shot: bool
     """
     amplitudes = 2.0 ** min(qubits, 100)
     if not shot_by_shot:
-        updates = gates * (amplitudes + GATE_OVERHEAD)
+        updates = gates * amplitudes / IDEAL_SPEEDUP
     elif shots > amplitudes:
         updates = gates * (amplitudes**2 + GATE_OVERHEAD)
     else:

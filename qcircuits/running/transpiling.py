@@ -26,9 +26,12 @@ class Cost(NamedTuple):
 
 
 def cost_of(circuit: QuantumCircuit) -> Cost:
-    gates = [gate for gate in circuit.data if gate.name != "barrier"]
-    qubits = {qubit for gate in gates for qubit in gate.qubits}
-    return Cost(len(qubits), circuit.depth(), sum(len(gate.qubits) == 2 for gate in gates))
+    two_qubit_gates = sum(len(gate.qubits) == 2 and gate.name != "barrier" for gate in circuit.data)
+    return Cost(used_qubits(circuit), circuit.depth(), two_qubit_gates)
+
+
+def used_qubits(circuit: QuantumCircuit) -> int:
+    return len({qubit for gate in circuit.data if gate.name != "barrier" for qubit in gate.qubits})
 
 
 class CircuitCache(Generic[Value]):
@@ -41,7 +44,11 @@ class CircuitCache(Generic[Value]):
     def __call__(self, circuit: QuantumCircuit) -> Value:
         similar = self._known[circuit.num_qubits, len(circuit), hash(tuple(circuit.parameters))]
         for known, value in similar:
-            if known == circuit:
+            # Comparing whole circuits would build a graph of each.
+            if (known.qubits, known.clbits) == (
+                circuit.qubits,
+                circuit.clbits,
+            ) and known.data == circuit.data:
                 return value
         similar.append((circuit.copy(), self._function(circuit)))
         return similar[-1][1]

@@ -200,7 +200,8 @@ def test_a_circuit_is_transpiled_once_unless_it_changes():
         (Request(coins(), 10), "'angle' has no value"),
         (Request(coins(), 0, {"angle": 1}), "shots must be"),
         (Request(coins(), 10, {"angle": [1, np.nan]}), r"angle\[1\] is nan"),
-        (Request(coins(), 10**8, {"angle": [1, 2]}), "over the limit"),
+        (Request(coins(), 10**7, {"angle": range(11)}), "over the limit"),
+        (Request(coins(), 10**7 + 1, {"angle": 1}), "at most 10,000,000 shots"),
         (Request(QuantumCircuit(1), 10), "classical bits"),
     ],
 )
