@@ -1,23 +1,27 @@
 """A learner between runs: it can act, be saved, and be loaded to learn on."""
 
+import os
+import reprlib
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from ..checks import Bools, Floats, Ints
+from ..errors import InputError
 from ..storage import PathLike, load_record, reading_record, save_record
-from ..tasks.spaces import Numbering
-from .dispatch import Rule, without_room
+from ..tasks.finite import Integers, from_json, to_json
+from ..tasks.spaces import Binning, Numbering
+from .dispatch import Rule
 from .final_plan import plain_values
 from .plan import Planner
 from .rules import RuleSettings
 
 KIND = "agent"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,6 +33,10 @@ class Agent:
     memory: Rule
     allowed: Bools
     episodes: int
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.settings, RuleSettings) and isinstance(self.numbering, Numbering)):
+            raise InputError("An Agent comes from qagents.learn(...).agent, or from Agent.load(folder).")
 
     @classmethod
     def new(cls, settings: RuleSettings, numbering: Numbering) -> "Agent":
@@ -46,34 +54,32 @@ class Agent:
 
     @cached_property
     def policy(self) -> Ints:
-        """The best allowed action in each state, as the environment numbers actions."""
+        """The number of the best allowed action in each state. `Discrete` actions keep their own numbers."""
         return _best_allowed(self.values, self.allowed) + self.numbering.first_action
 
-    def act(self, observation: Any, mask: ArrayLike | None = None) -> int:
-        """The best action, under `mask` or else the last mask seen in that state. No circuit runs."""
+    def act(self, observation: Any, mask: Any = None) -> Any:
+        """The best action for `env.step`, under `mask` or else the state's last mask. No circuit runs."""
         state = self.numbering.state(observation)
         allowed = self.allowed[state] if mask is None else self.numbering.checked_mask(mask, state)
-        return int(_best_allowed(self.values[state], allowed)) + self.numbering.first_action
+        return self.numbering.action_set.member(int(_best_allowed(self.values[state], allowed)))
 
     def save(self, folder: PathLike) -> None:
         fields = {
             "settings": asdict(self.settings),
-            "numbering": asdict(self.numbering),
+            "observations": to_json(self.numbering.observation_set),
+            "actions": to_json(self.numbering.action_set),
+            "binning": self.numbering.binning._asdict(),
             "episodes": self.episodes,
         }
-        arrays = dict(_named_arrays(without_room(self.memory), "memory"))
-        save_record(folder, KIND, FORMAT_VERSION, fields, {"allowed": self.allowed, **arrays})
+        arrays = {"allowed": self.allowed, **dict(_named_arrays(self.memory, "memory"))}
+        save_record(_checked_folder(folder), KIND, FORMAT_VERSION, fields, arrays)
 
     @classmethod
     def load(cls, folder: PathLike) -> "Agent":
         """The agent saved in a folder, by `save` or with a run."""
-        _, fields, arrays = load_record(folder, KIND, FORMAT_VERSION)
+        version, fields, arrays = load_record(_checked_folder(folder), KIND, FORMAT_VERSION)
         with reading_record(folder, KIND):
-            spaces: dict[str, Any] = {
-                key: tuple(value) if isinstance(value, list) else value
-                for key, value in fields["numbering"].items()
-            }
-            blank = cls.new(RuleSettings.of(**fields["settings"]), Numbering(**spaces))
+            blank = cls.new(RuleSettings.of(**fields["settings"]), _saved_numbering(version, fields))
             memory, allowed = (
                 _filled(blank.memory, "memory", arrays),
                 _filled(blank.allowed, "allowed", arrays),
@@ -82,6 +88,21 @@ class Agent:
 
     def __repr__(self) -> str:
         return f"Agent(rule={self.settings.rule!r}, {self.numbering}, trained for {self.episodes:,} episodes)"
+
+
+def _checked_folder(folder: Any) -> PathLike:
+    if not isinstance(folder, str | os.PathLike):
+        raise InputError(f"folder must be a path, not {reprlib.repr(folder)}.")
+    return folder
+
+
+def _saved_numbering(version: int, fields: Mapping[str, Any]) -> Numbering:
+    if version == 1:  # Observations were a row of integers, and actions one integer.
+        old = fields["numbering"]
+        observations = Integers(tuple(old["sizes"]), tuple(old["starts"]), (len(old["sizes"]),))
+        return Numbering(observations, Integers((old["actions"],), (old["first_action"],)))
+    sets = from_json(fields["observations"]), from_json(fields["actions"])
+    return Numbering(*sets, Binning.of(**fields["binning"]))
 
 
 def _best_allowed(values: Floats, allowed: Bools) -> Ints:

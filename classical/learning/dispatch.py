@@ -59,5 +59,8 @@ def with_room(rule: Rule, steps: int) -> Rule:
     return rule
 
 
-def without_room(rule: Rule) -> Rule:
+def between_runs(rule: Rule) -> Rule:
+    """The rule without spare room, and without a step that waits for the rest of a broken-off episode."""
+    if isinstance(rule, paper.Paper):
+        rule = rule._replace(waiting=paper.nothing_waiting())
     return rule._replace(model=rule.model.trimmed()) if isinstance(rule, Planner | paper.Paper) else rule

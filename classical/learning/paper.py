@@ -38,9 +38,12 @@ class Paper(NamedTuple):
 
     @classmethod
     def new(cls, states: int, actions: int, gamma: float, *, alpha: float, repaired: bool) -> "Paper":
-        waiting = np.array([(NOTHING, NOTHING, 0.0)], MEMORY)
-        model = Model.empty(states, actions)
+        model, waiting = Model.empty(states, actions), nothing_waiting()
         return cls(np.zeros((states, actions)), np.zeros(states), model, waiting, gamma, alpha, repaired)
+
+
+def nothing_waiting() -> NDArray[Any]:
+    return np.array([(NOTHING, NOTHING, 0.0)], MEMORY)
 
 
 @step_kernel

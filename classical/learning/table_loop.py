@@ -1,6 +1,7 @@
 """Episodes in a compiled loop, for a task whose tables are known."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,8 +14,10 @@ from ..tasks.tables import Tables, draw_branch, draw_start
 from .dispatch import Rule, select, update, with_room
 from .experience import Step
 
-STEPS_PER_CALL = 16_384
-"""Between calls, Python can show progress and take Ctrl-C."""
+STEPS_PER_BATCH = 16_384
+"""Random numbers are drawn, and room in the model is made, for this many steps at a time."""
+STEPS_PER_CALL = 2048
+"""Between calls, Python can take Ctrl-C."""
 POSITION = np.dtype([("episode", "i8"), ("state", "i8"), ("row", "i8")], align=True)
 FOR_START, FOR_SELECTION, FOR_BRANCH = range(3)
 NONE_MISSING = -1
@@ -27,28 +30,37 @@ class Episodes(NamedTuple):
     steps: Ints
 
 
+@dataclass
+class Run:
+    """What a loop changes as it goes. It is whole between any two steps, so a failure loses none of it."""
+
+    rule: Rule
+    allowed: Bools
+    episodes: Episodes
+    finished: int = 0
+
+
 def run_on_tables(
-    rule: Rule,
-    allowed: Bools,
+    run: Run,
     tables: Tables,
     max_steps: int,
-    episodes: Episodes,
     pool: Pool,
     rng: np.random.Generator,
     advance: Callable[[float], None],
-) -> Rule:
-    """Fill `episodes`, and return the rule that learned from them."""
-    position = np.zeros(1, POSITION)
-    while (done := position["episode"][0]) < len(episodes.steps):
+) -> None:
+    """Play the run's episodes."""
+    position, allowed, episodes = np.zeros(1, POSITION), run.allowed, run.episodes
+    while (before := run.finished) < len(episodes.steps):
         # A step has its own row of random numbers, so waiting for the pool changes nothing.
-        uniforms, position["row"] = rng.random((STEPS_PER_CALL, 3)), 0
-        rule = with_room(rule, STEPS_PER_CALL)
-        while (
-            key := _run_steps(rule, allowed, pool.draws, tables, max_steps, episodes, position, uniforms)
-        ) >= 0:
-            pool.refill({key: 1})
-        advance(position["episode"][0] - done)
-    return rule
+        batch, run.rule = rng.random((STEPS_PER_BATCH, 3)), with_room(run.rule, STEPS_PER_BATCH)
+        try:
+            for uniforms in batch.reshape(-1, STEPS_PER_CALL, 3):
+                position["row"], arguments = 0, (tables, max_steps, episodes, position, uniforms)
+                while (key := _run_steps(run.rule, allowed, pool.draws, *arguments)) >= 0:
+                    pool.refill({key: 1})
+        finally:
+            run.finished = int(position["episode"][0])
+        advance(run.finished - before)
 
 
 @step_kernel

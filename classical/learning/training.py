@@ -1,6 +1,8 @@
 """Running an agent for some episodes, on whichever loop suits the task."""
 
 import copy
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
@@ -10,33 +12,68 @@ from ..pool import Pool
 from ..progress import progress
 from ..tasks.task import Task
 from .agent import Agent
-from .dispatch import without_room
+from .dispatch import between_runs
 from .env_loop import run_on_env
 from .frozen import Frozen
-from .table_loop import Episodes, run_on_tables
+from .table_loop import Episodes, Run, run_on_tables
 
 MAX_EPISODES = 10_000_000
 
 
-def run_episodes(
-    agent: Agent, task: Task, episodes: int, pool: Pool, seed: int, *, evaluate: bool = False
-) -> tuple[Agent, Episodes]:
-    """Train a copy of the agent, or with `evaluate` follow its best actions and learn nothing."""
-    if agent.numbering != task.numbering:
-        raise InputError(
-            f"The agent has {agent.numbering}, but {task.name} has {task.numbering}. "
-            "Use the environment and the arguments that it was trained with."
+class Training:
+    """Trains a copy of an agent, or with `evaluate` follows its best actions and learns nothing."""
+
+    def __init__(self, agent: Agent, task: Task, episodes: int, seed: int, *, evaluate: bool = False) -> None:
+        if not agent.numbering.matches(task.numbering):
+            raise InputError(
+                f"The agent has {agent.numbering}, but {task.name} has {task.numbering}. "
+                "Use the environment and the arguments that it was trained with."
+            )
+        self._agent, self._task, self._episodes = agent, task, episodes
+        self._seed, self._evaluate = seed, evaluate
+        self._run: Run | None = None
+
+    def run(self, pool: Pool) -> tuple[Agent, Episodes]:
+        """The agent after all the episodes, and their log. Each call starts afresh."""
+        agent, task = self._agent, self._task
+        self._run = run = Run(
+            Frozen(agent.values) if self._evaluate else copy.deepcopy(agent.memory),
+            agent.allowed.copy() if task.use_masks else np.ones_like(agent.allowed),
+            Episodes(np.zeros(self._episodes), np.zeros(self._episodes, np.int64)),
         )
-    rule = Frozen(agent.values) if evaluate else copy.deepcopy(agent.memory)
-    allowed = agent.allowed.copy() if task.use_masks else np.ones_like(agent.allowed)
-    log = Episodes(np.zeros(episodes), np.zeros(episodes, np.int64))
-    rng = np.random.default_rng([seed, agent.episodes])
-    with progress("Evaluating" if evaluate else "Learning", episodes) as advance:
-        if task.tables is None:
-            rule = run_on_env(rule, allowed, task, log, pool, rng, advance)
-        else:
-            allowed[task.tables.observation] = task.tables.mask
-            rule = run_on_tables(rule, allowed, task.tables, task.max_steps, log, pool, rng, advance)
-    if evaluate:
-        return agent, log
-    return replace(agent, memory=without_room(rule), allowed=allowed, episodes=agent.episodes + episodes), log
+        rng = np.random.default_rng([self._seed, agent.episodes])
+        with progress("Evaluating" if self._evaluate else "Learning", self._episodes) as advance:
+            if task.tables is None:
+                run_on_env(run, task, pool, rng, advance)
+            else:
+                run.allowed[task.tables.observation] = task.tables.mask
+                run_on_tables(run, task.tables, task.max_steps, pool, rng, advance)
+        return self.learned() or agent, run.episodes
+
+    def learned(self) -> Agent | None:
+        """The agent as it stands, even in the middle of an episode. None if it has learned from no step."""
+        run = self._run
+        if run is None or self._evaluate or not run.episodes.steps[0]:
+            return None
+        return replace(
+            self._agent,
+            numbering=self._task.numbering,
+            memory=between_runs(run.rule),
+            allowed=run.allowed,
+            episodes=self._agent.episodes + run.finished,
+        )
+
+
+@contextmanager
+def agent_on_failure(learned: Callable[[], Agent | None]) -> Iterator[None]:
+    """Whatever ends the block, Ctrl-C included, carries what was learned as its `agent`, or else None."""
+    try:
+        yield
+    except BaseException as error:
+        error.agent = agent = learned()  # type: ignore[attr-defined]
+        if agent is not None:
+            error.add_note(
+                f"What was learned in {agent.episodes:,} episodes is this exception's `agent` (at a prompt, "
+                "sys.last_value.agent). Pass that to learn as `load`, or `save` it."
+            )
+        raise

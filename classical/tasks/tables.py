@@ -92,7 +92,7 @@ class TableEnv(Env):
         return int(self.tables.observation[self.state]), {}
 
     def step(self, action: int) -> tuple[int, float, bool, bool, dict[str, Any]]:
-        if action not in range(self.tables.branches.shape[1]):
+        if getattr(action, "ndim", 0) or action not in range(self.tables.branches.shape[1]):
             raise InputError(f"The action must be in {self.action_space}, not {action!r}.")
         branch = draw_branch(self.tables, self.state, int(action), self.np_random.random())
         _, reward, self.state, ends = self.tables.branches[self.state, action, branch].item()

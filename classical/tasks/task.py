@@ -1,9 +1,11 @@
 """From a name, a map file or an environment object to a task that a learner can run."""
 
 import os
+import reprlib
 import sys
+import traceback
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,12 +16,12 @@ from gymnasium.envs.toy_text import CliffWalkingEnv, FrozenLakeEnv, TaxiEnv
 from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
 
 from ..checks import whole_number
-from ..errors import InputError
+from ..errors import InputError, RunError
 from ..storage import PathLike
 from . import BUILT_IN
 from .maze import MazeEnv
 from .pursuit import PursuitEnv
-from .spaces import Numbering
+from .spaces import NO_BINNING, Binning, Numbering
 from .tables import Env, TableEnv, Tables, make_tables
 
 MAX_STEPS = 10**9
@@ -52,24 +54,40 @@ def open_task(
     *,
     max_steps: int | None = None,
     mask: bool = True,
+    binning: Binning = NO_BINNING,
 ) -> Iterator[Task]:
     """The task of an environment. One that is made here is closed at the end of the block."""
     if max_steps is not None:
         max_steps = whole_number("max_steps", max_steps, 1, MAX_STEPS)
+    if not isinstance(arguments, Mapping | None):
+        raise InputError(f"env_args must be a mapping such as {{'slip': 0.2}}, not {arguments!r}.")
     if isinstance(env, gymnasium.Env):
         if arguments:
             raise InputError("env_args are for an environment given by name. Pass them to gymnasium.make.")
-        yield _describe(env.spec.id if env.spec else type(env.unwrapped).__name__, env, max_steps, mask)
+        name = getattr(env.unwrapped.spec, "id", type(env.unwrapped).__name__)
+        yield _describe(name, env, max_steps, mask, binning)
         return
     if not isinstance(env, str | os.PathLike):
-        raise InputError(f"env must be a name, a map file or one gymnasium.Env object, not {env!r}.")
-    if not isinstance(arguments, Mapping | None):
-        raise InputError(f"env_args must be a mapping such as {{'slip': 0.2}}, not {arguments!r}.")
-    with _make(str(env), dict(arguments or {}), max_steps) as made:
-        try:
-            yield _describe(str(env), made, max_steps, mask)
-        except gymnasium.error.DependencyNotInstalled as error:
-            raise InputError(f"{env} cannot run with the arguments {arguments}: {error}.") from error
+        raise InputError(
+            f"env must be a name, a map file or one gymnasium.Env object, not {reprlib.repr(env)}."
+        )
+    made = _make(str(env), dict(arguments or {}), max_steps)
+    try:
+        yield _describe(str(env), made, max_steps, mask, binning)
+    except BaseException:
+        with suppress(Exception):  # The first failure is the one to report.
+            made.close()
+        raise
+    try:
+        made.close()
+    except Exception as error:
+        raise RunError(f"{env} failed in close(). {account_of(error)}") from error
+
+
+def account_of(error: Exception) -> str:
+    """What an environment's own code raised, and where, since a command shows no traceback."""
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    return f"It raised {error!r} in {place.filename}, line {place.lineno}."
 
 
 def _make(name: str, arguments: dict[str, Any], max_steps: int | None) -> Env:
@@ -89,16 +107,17 @@ def _make(name: str, arguments: dict[str, Any], max_steps: int | None) -> Env:
         raise InputError(
             f"Cannot open the environment {name!r}: {error} Give maze, pursuit, a map file or a Gymnasium id."
         ) from error
-    except (TypeError, ValueError, LookupError, AssertionError) as error:
-        raise InputError(
-            f"Cannot make {name!r} with the arguments {arguments}: {error!r}. Check --env-arg."
-        ) from error
+    except Exception as error:
+        given = f" with the arguments {arguments}" if arguments else ""
+        raise InputError(f"Cannot make {name!r}{given}. {account_of(error)}") from error
     finally:
         sys.path.remove(folder)
 
 
-def _describe(name: str, env: Env, max_steps: int | None, use_masks: bool) -> Task:
-    numbering = Numbering.of(env.observation_space, env.action_space)
+def _describe(name: str, env: Env, max_steps: int | None, use_masks: bool, binning: Binning) -> Task:
+    if not (hasattr(env, "observation_space") and hasattr(env, "action_space")):
+        raise InputError(f"{name} needs an observation_space and an action_space. Set both in its __init__.")
+    numbering = Numbering.of(env.observation_space, env.action_space, binning)
     wrappers, layer = [], env
     while isinstance(layer, gymnasium.Wrapper):
         wrappers.append(layer)

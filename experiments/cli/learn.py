@@ -1,4 +1,7 @@
 import json
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -9,15 +12,47 @@ from classical.errors import InputError
 from .options import BackendOption, SeedOption
 
 if TYPE_CHECKING:
+    from ..learning import Agent
     from ..runs import Result
 
 PYTHON_WORDS = {"True": True, "False": False, "None": None}
 
 
+def _keep_agent(context: typer.Context, env: str) -> str:
+    """As a parameter's callback, this reaches `--out` in the command itself, but not in a sweep's tasks."""
+    context.with_resource(_saving_agent_on_failure(context))
+    return env
+
+
+@contextmanager
+def _saving_agent_on_failure(context: typer.Context) -> Iterator[None]:
+    try:
+        yield
+    except BaseException as error:
+        if (agent := getattr(error, "agent", None)) is not None:
+            print(_save_agent(agent, context.params["out"]), file=sys.stderr)
+        raise
+
+
+def _save_agent(agent: "Agent", out: str | None) -> str:
+    stopped = f"The learning stopped after {agent.episodes:,} whole episodes."
+    if out is None:
+        return f"{stopped} To keep the agent another time, add --out DIR."
+    try:
+        agent.save(out)
+    except (InputError, OSError) as error:
+        return f"{stopped} The agent could not be saved: {error}"
+    return f"{stopped} The agent is saved in {out}. To continue, add --load {out} and choose a new --out."
+
+
 def learn(
     env: Annotated[
         str,
-        typer.Argument(metavar="ENV", help="maze, pursuit, a map file, or a Gymnasium id such as Taxi-v4."),
+        typer.Argument(
+            metavar="ENV",
+            help="maze, pursuit, a map file, or a Gymnasium id such as Taxi-v4.",
+            callback=_keep_agent,
+        ),
     ],
     env_arg: Annotated[
         list[str] | None,
@@ -37,7 +72,9 @@ def learn(
     max_steps: Annotated[
         int | None, typer.Option(metavar="N", help="Cut episodes off here. Default: the environment's limit.")
     ] = None,
-    gamma: Annotated[float | None, typer.Option(metavar="G", help="The discount. Default: 0.99.")] = None,
+    gamma: Annotated[
+        float | None, typer.Option(metavar="G", help="The discount. Default: 0.99, or more for a long way.")
+    ] = None,
     alpha: Annotated[
         str | None,
         typer.Option(
@@ -64,9 +101,11 @@ def learn(
     seed: SeedOption = None,
 ) -> "Result":
     """Train an agent whose every decision is one measured shot."""
+    from classical.learning.training import agent_on_failure
+
     from .. import learning
 
-    return learning.learn(
+    result = learning.learn(
         env,
         env_args=dict(map(_env_argument, env_arg or [])),
         rule=rule,
@@ -83,6 +122,10 @@ def learn(
         backend=backend,
         seed=seed,
     )
+    # The exact returns can take seconds, and are found before the run is saved.
+    with agent_on_failure(lambda: result.agent if isinstance(backend, str) and not evaluate else None):
+        result.data()
+    return result
 
 
 def race(

@@ -8,11 +8,11 @@ import numpy as np
 from classical import plotting
 from classical.checks import resolve_seed, whole_number
 from classical.errors import InputError
-from classical.tasks.pursuit import PursuitEnv, Race
+from classical.tasks.pursuit import MAX_SIZE, PursuitEnv, Race
 from classical.tasks.spaces import Numbering
 
 from ..runs import Result, Table
-from .result import AgentLike, as_agent
+from .result import AgentLike, agents_read, as_agent
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -83,14 +83,9 @@ def race(
     races, seed = whole_number("races", races, 1, MAX_RACES), resolve_seed(seed)
     max_steps = whole_number("max_steps", max_steps, 1, MAX_RACE_STEPS)
     one, other = as_agent(first), as_agent(second)
-    env = (
-        PursuitEnv(max(2, (round(one.numbering.states**0.5) + 1) // 2))
-        if one.numbering.actions == 5
-        else None
-    )
-    if env is None or not one.numbering == other.numbering == Numbering.of(
-        env.observation_space, env.action_space
-    ):
+    env = PursuitEnv(min(max(2, (round(one.numbering.states**0.5) + 1) // 2), MAX_SIZE))
+    numbering = Numbering.of(env.observation_space, env.action_space)
+    if not (numbering.matches(one.numbering) and numbering.matches(other.numbering)):
         raise InputError(f"A race needs two agents trained on pursuit of one size, not {one} and {other}.")
     return RaceResult(
         settings={
@@ -100,5 +95,6 @@ def race(
             "max_steps": max_steps,
             "seed": seed,
         },
+        read=agents_read([(first, one), (second, other)]),
         races=env.race((one.policy, other.policy), races, max_steps, np.random.default_rng(seed)),
     )

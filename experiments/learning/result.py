@@ -2,7 +2,7 @@
 
 import os
 import reprlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -179,6 +179,16 @@ class LearnResult(Result):
 
 
 AgentLike: TypeAlias = Agent | LearnResult | PathLike
+
+
+def agents_read(agents: Iterable[tuple[AgentLike | None, Agent]]) -> list[str]:
+    """A line for each agent that was given as a folder."""
+    return [
+        f"{given}: an agent with the rule {agent.settings.rule}, {agent.numbering.states:,} states and "
+        f"{agent.numbering.actions:,} actions, trained for {agent.episodes:,} episodes"
+        for given, agent in agents
+        if isinstance(given, str | os.PathLike)
+    ]
 
 
 def as_agent(given: AgentLike) -> Agent:

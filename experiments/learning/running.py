@@ -1,22 +1,27 @@
 """Joins a task, an agent and a backend."""
 
+import numbers
 from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
+
+import numpy as np
 
 from classical.checks import resolve_seed, whole_number
 from classical.compiled import stopwatch
 from classical.errors import InputError
 from classical.learning.agent import Agent
 from classical.learning.rules import RuleSettings, default_gamma
-from classical.learning.training import MAX_EPISODES, run_episodes
+from classical.learning.training import MAX_EPISODES, Training, agent_on_failure
 from classical.storage import PathLike
+from classical.tasks.maze import MazeEnv
+from classical.tasks.spaces import NO_BINNING, Binning
 from classical.tasks.tables import Env
 from classical.tasks.task import Task, open_task
 from qcircuits.running import Backend, backend_name, open_runner, run_pooled
 from qcircuits.selections import SelectionCircuits
 
-from .result import AgentLike, LearnResult, Selection, as_agent
+from .result import AgentLike, LearnResult, Selection, agents_read, as_agent
 
 
 def learn(
@@ -30,6 +35,8 @@ def learn(
     alpha: float | str | None = None,
     exploration: float | None = None,
     decay: float | None = None,
+    bins: int | None = None,
+    bound: float | None = None,
     mask: bool = True,
     load: AgentLike | None = None,
     evaluate: bool = False,
@@ -39,31 +46,44 @@ def learn(
 ) -> LearnResult:
     """Train an agent on `maze`, `pursuit`, a map file, a Gymnasium id or a Gymnasium environment.
 
-    The rule is `auto` and `gamma` is 0.99, unless they are given or come with the agent in `load`. That
-    agent is left as it is: the result holds a copy that has learned on, or with `evaluate`, only played.
+    The rule is `auto` and `gamma` is 0.99 (more where the rewards lie far off), unless they are given or
+    come with the agent in `load`. That agent is left as it is: the result holds a copy that has learned on,
+    or with `evaluate`, only played. `bins` and `bound` make a `Box` of real numbers finite.
+
+    An exception that breaks off the learning, Ctrl-C included, has what was learned as its `agent`.
 
     >>> int(learn("maze", episodes=100, seed=0).steps[-1])
     42
     """
     episodes, seed = whole_number("episodes", episodes, 1, MAX_EPISODES), resolve_seed(seed)
     options = {"rule": rule, "gamma": gamma, "alpha": alpha, "exploration": exploration, "decay": decay}
+    mask, evaluate = _switch("mask", mask), _switch("evaluate", evaluate)
     if evaluate and load is None:
-        raise InputError("--evaluate needs a trained agent. Add --load DIR.")
-    with open_task(env, env_args, max_steps=max_steps, mask=mask) as task:
+        raise InputError("Evaluating needs a trained agent. Add --load DIR (load=).")
+    loaded, binning = None if load is None else as_agent(load), Binning.of(bins, bound)
+    if loaded is not None and binning == NO_BINNING:
+        binning = loaded.numbering.binning
+    training, runner = None, None
+
+    def learned() -> Agent | None:
+        # Until a queued backend has run a job, the training is a rehearsal on the closed form.
+        is_rehearsal = runner is not None and runner.queued and not runner.jobs
+        return None if training is None or is_rehearsal else training.learned()
+
+    with (
+        agent_on_failure(learned),
+        open_task(env, env_args, max_steps=max_steps, mask=mask, binning=binning) as task,
+    ):
         start = _starting_agent(
-            task, load, {name: value for name, value in options.items() if value is not None}
+            task, loaded, {name: value for name, value in options.items() if value is not None}
         )
+        training = Training(start, task, episodes, seed, evaluate=evaluate)
         circuits = SelectionCircuits(task.numbering.actions, circuit)
         runner = open_runner(backend, seed)
         if not start.settings.uses_circuit:
             runner = None
         with stopwatch() as elapsed:
-            (agent, log), pool = run_pooled(
-                lambda pool: run_episodes(start, task, episodes, pool, seed, evaluate=evaluate),
-                circuits,
-                runner,
-                seed,
-            )
+            (agent, log), pool = run_pooled(training.run, circuits, runner, seed)
             policy, seconds = agent.policy, elapsed()
     usage = pool.usage() if start.settings.uses_circuit else {}
     return LearnResult(
@@ -73,6 +93,7 @@ def learn(
             **asdict(agent.settings),
             "episodes": episodes,
             "max_steps": task.max_steps,
+            **binning._asdict(),
             "mask": mask,
             "load": None if load is None else str(start if isinstance(load, LearnResult) else load),
             "evaluate": evaluate,
@@ -80,6 +101,7 @@ def learn(
             "backend": backend_name(runner),
             "seed": seed,
         },
+        read=[*_map_read(task), *agents_read([(load, start)])],
         task=task,
         agent=agent,
         returns=log.returns,
@@ -97,12 +119,23 @@ def learn(
     )
 
 
-def _starting_agent(task: Task, load: AgentLike | None, given: dict[str, Any]) -> Agent:
-    if load is None:
+def _switch(name: str, value: Any) -> bool:
+    if not (isinstance(value, numbers.Integral | np.bool_) and value in (False, True)):
+        raise InputError(f"{name} must be True or False, not {value!r}.")
+    return bool(value)
+
+
+def _map_read(task: Task) -> list[str]:
+    maze = task.env.unwrapped
+    return [f"{maze.file}: {maze.summary()}"] if isinstance(maze, MazeEnv) and maze.file else []
+
+
+def _starting_agent(task: Task, agent: Agent | None, given: dict[str, Any]) -> Agent:
+    if agent is None:
         return Agent.new(RuleSettings.of(**{"gamma": default_gamma(task.horizon), **given}), task.numbering)
-    agent = as_agent(load)
     for name, value in given.items():
-        if value != (own := getattr(agent.settings, name)):
+        own = getattr(agent.settings, name)
+        if not isinstance(value, str | numbers.Real) or value != own:
             raise InputError(
                 f"The loaded agent has {name} {own!r}, not {value!r}. Leave {name} out, or train a new agent."
             )

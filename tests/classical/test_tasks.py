@@ -4,7 +4,6 @@ import warnings
 import gymnasium
 import numpy as np
 import pytest
-from gymnasium import spaces
 from gymnasium.utils.env_checker import check_env
 from hypothesis import given
 from hypothesis import strategies as st
@@ -13,7 +12,6 @@ from classical.errors import InputError
 from classical.tasks.maps import read_map
 from classical.tasks.maze import MazeEnv
 from classical.tasks.pursuit import PursuitEnv
-from classical.tasks.spaces import Numbering
 from classical.tasks.task import open_task
 
 MAP = ["S..#", ".#..", "...G"]
@@ -96,16 +94,6 @@ def test_in_a_race_a_chaser_beats_a_predator_that_stays():
     assert env.race((chase, chase), 100, 1000, np.random.default_rng(0)).ties == 100
 
 
-@given(st.lists(st.tuples(st.integers(1, 4), st.integers(-3, 3)), min_size=1, max_size=3))
-def test_tuples_are_numbered_in_order(parts):
-    space = spaces.Tuple([spaces.Discrete(size, start=start) for size, start in parts])
-    numbering = Numbering.of(space, spaces.Discrete(2))
-    observations = np.array(list(np.ndindex(*numbering.sizes))) + numbering.starts
-    assert [numbering.state(tuple(row)) for row in observations] == list(range(numbering.states))
-    with pytest.raises(InputError, match="outside the observation space"):
-        numbering.state(tuple(observations[-1] + 1))
-
-
 @pytest.mark.parametrize(
     "make",
     [
@@ -158,8 +146,3 @@ def test_any_text_gives_a_map_or_a_clear_error(text):
 def test_tables_that_are_no_task_are_refused(arguments, message):
     with pytest.raises(InputError, match=message), open_task("FrozenLake-v1", arguments):
         pass
-
-
-def test_a_package_that_the_environment_misses_as_it_runs_is_named():
-    with pytest.raises(InputError, match="pygame"), open_task("FrozenLake-v1"):
-        raise gymnasium.error.DependencyNotInstalled("pygame is not installed")

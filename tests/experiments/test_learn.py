@@ -12,6 +12,8 @@ from qiskit_aer.noise import NoiseModel, ReadoutError
 
 import qagents
 from classical.learning.selection import Selections
+from classical.tasks.maze import MazeEnv
+from classical.tasks.pursuit import PursuitEnv
 from qagents.benchmarks.suites._learning_tasks import decoy_chain, random_maze, random_task, river_swim
 from qcircuits.running import Runner
 from qcircuits.selections import SelectionCircuits
@@ -56,9 +58,10 @@ class StayOrLeave(gymnasium.Env):
         return (0, 1, False, True, {}) if action == 2 else (0, 3, True, False, {})
 
 
-def test_taxi_is_learned_on_measured_shots(cli, monkeypatch):
+@pytest.mark.parametrize("form", ["flag", "register"])
+def test_taxi_is_learned_on_measured_shots(cli, monkeypatch, form):
     monkeypatch.setattr(Selections, "exact", lambda *arguments: pytest.fail("The closed form was used."))
-    run = cli("learn Taxi-v4 --seed 0 --json").json
+    run = cli(f"learn Taxi-v4 --circuit {form} --seed 0 --json").json
     assert run["shots_used"] == sum(run["steps"])
     assert 0 < run["jobs"] < 100
     assert np.mean(run["returns"][-300:]) > 7.3
@@ -259,8 +262,7 @@ def test_each_kind_of_task_has_a_policy_plot(env):
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        ("CartPole-v1", "observations must be Discrete"),
-        ("Pendulum-v1", "actions must be Discrete"),
+        ("CartPole-v1", "observations must be finite"),
         ("Taxi-v99", "Taxi-v99"),
         ("missing.txt", "missing.txt"),
         ("maze --env-arg slip", "KEY=JSON"),
@@ -318,6 +320,14 @@ def test_a_result_stands_for_its_agent():
         (Corridor, {}, "one gymnasium.Env object"),
         ("maze", {"env_args": "slip=0.2"}, "must be a mapping"),
         ("maze", {"load": 3}, "3 is no agent"),
+        ("maze", {"mask": "no"}, "mask must be True or False"),
+        ("maze", {"evaluate": "no", "load": SAVED / "auto-1"}, "evaluate must be True or False"),
+        ("maze", {"env_args": {"map": 5}}, "map must be a file's name"),
+        ("maze", {"env_args": {"start": [[1], 1]}}, "start must be"),
+        ("maze", {"env_args": {1: 2}}, "Cannot make 'maze'"),
+        ("maze", {"env_args": SMALL_MAP, "load": SAVED / "auto-1", "gamma": np.ones(2)}, "has gamma 0.99"),
+        (Corridor(), {"env_args": np.ones(2)}, "must be a mapping"),
+        (gymnasium.Env(), {}, "needs an observation_space"),
     ],
 )
 def test_arguments_of_the_wrong_kind_are_named(env, options, message):
@@ -373,6 +383,40 @@ def test_settings_that_hide_the_goal_get_advice():
     assert "about 600 steps. Train a new agent with the default gamma. Leave the step limit" in words
 
 
+@pytest.mark.parametrize("wrong", [None, 1.5, object(), [[1], 2], {"a": 1}, b"run"], ids=type)
+def test_agents_races_and_tasks_refuse_wrong_types(wrong):
+    agent = qagents.Agent.load(SAVED / "auto-1")
+    for call in (
+        qagents.Agent.load,
+        agent.save,
+        agent.act,
+        lambda wrong: agent.act(0, mask=[wrong]),
+        lambda wrong: qagents.Agent(*[wrong] * 5),
+        lambda wrong: qagents.race(wrong, agent),
+        lambda wrong: qagents.race(agent, agent, races=wrong),
+        lambda wrong: MazeEnv([wrong, 1]),
+        lambda wrong: MazeEnv(slip=wrong),
+        lambda wrong: MazeEnv(start=[wrong, 1]),
+        MazeEnv().step,
+        PursuitEnv,
+    ):
+        with pytest.raises(qagents.InputError):
+            call(wrong)
+
+
+def test_what_was_read_is_said(cli):
+    Path("garden.txt").write_text("S..#\n.#.G\nS#..\n")
+    first = cli("learn garden.txt --episodes 7 --backend exact --out one --json").json
+    assert first["read"] == ["garden.txt: 3 × 4 cells, 3 walls, 2 starts, 1 goal"]
+    again = cli("learn maze --env-arg map=garden.txt --load one --episodes 1 --backend exact --json").json
+    agent = "one: an agent with the rule auto, 12 states and 4 actions, trained for 7 episodes"
+    assert again["read"] == [*first["read"], agent]
+    chaser = exact("pursuit", env_args={"size": 2}, episodes=3)
+    chaser.agent.save("chaser")
+    assert not chaser.read
+    assert [line.partition(":")[0] for line in qagents.race(chaser, "chaser", races=1).read] == ["chaser"]
+
+
 def test_a_full_disk_leaves_no_part_of_a_run_and_still_shows_the_result(cli, monkeypatch):
     def no_room(*arguments):
         raise OSError(errno.ENOSPC, "No space left on device")
@@ -381,7 +425,7 @@ def test_a_full_disk_leaves_no_part_of_a_run_and_still_shows_the_result(cli, mon
     with monkeypatch.context() as patch:
         patch.setattr("qagents.runs.result.save_record", no_room)
         run = cli(command)
-    assert (run.status, list(Path("run").iterdir())) == (1, [])
+    assert (run.status, Path("run").exists()) == (1, False)
     assert "No space left" in run.err
     assert "Mean return" in run.out
     assert cli(command).status == 0

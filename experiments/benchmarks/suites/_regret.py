@@ -8,7 +8,7 @@ import numpy as np
 from classical.checks import Floats
 from classical.learning.agent import Agent
 from classical.learning.rules import RuleSettings
-from classical.learning.training import run_episodes
+from classical.learning.training import Training
 from classical.tasks.solving import optimal_return, policy_return
 from classical.tasks.tables import Env
 from classical.tasks.task import open_task
@@ -50,12 +50,8 @@ class Judge:
 
     def train(self, settings: RuleSettings, seed: int) -> tuple[Agent, float]:
         blank = Agent.new(settings, self._task.numbering)
-        (agent, log), _ = run_pooled(
-            lambda pool: run_episodes(blank, self._task, self._episodes, pool, seed),
-            self._selections,
-            None,
-            seed,
-        )
+        training = Training(blank, self._task, self._episodes, seed)
+        (agent, log), _ = run_pooled(training.run, self._selections, None, seed)
         return agent, self.optimum - float(log.returns.mean())
 
     def regret(self, settings: RuleSettings, seeds: Iterable[int]) -> float:
