@@ -14,7 +14,7 @@ from ..checks import Floats, finite_array, whole_number
 from ..errors import InputError, RunError, require
 from .arrays import to_numpy
 from .law import Law
-from .problem import Problem
+from .problem import Problem, state_batch
 
 GHOSTS = 3
 FIRST = np.array([-1, 9, -45, 0, 45, -9, 1]) / 60
@@ -59,8 +59,9 @@ class GridSolution:
     def _look_up(self, table: int, x: ArrayLike, t: float) -> Floats:
         from scipy import ndimage
 
+        x, t = state_batch(x, len(self.axes)), finite_array("t", t, ndim=0).item()
         cells = []
-        for axis, (nodes, states) in enumerate(zip(self.axes, np.asarray(x, dtype=float).T, strict=True)):
+        for axis, (nodes, states) in enumerate(zip(self.axes, np.atleast_2d(x).T, strict=True)):
             cell = (states - nodes[0]) / (nodes[1] - nodes[0])
             cells.append(
                 GHOSTS + (cell % len(nodes) if axis in self.angles else cell.clip(0, len(nodes) - 1))
@@ -69,7 +70,7 @@ class GridSolution:
         before = min(int(place), len(self.times) - 2)
         earlier, later = self._splines[before : before + 2, table]
         spline = earlier + (place - before) * (later - earlier)
-        values: Floats = ndimage.map_coordinates(spline, cells, prefilter=False)
+        values: Floats = ndimage.map_coordinates(spline, cells, prefilter=False).reshape(x.shape[:-1])
         return values
 
 

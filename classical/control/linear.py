@@ -11,7 +11,7 @@ from ..arguments import instance
 from ..checks import Floats, finite_array, positive_number, whole_number
 from ..errors import InputError, RunError
 from .arrays import like
-from .problem import MOST_STATES, Problem, matrix, positive_definite
+from .problem import MOST_STATES, Problem, matrix, positive_definite, state_batch
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -96,19 +96,13 @@ class Quadratic:
 
     def __call__(self, x: ArrayLike, t: float) -> Floats:
         gain = 2 * np.linalg.solve(self.problem.R, self.problem.B.T @ self.matrix_at(t))
-        control: Floats = -self._states(x) @ gain.T
+        control: Floats = -state_batch(x, len(self.problem.A)) @ gain.T
         return control
 
     def value(self, x: ArrayLike, t: float) -> Floats:
-        states = self._states(x)
+        states = state_batch(x, len(self.problem.A))
         value: Floats = ((states @ self.matrix_at(t)) * states).sum(-1) + np.interp(t, self.times, self.a)
         return value
-
-    def _states(self, x: ArrayLike) -> Floats:
-        states, size = finite_array("x", x), len(self.problem.A)
-        if states.shape[-1:] != (size,):
-            raise InputError(f"x must have the shape (batch, {size}) or ({size},), not {states.shape}.")
-        return states
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -16,7 +16,7 @@ from ..storage import PathLike, load_record, reading_record, save_record
 from .critic import Critic, Moment
 from .law import Law
 from .packing import pack, unpack
-from .problem import Problem
+from .problem import Problem, state_batch
 from .simulation import Controller, Paths, simulate
 
 if TYPE_CHECKING:
@@ -71,9 +71,7 @@ class Feedback:
         return gradient
 
     def _checked(self, x: ArrayLike, t: ArrayLike) -> tuple[Floats, Floats]:
-        states, size = finite_array("x", x), len(self.region)
-        if states.ndim not in (1, 2) or states.shape[-1] != size:
-            raise InputError(f"x must have the shape (batch, {size}) or ({size},), not {states.shape}.")
+        states = state_batch(x, len(self.region))
         if isinstance(t, float) and 0 <= t <= self.horizon:  # A control loop's call, kept short.
             return states, np.array(t)
         times = finite_array("t", t)
@@ -225,7 +223,9 @@ class Policy(Feedback):
         """
         if problem is not None:
             instance("problem", problem, Problem)
-        _, fields, arrays = load_record(path_of("folder", folder), KIND, FORMAT_VERSION)
+        if (place := path_of("folder", folder)).is_file():
+            raise InputError(f"{folder} is a file. Give the folder that holds policy.json and policy.npz.")
+        _, fields, arrays = load_record(place, KIND, FORMAT_VERSION)
         with reading_record(folder, KIND):
             policy = cls(
                 *unpack(fields, arrays),

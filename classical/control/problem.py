@@ -141,6 +141,14 @@ def state_vector(name: str, value: ArrayLike, states: int) -> Floats:
     return vector
 
 
+def state_batch(x: ArrayLike, size: int) -> Floats:
+    """A controller's argument: states (batch, size), or one state (size,)."""
+    states = finite_array("x", x)
+    if states.ndim not in (1, 2) or states.shape[-1] != size:
+        raise InputError(f"x must have the shape (batch, {size}) or ({size},), not {states.shape}.")
+    return states
+
+
 def checked_function(name: str, function: Any, *arguments: str) -> Any:
     wanted = f"{name} must be a function of ({', '.join(arguments)})"
     if not callable(function):

@@ -8,7 +8,7 @@ from ..checks import Floats
 from ..errors import require
 from .arrays import to_numpy
 from .linear import LinearProblem, riccati
-from .problem import Problem, state_vector
+from .problem import Problem, state_batch, state_vector
 from .simulation import Controller
 
 
@@ -35,7 +35,7 @@ def lqr(problem: Problem, about: ArrayLike | None = None) -> Controller:
     is_angle = np.isin(np.arange(problem.states), problem.angles)
 
     def control(x: Floats, t: float) -> Floats:
-        error = x - centre
+        error = state_batch(x, problem.states) - centre
         return solution(np.where(is_angle, (error + np.pi) % (2 * np.pi) - np.pi, error), t)
 
     return control

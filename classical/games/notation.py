@@ -55,8 +55,8 @@ def as_profile(play: Sequence[StrategyLike], game: Game, *, absent: int = 0) -> 
         raise InputError(f"play must list one strategy for each player, such as ['Q', 'Q'], not {play!r}.")
     if len(play) != game.players - absent:
         raise InputError(
-            f"{game.name} has {game.players} players, so it needs --play {game.players - absent} times, "
-            f"once for each {'other ' * absent}player, not {len(play)}."
+            f"{game.name} has {game.players} players, so it needs --play once for each "
+            f"{'other ' * absent}player: {game.players - absent} in all, not {len(play)}."
         )
     return tuple(map(as_mixture, play))
 

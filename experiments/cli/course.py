@@ -4,6 +4,8 @@ from typing import Annotated
 
 import typer
 
+from classical.errors import InputError
+
 from .options import index_list
 from .outputs import Outputs
 
@@ -57,5 +59,10 @@ def grade(
     """Check every submission again. No student's code runs."""
     from .. import course
 
-    chosen = None if lessons is None else index_list("--lessons", lessons)
+    try:
+        chosen = None if lessons is None else index_list("--lessons", lessons)
+    except InputError:
+        raise InputError(
+            f"--lessons must list each lesson's number, such as 1,2,3, not {lessons!r}."
+        ) from None
     Outputs(as_json=as_json).deliver(course.grade(folder, key=key, lessons=chosen, out=out))

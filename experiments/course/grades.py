@@ -59,10 +59,8 @@ class GradeResult(Result):
         if not self.students:
             return "No submission could be graded."
         if not any(marks.has_key for marks in self.students):
-            key = "this key" if self.settings["keyed"] else "no key"
-            return (
-                f"No submission was made with {key}, so no grade was written. Give the --key that init had."
-            )
+            key = "with this key" if self.settings["keyed"] else "without a key"
+            return f"No submission was made {key}, so no grade was written. Give the --key that init had."
         return None
 
     def data(self) -> dict[str, Any]:

@@ -98,6 +98,8 @@ def game(
             raise InputError(remedy)
     if unused := [option for option in given if option not in parameters]:
         raise InputError(f"--{unused[0]} does not apply to {mode}. Leave it out.")
+    if name == DECISION and "points" in given and not sweep:
+        raise InputError("--points applies to the decision model only with --sweep. Leave it out.")
     return call(**given, backend=backend, seed=seed)
 
 
@@ -108,4 +110,4 @@ def _built_in_name(game: GameLike) -> str | None:
     name = "-".join(game.lower().replace("'", "").replace("_", " ").split())
     if name not in GAME_NAMES and (Path(game).suffix or Path(game).exists()):
         return None
-    return one_of("game", name, GAME_NAMES)
+    return one_of("game, unless it is FILE.toml,", name, GAME_NAMES)

@@ -76,6 +76,12 @@ PARTS = {
 }
 # fmt: on
 ENTRIES = {entry.id: entry for entries in PARTS.values() for entry in entries}
+WITHOUT_CIRCUIT = {
+    *(entry.id for part in ("control", "sync") for entry in PARTS[part]),
+    *(f"figure-{number}" for number in ("2.3", "2.9", "2.10", "2.11", "2.12", "2.13", "4.2", "4.3", "4.5")),
+    "table-2.1",
+}
+"""Those that have none for `--qasm` and `--draw` to show."""
 _KINDS = {"fig": "figure", "tab": "table", "gam": "game", "sec": "game", "§": "game"}
 _NUMBERED = re.compile(r"(?:(fig|tab|gam|sec|§)[a-z]*[-_. ]*)?(\d+(?:\.\d+)?)|([^\s,]+)")
 

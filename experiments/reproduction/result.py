@@ -100,7 +100,9 @@ class ReproduceResult(Result):
     def plot(self, id: str | None = None) -> "Figure":
         """Our version of the named or only figure. Otherwise, the verdicts of each part."""
         if id is not None or len(self.exhibits) == 1:
-            exhibit = self.exhibits[one_of("id", id or next(iter(self.exhibits)), self.exhibits)]
+            exhibit = self.exhibits[
+                one_of("id", next(iter(self.exhibits)) if id is None else id, self.exhibits)
+            ]
             if exhibit.drawings:
                 return exhibit.drawings[0]()
         found = {part: [self.verdicts.get(entry.id) for entry in entries] for part, entries in PARTS.items()}

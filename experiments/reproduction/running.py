@@ -8,7 +8,8 @@ from classical.checks import resolve_seed
 from classical.progress import progress
 from qcircuits.running import Backend, backend_name, open_runner
 
-from .catalogue import select
+from ..runs.exporting import exporting_circuit, refuse_export
+from .catalogue import WITHOUT_CIRCUIT, select
 from .exhibit import Setup
 from .result import ReproduceResult
 
@@ -26,6 +27,8 @@ def reproduce(
     """
     entries = select([ids] if isinstance(ids, str) else map(str, listed("ids", ids, "['figure-2.1']")))
     quick = flag("quick", quick)
+    if all(entry.id in WITHOUT_CIRCUIT for entry in entries):
+        refuse_export(f"what {', '.join(entry.id for entry in entries)} shows")
     setup, start = Setup(quick, backend, resolve_seed(seed)), time.perf_counter()
     settings = {
         "ids": [entry.id for entry in entries],
@@ -34,7 +37,8 @@ def reproduce(
         "seed": setup.seed,
     }
     exhibits = {}
-    with progress("Reproducing", len(entries)) as advance:
+    # One circuit is exported, and the methods that it is compared with may be classical.
+    with exporting_circuit(False), progress("Reproducing", len(entries)) as advance:
         for entry in entries:
             exhibits[entry.id] = entry.recompute(setup)
             advance(1)

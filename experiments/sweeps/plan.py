@@ -122,6 +122,8 @@ def _plan(file: SweepFile, inputs: Inputs) -> Plan:
 def _by_option(command: Command, table: Mapping[str, Any]) -> dict[str, Any]:
     values = {}
     for key, value in table.items():
+        if key in SweepFile.model_fields and key != "seed":
+            raise InputError(f"{key} belongs to the whole sweep. Move it above every [table].")
         entries = (
             {f"{key}.{k}": item for k, item in value.items()} if isinstance(value, dict) else {key: value}
         )

@@ -186,3 +186,9 @@ def test_each_test_that_the_errata_name_exists():
     sources = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "tests").rglob("test_*.py"))
     assert named
     assert not named - set(re.findall(r"^def (test_\w+)", sources, re.MULTILINE))
+
+
+def test_an_export_is_refused_before_the_work_unless_one_exhibit_has_a_circuit(cli):
+    refused = cli("reproduce control sync --qasm c.qasm")
+    assert (refused.status, refused.out, "need a circuit" in refused.err) == (2, "", True)
+    assert cli("reproduce table-4.2 figure-4.2 --quick --backend exact --qasm c.qasm").status == 0

@@ -123,6 +123,7 @@ def test_options_reach_the_command_as_if_typed():
         ('command = "assign"\n[grid]\ndt = [nan]', "finite"),
         ('command = "assign"\n[options]\ndt = 1\n[grid]\ndt = [2]', "in both"),
         ('command = "assign"\n[options]\nseed = 1', "seeds = 20"),
+        ('command = "assign"\n[grid]\nruns = [1]\nseeds = 3', "above every [table]"),
         ('command = "assign"\n[options]\nyes = true', "not an option of a single task"),
         ('command = "assign"\n[options]\nagents = "gone.csv"', "gone.csv"),
         ('command = "assign"\nseeds = 0', "seeds must be"),
