@@ -69,14 +69,20 @@ def locked(folder: Path) -> Iterator[None]:
 
 def replace_outputs(folder: Path, save: Callable[[Path], object]) -> None:
     """Put what `save` writes into an empty folder in place of the sweep's earlier outputs."""
+    fault = None
     with staged_folder(folder, last=f"{RUN}.json") as staging:
-        save(staging)
+        try:
+            save(staging)
+        except Exception as error:  # A fault in a drawing must not cost the tables.
+            fault = error
         refuse_other_work(folder)
         if _written(folder) is None:
             _copy_outputs(folder)
         # Old and new, because an interruption may leave some of each.
         digests = {digest_of(place / name) for place in (folder, staging) for name in OUTPUTS}
         write_text(folder / WRITTEN, json.dumps(sorted(filter(None, digests))))
+    if fault is not None:
+        raise fault
 
 
 def _written(folder: Path) -> set[str] | None:

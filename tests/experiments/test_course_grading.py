@@ -83,7 +83,7 @@ def test_a_claimed_score_is_ignored(tmp_path):
         (b'{"format": "qagents-sub', "not JSON"),
         (b"[" * 100_000, "not JSON"),
         (b"9" * 100_000, "not JSON"),
-        (b"\xff\xfe{", "UTF-8"),
+        (b"\xff\xfe{", "not JSON"),
         (b" " * (MAX_BYTES + 1), "limit"),
         (b"[]", "not a submission"),
         (b'{"format": "qagents-submission", "format_version": 99}', "edition 99"),

@@ -170,6 +170,16 @@ def test_a_sweep_replaces_only_what_it_wrote(cli):
         assert mine.read_text() == '{"todo": "shop"}\n'
 
 
+def test_a_fault_in_the_report_costs_no_table(cli, monkeypatch):
+    game_sweep(1)
+    with monkeypatch.context() as patch:
+        patch.setattr(Result, "report", lambda self: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            cli(SWEEP)
+    assert "counts.CD" in Path("run/results.csv").read_text()
+    assert cli(SWEEP, "--json").json["ran"] == 0
+
+
 def test_a_pattern_does_not_take_the_outputs_for_inputs(cli):
     game_sweep(1, 'files = ["*.csv"]')
     Path("data.csv").write_text("1")
