@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import re
 import reprlib
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -62,7 +63,8 @@ class Game:
         if players > MAX_PLAYERS or players < 2 or table.shape[:-1] not in ((2,) * players, (2**players,)):
             raise InputError(
                 f"payoffs has the shape {table.shape}. For N players, from 2 to {MAX_PLAYERS}, it needs "
-                "N axes of two actions, then an axis of N payoffs: (2, 2, 2) or (4, 2) for two players."
+                "N axes of two actions, then an axis of N payoffs: (2, 2, 2) or (4, 2) for two players. "
+                "Two players' own matrices go in a tuple, (A, B)."
             )
         if np.abs(table).max() > MAX_PAYOFF:
             raise InputError(
@@ -84,9 +86,9 @@ class Game:
 
     @classmethod
     def from_outcomes(cls, payoffs: Mapping[str, ArrayLike], name: str = "Game") -> "Game":
-        """From entries such as `"CD": [0, 5]`."""
+        """From entries such as `"CD": [0, 5]`, or `("C", "D"): [0, 5]`."""
         instance("payoffs", payoffs, Mapping)  # type: ignore[type-abstract]
-        rows = {"".join(str(key).replace(",", " ").upper().split()): row for key, row in payoffs.items()}
+        rows = {re.sub(r"[\s,()']", "", str(key)).upper(): row for key, row in payoffs.items()}
         if len(rows) < len(payoffs):
             raise InputError("payoffs lists an outcome twice, in two spellings. Keep one.")
         players = len(next(iter(rows), ""))

@@ -101,6 +101,7 @@ def test_shots_on_a_device_model_stay_near_the_dense_protocol(backend, players):
         [[[6, 5], [1, 7]], [[8, 0], [2, 3]]],
         [[(6, 5), (1, 7)], [(8, 0), (2, 3)]],
         np.dstack([ROW, COLUMN]),
+        {("C", "C"): (6, 5), ("C", "D"): (1, 7), ("D", "C"): (8, 0), ("D", "D"): (2, 3)},
     ],
 )
 def test_a_pair_of_matrices_and_a_table_of_outcomes_are_one_game(game):
