@@ -6,15 +6,16 @@ from ..errors import InputError
 from .cells import name_words
 from .table import Table
 
-PLANE, COMPASS, GLOBE = FRAMES = (("x", "y"), ("east", "north"), ("longitude", "latitude"))
+GLOBE = ("longitude", "latitude")
+FRAMES = (("x", "y"), ("east", "north"), GLOBE)
 _AXES = {
     "x": "x",
     "y": "y",
     "z": "z|alt|altitude|ele|elev|elevation|height|up",
     "east": "east|eastings?",
     "north": "north|northings?",
-    "longitude": "lon|lng|long|longitude?",
-    "latitude": "lat|latitude?",
+    "longitude": "(gps)?(lon|lng|long|longitude?)|längengrad",
+    "latitude": "(gps)?(lat|latitude?)|breitengrad",
     "unclear": "h|depth|down|level|floor|agl|a?msl|asl|höhe|hoehe|altura|altitud|hauteur|wkt|geom|geometry",
 }
 _UNITS = {
@@ -82,5 +83,4 @@ def named_axes(table: Table, numeric: list[int]) -> dict[str, int]:
             raise InputError(
                 f"{has}, and {table.names[column]} may be a coordinate. Name it z, or delete it."
             )
-    # North may come first by convention, and a file without names then follows suit.
-    return dict(sorted(axes.items(), key=lambda entry: entry[1])) if frame == COMPASS else axes
+    return axes

@@ -10,10 +10,10 @@ import networkx
 
 from ..errors import InputError
 from ..storage import PathLike
-from .cells import COMMA, POINT, is_number, name_key, readings
+from .cells import COMMA, POINT, is_number, name_key, name_words, readings
 from .formats import Text
 from .splitting import SPACE
-from .table import Table, is_label_name
+from .table import Table
 
 _SOURCE = re.compile(r"(node)?(source|from|src|sender|speaker|neighbou?r)(node|agent)?(id)?")
 _TARGET = re.compile(r"(node)?(target|to|dst|dest|destination|receiver|listener|agent)(node|agent)?(id)?")
@@ -54,7 +54,7 @@ def weight_name(names: Iterable[str], numeric: Iterable[str], place: PathLike) -
         if found:
             return found[0]
     for name in numeric:
-        if not (is_label_name(name) or name_key(name).endswith("key")):
+        if "".join(name_words(name)[-1:]) not in ("id", "index", "key", "label", "name"):
             raise InputError(f"{place}: {name or 'a column'} may hold weights. Name it weight, or delete it.")
     return None
 
@@ -168,7 +168,9 @@ def _unnamed_columns(table: Table) -> list[int]:
     # KONECT's fourth column is a time.
     columns = table.columns[:3] if _KONECT.search(table.preamble) else table.columns
     first, *rest = rows = [[agent_name(row.cell(column)) for column in columns[:4]] for row in table.top]
-    is_matrix = len(rows) == len(columns) == 3 and all(row[place] == 0 for place, row in enumerate(rows))
+    # Two agents that listen to each other are the same graph as a matrix or as a list.
+    is_matrix = len(rows) == len(first) and rows != [[0, 1], [1, 0]]
+    is_matrix = is_matrix and (all(row[n] == 0 for n, row in enumerate(rows)) or {0, 1} >= set().union(*rows))
     has_fractions = any(isinstance(end, str) and is_number(end) for row in rows for end in row[:2])
     # pandas without a header writes an index, a source and a target.
     has_index = len(rest) > 1 and len(columns) == 3 and table.separator != SPACE

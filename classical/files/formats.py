@@ -23,8 +23,9 @@ from .text import MAX_FILE_BYTES, OPENERS, decode, read_bytes, refuse_oversize
 MAX_NUMBERS = 10_000_000
 UNREAD_SUFFIXES = re.compile(
     r"\.(xlsb?|ods|(geo)?json|km[lz]|gpx|shp|gpkg|dbf|parquet|feather|h5|pkl|pickle|rds|rdata|html?|zip|tar|tgz"
-    r"|dot|gv|adjlist|graph|g6|gr|col|lgl|dl|r[bsu]a?|hb|scen|ply|asc|arff)"
+    r"|dot|gv|adjlist|graph|g6|gr|col|lgl|dl|r[bsu]a?|hb|scen|ply|arff)"
 )
+TSPLIB = re.compile(r"(.*\n){0,20}\s*DIMENSION\s*:")
 UNREAD_BANNERS = {
     "an adjacency list": r"#.*\n# GMT ",
     "in Octave's text format": r"# Created by Octave",
@@ -50,7 +51,6 @@ class Text(NamedTuple):
     """Text, with the separator of its cells if the format sets one."""
 
     text: str
-    suffix: str
     separator: str | None = None
 
 
@@ -75,7 +75,7 @@ def read_file(path: PathLike) -> Array | Text:
     for name, pattern in UNREAD_BANNERS.items():
         if re.match(pattern, text):
             raise InputError(f"{path} is {name}, which is not read. Export it as CSV, with a header.")
-    return Text(text, suffix)
+    return Text(text)
 
 
 @contextlib.contextmanager
@@ -155,4 +155,4 @@ def _read_zip(data: bytes, path: PathLike) -> Array | Text:
             refuse_oversize(path, page.tell())
         sheets[sheet.title] = page.getvalue()
     filled = [name for name, text in sheets.items() if text.strip(',"\n')]
-    return Text(sheets[_only(path, "sheets", filled)], ".csv", ",")
+    return Text(sheets[_only(path, "sheets", filled)], ",")

@@ -6,13 +6,14 @@ from collections.abc import Callable
 from typing import Any
 
 import networkx
+import numpy as np
 from scipy import sparse
 
 from ..checks import one_of
 from ..errors import InputError
 from ..storage import PathLike
 from .edges import Edge, agent_name, assemble, read_edge_list, weights_among
-from .formats import Array, read_file, reading
+from .formats import TSPLIB, Array, read_file, reading
 from .text import refuse_oversize
 
 MAX_NODES = 1_000_000
@@ -24,7 +25,7 @@ def read_graph(path: PathLike, *, undirected: bool = False, rows: str | None = N
     Names that are whole numbers become integers. `undirected` makes every edge two-way. `rows` says whether
     the rows of an asymmetric matrix are "listeners" or "sources". `graph.graph["read"]` tells what was read.
     """
-    if undirected not in (True, False):
+    if not isinstance(undirected, int | np.bool_):
         raise InputError(f"undirected must be True or False, not {undirected!r}.")
     file = read_file(path)
     if isinstance(file, Array):
@@ -34,7 +35,7 @@ def read_graph(path: PathLike, *, undirected: bool = False, rows: str | None = N
     elif name := next((n for n, (sign, _) in FORMATS.items() if re.search(sign, file.text[:5000])), None):
         with reading(path, name):
             graph, origin = _weighted(FORMATS[name][1](file.text.lstrip(), path), path, undirected), name
-    elif re.search(r"(?m)^\s*DIMENSION\s*:", file.text[:2000]):
+    elif TSPLIB.match(file.text[:2000]):
         raise InputError(f"{path} is TSPLIB, whose graphs are not read. Export its edges as CSV.")
     else:
         graph, origin = read_edge_list(file, path, undirected)
@@ -86,7 +87,12 @@ def _weighted(parsed: Any, path: PathLike, undirected: bool) -> Any:
 def _graphml(text: str, path: PathLike) -> Any:
     if len(re.findall(r"<(\w+:)?graph[\s>]", text)) > 1:
         raise InputError(f"{path} has nested graphs, or several. Ungroup the nodes, and export one graph.")
-    return networkx.parse_graphml(text)
+    if re.search(r"<edge\s[^>]*\bweight=", text):
+        raise InputError(
+            f"{path} has weights in its <edge> tags. GraphML needs them as <data>, with a <key>."
+        )
+    # NetworkX gives edges the default of a key only if that key is for edges alone.
+    return networkx.parse_graphml(text.replace('for="all"', 'for="edge"'))
 
 
 def _gml(text: str, path: PathLike) -> Any:

@@ -72,17 +72,18 @@ class Heading:
             return None
         if len(cells) == self._width - 1 > 1 and self._names_rows(place):
             # R names every column but the first, which holds the rows' names. By default it quotes both.
-            quoted = all(self._lines.lines[n - 1].lstrip().startswith('"') for n in (line, below[0].line))
-            if (quoted and not self._recurs(place)) or (
-                known > 1 and self._numeric == [*range(1, self._width)]
-            ):
+            quoted = all(self._lines.line(n).lstrip().startswith('"') for n in (line, below[0].line))
+            if self._numeric == [*range(1, self._width)] or (quoted and not self._recurs(place)):
                 return Row(line, ("", *cells))
         if len(cells) < self._width and (known < 2 or max(self._numeric, default=-1) >= len(cells)):
             return None
         if len(cells) > max(len(row.cells) for row in self._body) and 2 * known < len(cells):
             return None
+        names = list(filter(None, cells))
         names_numbers = not cells[0] or any(row.cell(column) for column in self._numeric)
-        return row if known >= min(2, len(cells)) or (names_numbers and not self._recurs(place)) else None
+        # A matrix may name its rows and columns alike. Above one column of numbers, that would be an edge.
+        is_apart = len(set(names)) == len(names) and (len(self._numeric) > 1 or not self._recurs(place))
+        return row if known >= min(2, len(cells)) or (names_numbers and is_apart) else None
 
     def _could_be_data(self, place: int) -> bool:
         cells = self._rows[place].cells

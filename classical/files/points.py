@@ -9,8 +9,8 @@ from ..checks import Floats
 from ..errors import InputError
 from ..storage import PathLike
 from .axes import FRAMES, GLOBE, axis_of, named_axes, unit_of
-from .cells import is_number, name_key
-from .formats import Array, Text, read_file
+from .cells import counts_up, is_number, name_key
+from .formats import TSPLIB, Array, Text, read_file
 from .splitting import SPACE
 from .table import Table, is_label_name
 
@@ -106,7 +106,7 @@ def _points(path: PathLike, partner: PathLike | None) -> Points:
     if table.may_be_numbered(columns) and not (partner and _is_bare(partner, len(values))):
         raise table.doubt(",".join("xyz"[: len(columns)]))
     if not table.is_named:
-        _refuse_index(values, path)
+        _refuse_index(values, path, len(table.preamble.split("\n")[-1].split()[1:]) == table.width)
         return Points(values, table.describe(columns))
     if not axes:
         _refuse_id(values, names, path)
@@ -120,7 +120,7 @@ def _points(path: PathLike, partner: PathLike | None) -> Points:
 
 def _table(file: Text, path: PathLike) -> Table:
     """TSPLIB's coordinates are a table of id, x, y and perhaps z, between keywords."""
-    if file.suffix in (".tsp", ".vrp") or re.search(r"(?m)^\s*DIMENSION\s*:", file.text[:2000]):
+    if TSPLIB.match(file.text[:2000]):
         kind = re.search(r"EDGE_WEIGHT_TYPE\s*:\s*(?:EUC_|CEIL_|ATT)(3?)", file.text)
         section = re.search(r"NODE_COORD_SECTION.*((\n(?![ \t]*[A-Z]).*)*+)", file.text)
         if not (kind and section):
@@ -128,7 +128,7 @@ def _table(file: Text, path: PathLike) -> Table:
                 f"{path} is TSPLIB without points in a plane. Export them as CSV, with a header."
             )
         blank_lines = "\n" * file.text.count("\n", 0, section.start())
-        file = Text(f"{blank_lines}id x y{' z' * len(kind[1])}{section[1]}", file.suffix, SPACE)
+        file = Text(f"{blank_lines}id x y{' z' * len(kind[1])}{section[1]}", SPACE)
     return Table(file, path, lambda name: is_label_name(name) or axis_of(name)[0] is not None)
 
 
@@ -149,23 +149,19 @@ def _refuse_other_layouts(table: Table, columns: list[int]) -> None:
                 f"{table.source} has a row for each coordinate ({', '.join(cells[:3])}). Transpose it. If "
                 "those are the points' names, put a header such as name,x,y above them."
             )
-        if (
-            table.separator == SPACE
-            and table.names[column]
-            and len(columns) < 2
-            and all(map(is_number, cells))
-        ):
+        is_unsure = len(columns) < 2 or (table.separator == SPACE and not counts_up(cells))
+        if is_unsure and table.names[column] and all(map(is_number, cells)):
             raise InputError(
-                f"{table.source}: {' '.join(table.names)!r} may be a title, or the names of the columns. "
-                "Put # before a title, or separate the columns with commas."
+                f"{table.source}: {' '.join(table.names)!r} may be a title, or name a column of ids or of "
+                "coordinates. Put # before a title, or name the coordinates x and y."
             )
 
 
-def _refuse_index(values: Floats, path: PathLike) -> None:
-    """A first column without a name that counts up, or has different whole numbers beside fractions."""
+def _refuse_index(values: Floats, path: PathLike, may_be_named: bool = False) -> None:
+    """A first column of different whole numbers that counts up, stands beside fractions or may be named."""
     if len(values) < 2 or values.shape[1] < 3 or not _may_be_id(values[:, 0]):
         return
-    if (np.diff(values[:, 0]) == 1).all() or (values[:, 1:] % 1 != 0).mean() > 0.5:
+    if may_be_named or (np.diff(values[:, 0]) == 1).all() or (values[:, 1:] % 1 != 0).mean() > 0.5:
         raise InputError(
             f"{path}: the first column of numbers may be an index or a coordinate. Name the columns in the "
             "header of a table, such as id,x,y or x,y,z."

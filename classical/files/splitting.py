@@ -13,7 +13,7 @@ SPACE = " "
 SAMPLE_ROWS = 100
 MAX_COLUMNS = 10_000
 # A spreadsheet's #N/A or #REF!, and a label such as #1, start a row and not a comment.
-_COMMENT = re.compile(r'"?\s*(%|#(?!\d|N/A|[A-Z/0]+[!?]))')
+_COMMENT = re.compile(r'"?[ \t]*(%|#(?!\d|N/A|[A-Z/0]+[!?]))')
 
 
 class Row(NamedTuple):
@@ -25,31 +25,41 @@ class Row(NamedTuple):
         return self.cells[column] if column < len(self.cells) else ""
 
 
+def split_lines(text: str, first: int = 1) -> Iterator[str]:
+    """The lines from this one on. Split block by block, a long text takes half the time."""
+    blocks = (
+        block[0].removesuffix("\n").split("\n") for block in re.finditer(r"(?s).{1,30000}[^\n]*\n?", text)
+    )
+    return itertools.islice(itertools.chain.from_iterable(blocks), first - 1, None)
+
+
 class Lines:
-    """A table's lines and their separator. Its comments are set apart, by line number."""
+    """A table's `text` and its separator. Its `comments` are blanked, and kept apart by line number."""
 
     def __init__(self, text: str, source: str, separator: str | None = None) -> None:
-        self.source, self.lines = source, text.split("\n")
-        if declared := re.fullmatch(r'"?sep=(.)"?[,;\t]*', self.lines[0].strip(SPACE), re.I):
-            separator, self.lines[0] = declared[1], ""
-        marked = enumerate(self.lines if "#" in text or "%" in text else (), 1)
-        self.comments = {
-            n: line for n, line in marked if ("#" in line or "%" in line) and _COMMENT.match(line)
-        }
-        for number in self.comments:
-            self.lines[number - 1] = ""
-        self.separator = separator or _find_separator(self.lines)
+        if declared := re.match(r' *"?sep=([^"\n])"?[,;\t ]*(?=\n)', text, re.I):
+            separator, text = declared[1], text[declared.end() :]
+        # Only the lines up to the last # or % can be comments.
+        top = text.split("\n", text.count("\n", 0, max(0, *map(text.rfind, "#%"))) + 1)
+        self.comments = {number: line for number, line in enumerate(top, 1) if _COMMENT.match(line)}
+        if self.comments:
+            text = "\n".join("" if number in self.comments else line for number, line in enumerate(top, 1))
+        self.source, self.text, self.separator = source, text, separator or _find_separator(text)
+
+    def line(self, number: int) -> str:
+        return next(split_lines(self.text, number))
 
     def rows(self, first: int = 1) -> Iterator[Row]:
         """The rows that hold anything, from this line on, without empty cells at their ends."""
-        lines: Iterable[str] = itertools.islice(self.lines, first - 1, None)
+        lines: Iterable[str] = itertools.chain(split_lines(self.text, first), [""] * 2)
         if self.separator == SPACE:
             lines = (" ".join(line.split()).replace(" (", "(").replace(" [", "[") for line in lines)
         reader = csv.reader((line + "\n" for line in lines), delimiter=self.separator, skipinitialspace=True)
         line = first
         try:
             for raw in reader:
-                if raw and raw[-1].endswith("\n") and first + reader.line_num > len(self.lines):
+                # Only an open quote takes in the two blank lines that were added.
+                if raw and raw[-1].endswith("\n\n\n"):
                     raise csv.Error("a quote is never closed")
                 cells = [cell.strip() for cell in raw]
                 while cells and not cells[-1]:
@@ -71,9 +81,9 @@ class Lines:
         return tuple(cell.strip() for cell in text.rstrip(mark).split(mark))
 
 
-def _find_separator(lines: list[str]) -> str:
+def _find_separator(text: str) -> str:
     """Titles can outnumber the rows of a short file, so the second half of the first lines decides."""
-    filled = itertools.islice((line for line in lines if line.strip(',;|\t "')), SAMPLE_ROWS)
+    filled = itertools.islice((line for line in split_lines(text) if line.strip(',;|\t "')), SAMPLE_ROWS)
     sample = [re.sub(r'"[^"]*"', "_", line[:MAX_COLUMNS]).strip(SPACE) for line in filled]
     sample = sample[len(sample) // 2 :]
 

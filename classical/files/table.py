@@ -14,12 +14,12 @@ from ..storage import PathLike
 from .cells import COMMA, POINT, counts_up, is_integer, is_number, is_word, name_key, name_words, readings
 from .formats import Text
 from .heading import INDEX_NAME, Heading
-from .splitting import SAMPLE_ROWS, SPACE, Lines, Row
+from .splitting import SAMPLE_ROWS, SPACE, Lines, Row, split_lines
 
 _LABEL_NAME = re.compile(r"agent|target|row|point|node|(f|o|g|object|row)id|serial")
 _LABEL_ENDINGS = ("id", "index", "idx", "no", "nr", "num", "number", "name", "label")
 _DEFAULT_NAME = re.compile(r"(?:v|x|var|col|column|field)?(\d+)")
-_SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.I)
+_SUMMARY = re.compile(r"(grand )?(totals?|sum|summe|mean|average):?", re.I)
 
 
 def is_label_name(name: str) -> bool:
@@ -52,12 +52,12 @@ class Table:
         start_line = (
             self.header.line if self.header and self.header.line not in self.comments else self.top[0].line
         )
-        self.preamble = "\n".join(file.text.split("\n", start_line)[: start_line - 1])
+        self.preamble = "\n".join(itertools.islice(split_lines(file.text), start_line - 1))
         names = self.header.cells if self.header else ()
         self.width = margin + len(names) if names else max(len(row.cells) for row in self.top)
         start = next((place for place, name in enumerate(names) if not INDEX_NAME.fullmatch(name)), 0)
         # R quotes its rows' names, and no other numbers.
-        if not names and re.match(r'"1"\s*[,; \t][-\d]', self._lines.lines[self.top[0].line - 1]):
+        if not names and re.match(r'"1"\s*[,; \t][-\d]', self._lines.line(self.top[0].line)):
             start = int(counts_up(self.sample(0)))
         self.columns = [*range(margin + start, self.width)]
         defaults = [_DEFAULT_NAME.fullmatch(name_key(name)) for name in names[start:]]
@@ -96,8 +96,10 @@ class Table:
 
     def unlabelled(self) -> list[int]:
         """Every column but those of words, a total, and whole numbers under a name such as id."""
-        last = next(line for line in reversed(self._lines.lines) if line.strip(f'{self.separator}\t "'))
-        if summary := next(filter(_SUMMARY.fullmatch, re.split(rf'\s*["{self.separator}]\s*', last)), None):
+        last = self._lines.text[-10_000:].rstrip(f'{self.separator}\t\n "').rpartition("\n")[2]
+        if summary := next(
+            filter(_SUMMARY.fullmatch, re.split(rf'\s*["{re.escape(self.separator)}]\s*', last)), None
+        ):
             raise InputError(f"{self.source}, line {self.rows[-1].line} is a summary ({summary}). Delete it.")
         # In a single row, a mistyped number looks like a word.
         is_lone = len(self.top) == 1 and not self.header and is_number(self.top[0].cell(self.columns[0]))
@@ -136,13 +138,14 @@ class Table:
 
     def _plain_numbers(self, columns: Sequence[int]) -> Floats:
         """By NumPy's parser. Raises ValueError on all but plain numbers in rows of one length."""
-        lines = self._lines.lines[self.top[0].line - 1 :]
+        text = self._lines.text
         if self._decimal_mark({cell: readings(cell) for c in columns for cell in self.sample(c)}) == COMMA:
-            lines = "\n".join(lines).replace(POINT, "?").replace(COMMA, POINT).split("\n")
+            text = text.replace(POINT, "?").replace(COMMA, POINT)
+        lines = split_lines(text, self.top[0].line)
         fields = [(str(column), "f8" if column in columns else "U1") for column in range(self.width)]
         records = np.loadtxt(lines, fields, None, self.separator.strip(SPACE) or None, quotechar='"', ndmin=1)
         values = np.column_stack([records[str(column)] for column in columns])
-        if len(values) != len(lines) - lines.count("") or not np.isfinite(values).all():
+        if ('"' in text and text.count('"') % 2) or not np.isfinite(values).all():
             raise ValueError
         return values
 
@@ -183,13 +186,20 @@ class Table:
                 )
 
     def _refuse_rows_as_comments(self) -> None:
-        """Where rows start with a name, `#red,1,4` may be one."""
-        if not any(map(is_word, self.sample(0))):
-            return
-        for line, text in self.comments.items():
-            is_row = line > (self.header.line if self.header else 0) and re.match(r'"?\s*[#%]\w', text)
-            if is_row and len(self._lines.comment_cells(line)) >= len(self.top[0].cells):
-                raise InputError(
-                    f"{self.source}, line {line}: {text[:40]!r} may be a comment or a row. Put a space after "
-                    "the mark of a comment, or remove it from a name."
-                )
+        """`#red,1,4` may be a row where others start with a name, and `#7,1,4` a comment among numbers."""
+        first, text, unclear = self.sample(0), self._lines.text, []
+        if any(map(is_word, first)):
+            unclear += [
+                line
+                for line, comment in self.comments.items()
+                if line > (self.header.line if self.header else 0)
+                and re.match(r'"?\s*[#%]\w', comment)
+                and len(self._lines.comment_cells(line)) >= len(self.top[0].cells)
+            ]
+        if "#" in text and any(map(is_number, first)) and (found := re.search(r'(?m)^"?#\d', text)):
+            unclear.append(text.count("\n", 0, found.start()) + 1)
+        for line in unclear:
+            raise InputError(
+                f"{self.source}, line {line} may be a comment or a row. Put a space after the # or % of a "
+                "comment, or remove it from a name."
+            )

@@ -56,9 +56,9 @@ def read_map(source: PathLike | Sequence[str]) -> NDArray[np.str_]:
 def _is_title(line: str, row: str) -> bool:
     """Words, with more of other letters than of cells, and more kinds than typos in such a row would have."""
     letters = re.findall(rf"[^\W\d_{START}{GOAL}]", line)
-    kinds = 3 if abs(len(line.strip()) - len(row.strip())) < 2 else 2
-    has_word = re.search(r"[^\W\d_]{2}", line) is not None
-    return has_word and len(letters) > sum(map(line.count, SYMBOLS)) and len(set(letters)) >= kinds
+    cells, is_as_long = sum(map(line.count, SYMBOLS)), abs(len(line.strip()) - len(row.strip())) < 2
+    kinds = 2 if not cells else 4 if is_as_long else 3
+    return bool(re.search(r"[^\W\d_]{2}", line)) and len(letters) > cells and len(set(letters)) >= kinds
 
 
 def _split(name: str, lines: dict[int, str]) -> dict[int, list[str]]:

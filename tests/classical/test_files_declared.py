@@ -43,6 +43,7 @@ def saved(tmp_path):
         "OBJECTID,POINT_Y,POINT_X,area\n4,5,2,0.5\n5,-1,8,1.5\n6,9,3,1\n",
         "X,zone,Easting,Northing\n1,32,2,5\n2,32,8,-1\n3,32,3,9\n",
         "vel_x,vel_y,pos_x,pos_y\n0,0,2,5\n0,0,8,-1\n0,0,3,9\n",
+        "northing,easting\n5,2\n-1,8\n9,3\n",
         "ycoord,xcoord\n5,2\n-1,8\n9,3\n",
         TSPLIB.format("EUC_2D"),
         TSPLIB.format("EUC_2D") + "DEMAND_SECTION\n1 4\n2 4\n3 4\nEOF\n",
@@ -65,7 +66,12 @@ def test_a_height_is_the_third_coordinate(saved, name):
         (read_points, "1 2 5\n2 8 -1\n3 3 9\n", "may be an index"),
         (read_points, "V1,V2,V3\n17,2.5,5.5\n4,8.5,-1\n", "may be an index"),
         (read_points, "u v\n4 2 5\n9 8 -1\n7 3 9\n", "names 2 of 3 columns"),
-        (read_points, "#red,2,5\nblue,8,-1\n", "line 1: '#red,2,5' may be a comment or a row"),
+        (read_points, "#red,2,5\nblue,8,-1\n", "line 1 may be a comment or a row"),
+        (read_points, "id,x,y\n1,2,5\n#2,8,-1\n", "line 3 may be a comment or a row"),
+        (read_points, "# tag u v\n17 2 5\n52 8 -1\n", "may be an index"),
+        (read_points, "row,col\n2,5\n8,1\n", "of ids or of coordinates"),
+        (read_points, "Ada,tbd,tbd\nBo,8,-1\nCy,3,9\n", "line 1, column 2"),
+        (read_graph, "1 1 0\n0 1 1\n1 0 1\n", "may be no edge list"),
         (read_points, "New York City 2 5\nOslo 8 -1\nRome 3 9\n", "line 1"),
         (read_points, ",0,1,2\nx,2,8,3\ny,5,-1,9\n", "a row for each coordinate"),
         (read_points, "x;y\n2.500;1.250\n", "may be 2.5 or 2500"),
@@ -137,6 +143,11 @@ def test_what_is_unclear_is_refused_with_its_cause(saved, read, text, message):
 )
 def test_graphs(saved, text, arcs):
     assert set(read_graph(saved(text)).to_directed().edges(data="weight")) == arcs
+
+
+@pytest.mark.parametrize("heading", [",a,b", "P,a,b", "a,b"])
+def test_a_matrix_may_name_its_rows_and_columns_alike(saved, heading):
+    assert read_matrix(saved(f"{heading}\na,.7,.3\nb,.1,.9\n")).tolist() == [[0.7, 0.3], [0.1, 0.9]]
 
 
 def test_columns_are_matched_by_name(saved):
