@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.spatial import KDTree
+from scipy.special import chdtri
 
 from ..checks import Bools, Floats, Ints
 from ..progress import progress
@@ -16,6 +17,8 @@ BATCH_CELLS = 1_000_000
 BATCH_RUNS = 1_000
 NOISE_CELLS = 500_000
 PATH_POINTS = 500_000
+FALSE_ALARMS = 1e-4
+"""The chance that noise takes any agent of a run beyond the arrival radius."""
 PER_RUN = ("costs", "steadied_costs", "distinct", "assignments")
 
 
@@ -28,7 +31,7 @@ class Runs:
     steadied_costs: Floats
     """The costs less a term of zero mean that holds most of their noise, for tight comparisons."""
     distinct: Bools
-    """Whether every agent ended nearest to a target of its own."""
+    """Whether every agent ended nearest to a target of its own, or within `_arrival_radius` of it."""
     assignments: Ints
     """The target on which each agent ended, of shape (runs, agents)."""
     times: Floats
@@ -96,4 +99,23 @@ def _judge(swarm: Swarm, positions: Floats) -> tuple[Floats, Bools, Ints]:
         [best_matching(ends, slots, near)[0] for ends, near in zip(positions, nearest, strict=True)]
     )
     misses = ((positions - slots[choices]) ** 2).sum(axis=2)
-    return misses.sum(axis=1), (misses <= gaps**2 * (1 + 1e-9)).all(axis=1), choices // swarm.beta
+    allowed = np.maximum(gaps, _arrival_radius(swarm, slots[choices])) ** 2 * (1 + 1e-9)
+    return misses.sum(axis=1), (misses <= allowed).all(axis=1), choices // swarm.beta
+
+
+def _arrival_radius(swarm: Swarm, ends: Floats) -> Floats:
+    """How far from these targets agents may end who aimed at them all along. Shape (runs, 1).
+
+    Eq. 166 leaves the share τ(T) / τ(t) of an offset at time t: of the way at the start, and of each step's
+    noise. Where targets are closer than that, another target is often the nearest. The way's share is
+    doubled, because the best matching of the ends may hand an agent its neighbour's target.
+    """
+    times = np.linspace(0, swarm.horizon, swarm.steps + 1)
+    shares = swarm.remaining(swarm.horizon) / (swarm.horizon - times + swarm.remaining(swarm.horizon))
+    variance = swarm.variance * swarm.dt * (shares[1:] ** 2).sum()
+    agents, dimensions = swarm.agents.shape
+    noise = math.sqrt(variance * chdtri(dimensions, FALSE_ALARMS / agents))
+    radius: Floats = (
+        2 * shares[0] * np.linalg.norm(ends - swarm.agents, axis=2).max(axis=1, keepdims=True) + noise
+    )
+    return radius
