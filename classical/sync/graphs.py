@@ -1,6 +1,7 @@
 """The communication graph, from whatever form the user has, as a matrix of who listens to whom."""
 
 import numbers
+import reprlib
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, TypeAlias
 
@@ -21,7 +22,8 @@ NAMES_IN_A_MESSAGE = 8
 
 def listening_matrix(graph: Any, names: Names | None) -> tuple[Sparse, Names]:
     """The weights, in which [i, j] > 0 says that agent i listens to agent j, and the agents' names."""
-    if hasattr(graph, "is_directed"):
+    names = None if names is None else _listed_names(names)
+    if hasattr(graph, "is_directed") and not isinstance(graph, type):
         names = ordered_names(graph.nodes) if names is None else names
         graph = _from_networkx(graph, names)
     elif not sparse.issparse(graph):
@@ -62,6 +64,15 @@ def refuse_unreached(weights: Sparse, pinning: Floats, names: Names) -> None:
             f"The leader cannot reach {name_some(names, unreached)}. Add a pinning gain or an edge, or check "
             "the direction: graph[i, j] > 0, or an edge from source j to target i, means that i listens to j."
         )
+
+
+def _listed_names(names: Any) -> Names:
+    try:
+        listed = list(names)
+        hash(tuple(listed))
+    except TypeError:
+        raise InputError(f"names must be a list of words or numbers, not {reprlib.repr(names)}.") from None
+    return names if isinstance(names, Sequence) else listed
 
 
 def _from_networkx(graph: Any, names: Names) -> Sparse:

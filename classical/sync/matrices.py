@@ -32,6 +32,8 @@ def in_agent_order(option: str, values: Any, names: Names, default: float | None
 
 def input_matrices(B: Any, states: int | None, names: Names) -> tuple[Floats, Ints]:
     """Each agent's B, as (agents, states, most inputs), and its number of inputs."""
+    if sparse.issparse(B):
+        raise InputError("B must be dense. Give B.toarray().")
     entries = in_agent_order("B", B, names)
     if not isinstance(B, Mapping) and _is_shared(B, states, len(names)):
         shared = _input_matrix("B", entries, states)

@@ -45,9 +45,13 @@ class CheckedSimulator:
         return self._checked("step", self._simulator.step(inputs.copy()))
 
     def _checked(self, method: str, errors: Floats) -> Floats:
-        if np.shape(errors) != self._shape:
+        try:
+            array = np.array(errors, dtype=float, order="C")
+        except (TypeError, ValueError):
+            raise InputError(f"simulator.{method} must return one array of real numbers.") from None
+        if array.shape != self._shape:
             raise InputError(
                 f"simulator.{method} must return the tracking errors with shape (agents × states, episodes) "
-                f"= {self._shape}, not {np.shape(errors)}."
+                f"= {self._shape}, not {array.shape}."
             )
-        return np.array(errors, dtype=float, order="C")
+        return array

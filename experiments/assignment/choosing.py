@@ -21,6 +21,7 @@ from qcircuits.assignment.choice import (
     target_choice_circuit,
 )
 from qcircuits.assignment.pairs import pair_circuit
+from qcircuits.assignment.timing import refuse_slow_choice
 from qcircuits.running import MAX_SHOTS, Backend, Cost, Runner, backend_name, circuit_cost, open_runner
 
 from ..runs import Result, Section, Table, provenance
@@ -181,6 +182,7 @@ def choose(
     shots = whole_number("shots", shots, 1, most)
     runner = open_runner(backend, seed)
     form = choose_form(agents, circuit, noisy=runner is not None and runner.noisy)
+    refuse_slow_choice(agents, form, shots, runner)
     if runner is None:
         batches = _closed_form(acceptance, shots, np.random.default_rng(seed))
     else:

@@ -15,6 +15,7 @@ from classical.assignment.hungarian import Hungarian
 from classical.assignment.posterior import Posterior, Sampler, exact_sampler
 from classical.assignment.swarm import Steering, Swarm
 from classical.checks import one_of, positive_number, whole_number
+from classical.errors import InputError
 from classical.pool import Pool
 
 if TYPE_CHECKING:
@@ -90,7 +91,10 @@ def refusal(name: str, swarm: Swarm, runner: "Runner | None") -> str | None:
 
 def named_methods(method: str | Iterable[str]) -> list[str]:
     """The names in `"auto"`, `"auto,hungarian"` or a list."""
-    names = method.replace(",", " ").split() if isinstance(method, str) else list(method)
+    try:
+        names = method.replace(",", " ").split() if isinstance(method, str) else list(method)
+    except TypeError:
+        raise InputError(f"method must be a name or a list of names, not {type(method).__name__}.") from None
     return list(dict.fromkeys(one_of("method", name, METHODS) for name in names or [""]))
 
 

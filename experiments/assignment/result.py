@@ -66,7 +66,7 @@ class AssignResult(Result):
 
     @property
     def distinct(self) -> float:
-        """The share of runs in which every agent ended nearest to a target of its own."""
+        """The share of runs in which every agent ended at a target of its own."""
         return float(self.methods[self.method].distinct.mean())
 
     @property

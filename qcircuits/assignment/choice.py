@@ -1,5 +1,6 @@
 """The agents' joint choice of targets (Eq. 189–198), in three forms."""
 
+import functools
 from collections.abc import Iterator
 
 import numpy as np
@@ -18,6 +19,7 @@ from classical.checks import Floats, Ints, one_of, whole_number
 from classical.errors import InputError
 
 from ..running import Request, Runner
+from ..running.aer import SEED_SPACING
 from .multiplexer import ANGLES
 from .pairs import GAMMA, chained_angles, chained_circuit, pair_circuit, pair_outcomes
 from .rank import rank_angles, rank_circuit, rank_indices
@@ -29,6 +31,7 @@ MOST_RUN = {"swap": 7, "rank": 7, "chained": MAX_CHOOSERS}
 MOST_IN_A_STATEVECTOR = 4
 MOST_IN_A_NOISY_RANK = 6
 BATCH_SHOTS = 8_000_000
+MANY_PAIRS = 100
 
 
 def target_choice_circuit(agents: int, form: str = "swap", *, measure: bool = True) -> QuantumCircuit:
@@ -73,33 +76,39 @@ def choose_form(agents: int, form: str | None, *, noisy: bool) -> str:
 def measure_assignments(acceptance: Floats, form: str, shots: int, runner: Runner) -> Iterator[Ints]:
     """Batches of measured assignments, one a row. Invalid shots are left out."""
     agents, angles = len(acceptance), target_choice_angles(acceptance, form)
-    if form == "chained":
-        circuit, values, bindings = pair_circuit(), {GAMMA: angles}, len(angles)
-    else:
-        circuit, values, bindings = target_choice_circuit(agents, form), {ANGLES: angles}, 1
-    method = "automatic"
+    batch = shots if runner.queued else BATCH_SHOTS // agents
+    if form == "chained" and runner.noisy and not runner.queued and len(angles) > MANY_PAIRS:
+        batch = SEED_SPACING  # With more shots, each noisy pair would need a job of its own.
+    measure = _measure_pairs if form == "chained" else functools.partial(_measure_state, form)
+    for first in range(0, shots, batch):
+        yield measure(agents, angles, min(batch, shots - first), runner)
+
+
+def _measure_state(form: str, agents: int, angles: Floats, shots: int, runner: Runner) -> Ints:
+    circuit, method = target_choice_circuit(agents, form), "automatic"
     if form == "swap" and agents > MOST_IN_A_STATEVECTOR and not runner.noisy:
         # Aer moves qubits down the chain to join them. In reverse order, that is ten times faster.
         mirror = QuantumCircuit(circuit.num_qubits, circuit.num_clbits)
         circuit, method = mirror.compose(circuit, mirror.qubits[::-1]), "matrix_product_state"
-    batch = shots if runner.queued else max(1, BATCH_SHOTS // max(bindings, agents))
-    for first in range(0, shots, batch):
-        (codes,) = runner.run([Request(circuit, min(batch, shots - first), values, method)])
-        yield _decode(codes, agents, form)
-
-
-def _decode(codes: Ints, agents: int, form: str) -> Ints:
+    ((codes,),) = runner.run([Request(circuit, shots, {ANGLES: angles}, method)])
     if form == "swap":
-        return swap_assignments(codes[0], agents)
-    if form == "rank":
-        indices = rank_indices(codes[0], agents)
-        valid: Ints = permutations(agents)[indices[indices != INVALID]]
-        return valid
+        return swap_assignments(codes, agents)
+    indices = rank_indices(codes, agents)
+    valid: Ints = permutations(agents)[indices[indices != INVALID]]
+    return valid
+
+
+def _measure_pairs(agents: int, angles: Floats, shots: int, runner: Runner) -> Ints:
+    circuit, group = pair_circuit(), len(angles) if runner.queued else BATCH_SHOTS // shots
     # Pairs are independent, so each drops its own invalid shots. Dropping only the chains that meet one
     # would favour the assignments that consult few pairs.
-    tosses = [pair_outcomes(row) for row in codes]
+    tosses = [
+        pair_outcomes(codes).astype(bool)
+        for first in range(0, len(angles), group)
+        for codes in runner.sample(circuit, shots, {GAMMA: angles[first : first + group]})
+    ]
     usable = min(map(len, tosses))
-    coins = np.array([row[:usable] for row in tosses], bool).reshape(agents - 1, agents - 1, usable)
+    coins = np.array([row[:usable] for row in tosses]).reshape(agents - 1, agents - 1, usable)
     return follow_coins(agents, usable, coins.__getitem__)
 
 

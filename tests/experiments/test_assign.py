@@ -229,11 +229,11 @@ def test_bad_input_names_its_cause(cli, words, text, cause):
 
 
 @pytest.mark.parametrize(
-    ("agents", "form", "remedy"), [(4, "swap", r"--shots \d{4} "), (6, "rank", r"--shots \d{3} ")]
+    ("agents", "form", "remedy"), [(4, "swap", r"--shots \d{3} "), (6, "rank", r"--shots \d{2} ")]
 )
 def test_a_noisy_simulation_of_many_minutes_is_refused(monkeypatch, agents, form, remedy):
     monkeypatch.setattr("qcircuits.running.device_model.sample", None)
-    with pytest.raises(qagents.InputError, match=f"many minutes.*{remedy}"):
+    with pytest.raises(qagents.InputError, match=f"over 20 seconds.*{remedy}"):
         qagents.choose(np.full((agents, agents), 0.4), circuit=form, backend="fake_kingston")
 
 
