@@ -72,13 +72,14 @@ class Agent:
             "episodes": self.episodes,
         }
         arrays = {"allowed": self.allowed, **dict(_named_arrays(self.memory, "memory"))}
-        save_record(_checked_folder(folder), KIND, FORMAT_VERSION, fields, arrays)
+        save_record(_checked_folder(folder), KIND, FORMAT_VERSION, fields, _without_zero_rows(arrays))
 
     @classmethod
     def load(cls, folder: PathLike) -> "Agent":
         """The agent saved in a folder, by `save` or with a run."""
         version, fields, arrays = load_record(_checked_folder(folder), KIND, FORMAT_VERSION)
         with reading_record(folder, KIND):
+            arrays = arrays if version == 1 else _with_zero_rows(arrays)
             blank = cls.new(RuleSettings.of(**fields["settings"]), _saved_numbering(version, fields))
             memory, allowed = (
                 _filled(blank.memory, "memory", arrays),
@@ -103,6 +104,24 @@ def _saved_numbering(version: int, fields: Mapping[str, Any]) -> Numbering:
         return Numbering(observations, Integers((old["actions"],), (old["first_action"],)))
     sets = from_json(fields["observations"]), from_json(fields["actions"])
     return Numbering(*sets, Binning.of(**fields["binning"]))
+
+
+def _without_zero_rows(arrays: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+    """Most states of a large task are never met, and compressing their zeros would take seconds."""
+    kept: dict[str, Any] = {}
+    for name, array in arrays.items():
+        kept[f"{name}.rows"] = rows = array.reshape(len(array), -1).any(axis=1)
+        kept[name] = array[rows]
+    return kept
+
+
+def _with_zero_rows(kept: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+    arrays = {}
+    for name in (name for name in kept if not name.endswith(".rows")):
+        rows, array = kept[f"{name}.rows"], kept[name]
+        arrays[name] = np.zeros((len(rows), *array.shape[1:]), array.dtype)
+        arrays[name][rows] = array
+    return arrays
 
 
 def _best_allowed(values: Floats, allowed: Bools) -> Ints:

@@ -22,7 +22,7 @@ def plain_values(rule: Planner, allowed: Bools) -> Floats:
     # first. Into dead ends they travel the other way.
     met = rule.met[: rule.clock["states_met"][0]]
     order = np.concatenate([met[::-1], met])
-    sweeps = 1 + BACKUPS_PER_CALL // (1 + 2 * int(rule.model.edge_count[0]) + len(order) * values.shape[1])
+    sweeps = 1 + BACKUPS_PER_CALL // (1 + 2 * int(rule.model.edge_count[0]) + len(order) * len(values[0]))
     for _ in range(0, round(HORIZONS * horizon / 2), sweeps):
         if _iterate(rule, allowed, values, state_values, order, sweeps):
             break

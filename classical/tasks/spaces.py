@@ -198,7 +198,7 @@ def _flags(actions: Finite, mask: Any) -> Bools:
         if not (
             isinstance(actions, Integers) and len(actions.sizes) > 1 and len(flags) == sum(actions.sizes)
         ):
-            return flags.reshape(actions.size)
+            return np.reshape(flags, actions.size)
         parts = np.split(flags, np.cumsum(actions.sizes)[:-1])
     return np.ravel(functools.reduce(np.logical_and.outer, parts))
 

@@ -85,9 +85,10 @@ def open_task(
 
 
 def account_of(error: Exception) -> str:
-    """What an environment's own code raised, and where, since a command shows no traceback."""
-    place = traceback.extract_tb(error.__traceback__)[-1]
-    return f"It raised {error!r} in {place.filename}, line {place.lineno}."
+    """What an environment raised, and where if its own code had begun. A command shows no traceback."""
+    frames = traceback.extract_tb(error.__traceback__)[1:]
+    place = f" in {frames[-1].filename}, line {frames[-1].lineno}" if frames else ""
+    return f"It raised {error!r}{place}."
 
 
 def _make(name: str, arguments: dict[str, Any], max_steps: int | None) -> Env:
@@ -95,6 +96,8 @@ def _make(name: str, arguments: dict[str, Any], max_steps: int | None) -> Env:
     if identifier not in gymnasium.registry and (
         Path(name).is_file() or (Path(name).suffix and ":" not in name[2:])
     ):
+        if "map" in arguments:
+            raise InputError(f"{name} is a map already. Leave out the argument map.")
         identifier, arguments = BUILT_IN["maze"], {**arguments, "map": name}
     # As with `python -m`, a module in `module:Id` may lie in the current folder.
     sys.path.append(folder := str(Path.cwd()))
@@ -109,7 +112,9 @@ def _make(name: str, arguments: dict[str, Any], max_steps: int | None) -> Env:
         ) from error
     except Exception as error:
         given = f" with the arguments {arguments}" if arguments else ""
-        raise InputError(f"Cannot make {name!r}{given}. {account_of(error)}") from error
+        # Gymnasium raises a constructor's TypeError anew, from a line of its own.
+        cause = error.__cause__ if isinstance(error.__cause__, TypeError) else error
+        raise InputError(f"Cannot make {name!r}{given}. {account_of(cause)}") from error
     finally:
         sys.path.remove(folder)
 

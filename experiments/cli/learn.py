@@ -35,7 +35,7 @@ def _saving_agent_on_failure(context: typer.Context) -> Iterator[None]:
 
 
 def _save_agent(agent: "Agent", out: str | None) -> str:
-    stopped = f"The learning stopped after {agent.episodes:,} whole episodes."
+    stopped = f"The learning stopped early (episodes finished: {agent.episodes:,})."
     if out is None:
         return f"{stopped} To keep the agent another time, add --out DIR."
     try:

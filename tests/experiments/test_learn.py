@@ -220,6 +220,12 @@ def test_agents_of_format_1_still_open(rule):
     assert exact("maze", env_args=SMALL_MAP, load=agent, episodes=20).policy_return == 96
 
 
+def test_an_agent_of_format_2_still_opens():
+    agent = qagents.Agent.load(SAVED / "binned-2")
+    assert [agent.act([0, 0, 0.1 * side, 0.9 * side]) for side in (-1, 1)] == [0, 1]
+    assert exact("CartPole-v1", load=agent, episodes=2).agent.episodes == 102
+
+
 def test_train_save_evaluate_and_race_from_the_command_line(cli):
     trained = cli("learn pursuit --episodes 3000 --seed 0 --out one --qasm c.qasm --json").json
     played = cli("learn pursuit --load one --evaluate --episodes 2000 --seed 1 --json").json
@@ -267,7 +273,8 @@ def test_each_kind_of_task_has_a_policy_plot(env):
         ("missing.txt", "missing.txt"),
         ("maze --env-arg slip", "KEY=JSON"),
         ("maze --env-arg slip=2", "slip must be"),
-        ("maze --env-arg slop=0.1", "slop"),
+        ("maze --env-arg slop=0.1", "unexpected keyword argument 'slop'\")."),
+        ("one.txt --env-arg map=other.txt", "is a map already"),
         ("maze --env-arg start=[0,0]", "free cell"),
         ("maze --rule papers", "Did you mean 'paper'"),
         ("maze --alpha 0.1", "has no alpha"),
