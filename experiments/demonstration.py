@@ -10,6 +10,7 @@ from classical.checks import resolve_seed
 from classical.progress import progress
 from qcircuits.hardware import is_hardware
 from qcircuits.running import Backend
+from qcircuits.running.any_backend import RemoteBackend, is_remote
 
 from .assignment.result import AssignResult
 from .assignment.study import assign
@@ -141,6 +142,8 @@ def demo(*, backend: Backend = "aer", seed: int | None = None) -> DemoResult:
         from .hardware import IBM
 
         backend = IBM(backend)  # One consent and one budget for all the parts.
+    elif is_remote(backend):
+        backend = RemoteBackend(backend)
     with progress("Demo (a first run also compiles)", 4) as advance:
         learning = learn("maze", env_args={"slip": 0.1}, backend=backend, seed=seed)
         advance(1)

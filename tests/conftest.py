@@ -2,7 +2,9 @@ import json
 import os
 import sys
 import tempfile
+import time
 from pathlib import Path
+from types import SimpleNamespace
 from typing import NamedTuple
 
 # Test workers already fill the cores, and threads that wait for each other slow them all.
@@ -89,13 +91,20 @@ def _stay_on_loopback():
 
 
 @pytest.fixture
+def quick(monkeypatch):
+    """Drawing reports, and the pauses between the retries of IBM's client, would take most of the time."""
+    monkeypatch.setattr("qagents.runs.Result.report", lambda self: "report")
+    monkeypatch.setattr("urllib3.Retry.sleep", lambda *_: None)
+
+
+@pytest.fixture
 def ibm(monkeypatch, tmp_path, tmp_path_factory):
     """A loopback server in place of IBM, with a free and a paid instance, and an empty working folder."""
     import matplotlib
     from ibm_server import IBMServer
     from qiskit_ibm_runtime.accounts import management
 
-    from qcircuits.hardware import tracking
+    from qcircuits.hardware import tracking, transport
 
     home = tmp_path_factory.mktemp("home")
     monkeypatch.chdir(tmp_path)
@@ -104,9 +113,13 @@ def ibm(monkeypatch, tmp_path, tmp_path_factory):
     monkeypatch.setattr(
         management, "_DEFAULT_ACCOUNT_CONFIG_JSON_FILE", str(home / ".qiskit/qiskit-ibm.json")
     )
-    for pause in ("FIRST_POLL_SECONDS", "LAST_POLL_SECONDS", "OUTAGE_SECONDS", "SEARCH_LAG_SECONDS"):
-        monkeypatch.setattr(tracking, pause, 0.01)
+    # Waits take no time, and the server's lags go by the number of questions.
+    pauses = []
+    clock = SimpleNamespace(sleep=pauses.append, monotonic=time.monotonic)
+    for module in (tracking, transport):
+        monkeypatch.setattr(module, "time", clock)
     with IBMServer() as server:
         for name, value in server.environment(home).items():
             monkeypatch.setenv(name, value)
+        server.pauses = pauses
         yield server

@@ -15,6 +15,8 @@ from .outputs import Outputs
 from .spending import Spending, show_free_run, show_quote
 
 if TYPE_CHECKING:
+    from qcircuits.running.requests import Provider
+
     from ..hardware import IBM
     from ..runs import Result
 
@@ -87,9 +89,9 @@ def _run_on_hardware(function: Command, arguments: Mapping[str, Any], hardware: 
 
     outputs = _options(Outputs, arguments)
 
-    def work(backend: "IBM") -> "Result":
+    def work(backend: "Provider") -> "Result":
         result = _call(function, {**arguments, "backend": backend})
-        if backend.dry_run:
+        if hardware.dry_run:
             outputs.export_circuit(result)
         return result
 
@@ -101,8 +103,11 @@ def _run_on_hardware(function: Command, arguments: Mapping[str, Any], hardware: 
         return show_free_run(hardware.device, "every shot is on disk", as_json=outputs.as_json)
     if hardware.journal is None:
         return outputs.deliver(result)
-    tell(f"In all, the run has used {hardware.spent:,.1f} of its {hardware.budget:,g} QPU seconds.")
-    return outputs.show(result, shown(save_finished(result, hardware.folder)))
+    used = f"{'at most ' if hardware.reserved else ''}{hardware.spent:,.1f}"
+    remark = " IBM has not reported the final figure yet." if hardware.reserved else ""
+    tell(f"In all, the run has used {used} of its {hardware.budget:,g} QPU seconds.{remark}")
+    report = save_finished(result, hardware.folder)
+    return outputs.show(result, report and shown(report))
 
 
 def resume_command(hardware: "IBM", *, as_json: bool) -> None:

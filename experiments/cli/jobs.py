@@ -35,6 +35,10 @@ def resume(
         float | None,
         typer.Option(metavar="SECONDS", help="A new QPU budget for the whole run, with what it has spent."),
     ] = None,
+    backend: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Another device for the jobs still needed: ibm or ibm_NAME."),
+    ] = None,
     yes: YesOption = False,
     dry_run: DryRunOption = False,
     as_json: JsonOption = False,
@@ -42,7 +46,7 @@ def resume(
     """Finish an interrupted run, without paying again for any shot."""
     from ..hardware import IBM, list_jobs
 
-    hardware = IBM.resume(folder, budget=budget, yes=yes, dry_run=dry_run)
+    hardware = IBM.resume(folder, budget=budget, yes=yes, dry_run=dry_run, device=backend)
     if hardware.command is not None:
         return resume_command(hardware, as_json=as_json)
     # Only the user's own program can repeat a Python call, but its shots can be brought to safety.

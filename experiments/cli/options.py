@@ -11,7 +11,7 @@ BackendOption = Annotated[
     typer.Option(
         metavar="NAME",
         help="aer, exact (the closed form), a device model such as fake_kingston, "
-        "or IBM hardware: ibm (the least busy device) or ibm_NAME.",
+        "or IBM hardware: ibm (the best device by cost and queue) or ibm_NAME.",
     ),
 ]
 SeedOption = Annotated[

@@ -1,6 +1,6 @@
 """What any result gains when its shots came from hardware: its jobs, and how well the device did."""
 
-from dataclasses import asdict, fields
+from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -23,7 +23,7 @@ EXPLANATION = (
     "Impossible shots are those that the ideal circuit never gives. They include the invalid ones, which "
     "stand for no action or assignment and are never used. The device model simulates the used qubits from "
     "the calibration at the start of the run, without idle time, crosstalk, dynamical decoupling or "
-    "twirling. A dash means too large to simulate."
+    "twirling. A dash means that a source could not be simulated, as a rule for its size."
 )
 
 
@@ -41,9 +41,9 @@ def _circuits(result: Result, run: HardwareExecutor) -> list[Quality]:
 def _invalid_share(result: Result, run: HardwareExecutor) -> float:
     """Pools drop their invalid shots, and a result that counts shots says how many of them were invalid."""
     counted = getattr(result, "invalid", None)
-    if not run.dropped and isinstance(counted, int) and "shots" in result.settings:
+    if not run.tally.dropped and isinstance(counted, int) and "shots" in result.settings:
         return float(counted / result.settings["shots"])
-    return run.dropped / sum(job.plan.samples for job in run.finished)
+    return run.tally.dropped / sum(job.plan.samples for job in run.finished)
 
 
 def hardware_data(result: Result, run: HardwareExecutor) -> dict[str, Any]:
@@ -52,12 +52,16 @@ def hardware_data(result: Result, run: HardwareExecutor) -> dict[str, Any]:
     for _, each in parts:
         journal = each.hardware.journal
         assert journal is not None
-        setup = asdict(journal.setup)
+        setup = journal.setup
         jobs += [job for job in journal.jobs if job.origin.call == each.call]
     shots = [sum(job.plan.samples for job in each.finished) for _, each in parts]
     return {
-        **{name: setup[name] for name in ("device", "plan", "dynamical_decoupling", "twirling")},
+        "device": " and ".join(dict.fromkeys(job.device for _, each in parts for job in each.finished)),
+        "plan": setup.plan,
+        "dynamical_decoupling": setup.dynamical_decoupling,
+        "twirling": setup.twirling,
         "qpu_seconds": sum(job.seconds for job in jobs),
+        "usage_is_final": not any(job.is_reserved for job in jobs),
         "invalid_share": sum(
             _invalid_share(*part) * (n / sum(shots)) for part, n in zip(parts, shots, strict=True)
         ),
@@ -73,6 +77,7 @@ def hardware_data(result: Result, run: HardwareExecutor) -> dict[str, Any]:
                 "copies": circuit.copies,
                 **circuit.cost._asdict(),
                 **{source: score._asdict() for source, score in circuit.scores.items()},
+                **({"remark": circuit.remark} if circuit.remark else {}),
             }
             for circuit in _circuits(result, run)
         ],
@@ -83,8 +88,8 @@ def hardware_summary(result: Result, run: HardwareExecutor) -> Table:
     data = hardware_data(result, run)
     caption = (
         f"On {data['device']}: {len(data['jobs'])} job{'s' * (len(data['jobs']) != 1)}, "
-        f"{data['qpu_seconds']:,.1f} QPU seconds, {data['invalid_share']:.2%} invalid shots. "
-        "Its busiest circuit:"
+        f"{'' if data['usage_is_final'] else 'at most '}{data['qpu_seconds']:,.1f} QPU seconds, "
+        f"{data['invalid_share']:.2%} invalid shots. Its busiest circuit:"
     )
     return _scores(_circuits(result, run)[0], caption)
 
@@ -99,6 +104,8 @@ def hardware_section(result: Result, run: HardwareExecutor) -> Section:
             f"copies {circuit.copies}, shots {circuit.shots:,}, bindings compared {circuit.bindings}"
         )
         items.append(_scores(circuit, caption))
+        if circuit.remark:
+            items.append(circuit.remark)
         if circuit.distributions:
             items.append(_bars(circuit))
     facts = [
@@ -107,6 +114,7 @@ def hardware_section(result: Result, run: HardwareExecutor) -> Section:
         ("Invalid shots", f"{data['invalid_share']:.2%}"),
         ("Dynamical decoupling", data["dynamical_decoupling"]),
         ("Twirling", data["twirling"]),
+        ("IBM's usage is final", data["usage_is_final"]),
         ("QPU seconds, estimated", data["estimated_qpu_seconds"]),
     ]
     jobs = Table(

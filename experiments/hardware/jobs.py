@@ -11,9 +11,11 @@ from classical import plotting
 from classical.errors import InputError, RunError
 from classical.storage import PathLike, holds_record
 from qcircuits.hardware import HARDWARE, tracking
-from qcircuits.hardware.client import connect
-from qcircuits.hardware.journal import BusyError, Job, Journal
-from qcircuits.hardware.messages import shown
+from qcircuits.hardware.account import sign_in
+from qcircuits.hardware.budget import BRIEF_USAGE_SECONDS, await_usage
+from qcircuits.hardware.client import Client
+from qcircuits.hardware.journal import DONE, BusyError, Job, Journal
+from qcircuits.hardware.messages import shown, tell
 
 from ..runs import Result, Table
 from ..runs.result import RUN
@@ -21,11 +23,9 @@ from ..runs.result import RUN
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-LIVE_STATES = {"DONE": "done, not fetched", "ERROR": "failed"}
-
 
 class JobRow(NamedTuple):
-    """`qpu_seconds` is an estimate until the job has ended."""
+    """`qpu_seconds` is the job's time limit until IBM has reported its usage."""
 
     run: str
     device: str
@@ -34,6 +34,7 @@ class JobRow(NamedTuple):
     state: str
     shots: int
     qpu_seconds: float
+    usage_is_final: bool
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -60,7 +61,14 @@ class JobsResult(Result):
 
     def tables(self) -> list[Table]:
         rows = [
-            (row.run, row.device, row.id or row.tag, row.state, row.shots, round(row.qpu_seconds, 1))
+            (
+                row.run,
+                row.device,
+                row.id or row.tag,
+                row.state,
+                row.shots,
+                f"{'' if row.usage_is_final else 'at most '}{row.qpu_seconds:,.1f}",
+            )
             for row in self.jobs
         ]
         return [Table(rows, ("Run", "Device", "Job", "State", "Shots", "QPU seconds"))] if rows else []
@@ -76,7 +84,7 @@ class JobsResult(Result):
 def list_jobs(folder: PathLike = ".") -> JobsResult:
     """The jobs of the run in `folder`, or of the runs up to two levels below it.
 
-    IBM is asked only about jobs whose end is not on disk.
+    IBM is asked only about jobs whose end or usage is not on disk.
 
     >>> list_jobs("qagents-runs").jobs  # doctest: +SKIP
     """
@@ -102,42 +110,39 @@ def cancel_jobs(folder: PathLike) -> JobsResult:
     """
     journal, cancelled = Journal(folder), 0
     if journal.pending:
-        client = connect(journal.setup.device, journal.setup.instance)
+        client = _connect(journal.setup.instance)
         cancelled = sum(tracking.cancel(client, job) for job in journal.pending)
         # A process that still waits for the job records its end itself.
         with contextlib.suppress(BusyError), journal.locked():
             for job in journal.pending:
                 tracking.follow(client, job)
+                await_usage(client, [job], BRIEF_USAGE_SECONDS)
     return _listing(folder, [journal], [f"Cancelled {cancelled} job{'s' * (cancelled != 1)}."])
 
 
+def _connect(instance: str) -> Client:
+    return sign_in(instance, tell)[0]
+
+
 def _listing(folder: PathLike, journals: Sequence[Journal], remarks: list[str]) -> JobsResult:
-    client_for = functools.cache(connect)
-    problems: dict[tuple[str, str], str] = {}
+    client_for = functools.cache(_connect)
+    problems: dict[str, str] = {}
 
-    def state(journal: Journal, job: Job) -> str:
-        where = journal.setup.device, journal.setup.instance
-        if job.state is None and where not in problems:
+    def row(journal: Journal, job: Job) -> JobRow:
+        instance, state = journal.setup.instance, job.state or "unknown"
+        if job.is_reserved and instance not in problems:
             try:
-                found = tracking.states(client_for(*where), job)
-                return LIVE_STATES.get(found[0][1], found[0][1].lower()) if found else "not at IBM"
+                client = client_for(instance)
+                tracking.read_usage(client, job)
+                if job.state is None:
+                    state = next((each.state for each in tracking.states(client, job)), "not at IBM")
+                    state = "done, not fetched" if state == DONE else state
             except (InputError, RunError) as error:
-                problems[where] = f"Some states are unknown. {error}"
-        return job.state or "unknown"
+                problems[instance] = f"Some states are unknown. {error}"
+        run, shots = shown(journal.folder), job.plan.samples
+        return JobRow(run, job.device, job.id, job.tag, state, shots, job.seconds, not job.is_reserved)
 
-    rows = [
-        JobRow(
-            shown(each.folder),
-            each.setup.device,
-            job.id,
-            job.tag,
-            state(each, job),
-            job.plan.samples,
-            job.seconds,
-        )
-        for each in journals
-        for job in each.jobs
-    ]
+    rows = [row(each, job) for each in journals for job in each.jobs]
     unfinished = [each for each in journals if each.pending or not holds_record(each.folder, RUN)]
     return JobsResult(
         settings={"folder": str(folder)},

@@ -5,20 +5,29 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from classical.storage import atomic_file, holds_record, plain_data, write_text
+from classical.storage import atomic_file, holds_record, plain_data
+from qcircuits.hardware.messages import shown, tell
 
 from ..runs.result import RUN, Result
 
 INPUTS = "inputs"
 
 
-def save_finished(result: Result, folder: Path) -> Path:
-    """`result.save`, made safe to repeat after a kill at any moment. A run that is whole stays as it is."""
-    if not holds_record(folder, RUN):
+def save_finished(result: Result, folder: Path) -> Path | None:
+    """`result.save`, made safe to repeat after a kill at any moment. A run that is whole stays as it is.
+
+    The result is paid for, so a fault here is only told. Returns the report's path, if there is a report.
+    """
+    if holds_record(folder, RUN) and (report := folder / "report.html").exists():
+        return report
+    try:
         return result.finish_saving(folder)
-    if not (report := folder / "report.html").exists():
-        write_text(report, result.report())
-    return report
+    except Exception as error:
+        tell(
+            f"The result could not be saved ({type(error).__name__}: {error}). Its shots are in "
+            f"{shown(folder)}, and resuming the run saves it without a new job."
+        )
+        return None
 
 
 def command_record(name: str, arguments: Mapping[str, Any]) -> dict[str, Any]:

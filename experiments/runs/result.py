@@ -1,6 +1,7 @@
 """The base of every result, and its saved form."""
 
 import platform
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from classical.storage import (
     PathLike,
     Record,
+    holds_record,
     load_record,
     plain_data,
     refuse_results,
@@ -137,18 +139,36 @@ class Result(ABC):
     def save(self, folder: PathLike) -> Path:
         """Write `run.json`, `run.npz` and `report.html`, and return the report's path."""
         refuse_results(folder)
-        return self.finish_saving(folder)
-
-    def finish_saving(self, folder: PathLike) -> Path:
-        """`save`, in this run's own folder, where an interrupted save may have left some files."""
         # The data goes first, so that no fault in a drawing can lose it.
+        self._save_data(folder)
+        report = Path(folder, "report.html")
+        write_text(report, self.report())
+        return report
+
+    def finish_saving(self, folder: PathLike) -> Path | None:
+        """`save`, in this run's own folder, where an interrupted save may have left some files.
+
+        A report that cannot be made is only remarked on, so that the caller still shows the result.
+        """
+        if not holds_record(folder, RUN):
+            self._save_data(folder)
+        report = Path(folder, "report.html")
+        try:
+            write_text(report, self.report())
+        except Exception as error:
+            print(
+                f"The report could not be made ({type(error).__name__}: {error}). The result is saved in "
+                f"{folder}.",
+                file=sys.stderr,
+            )
+            return None
+        return report
+
+    def _save_data(self, folder: PathLike) -> None:
         with staged_folder(folder, last=f"{RUN}.json") as staging:
             self.save_extras(staging)
             fields = {"title": self.title, "versions": versions(), **self.to_json()}
             save_record(staging, RUN, FORMAT_VERSION, fields, self.arrays())
-        report = Path(folder, "report.html")
-        write_text(report, self.report())
-        return report
 
     def __repr__(self) -> str:
         from .terminal import as_text

@@ -6,13 +6,17 @@ from pathlib import Path
 
 from classical.errors import InputError
 from classical.storage import holds_record
-from qcircuits.hardware import DEFAULT_BUDGET, HARDWARE, LEAST_BUSY
-from qcircuits.hardware.ibm import IBM
-from qcircuits.hardware.messages import DryRun, confirm, tell
+from qcircuits.hardware import ANY_DEVICE, DEFAULT_BUDGET, HARDWARE
+from qcircuits.hardware.executor import Rehearsal
+from qcircuits.hardware.journal import Setup
+from qcircuits.running.requests import Provider
 
+from ..hardware import IBM
 from .commands import find_command
 from .outcomes import Outcome, attempt
 from .plan import Plan, Task
+
+BLOCKED = Outcome(None, "Not tried, because an earlier task's job is outstanding. The same command resumes.")
 
 
 class HardwareTasks:
@@ -31,16 +35,18 @@ class HardwareTasks:
         self._plan = plan
         tasks = [task for task in plan.tasks if task.device]
         tried = [task for task in tasks if task.key in earlier]
-        self._finished = [task for task in tried if earlier[task.key].values is not None]
+        finished = [task for task in tried if earlier[task.key].values is not None]
         failed = [task for task in tried if earlier[task.key].values is None]
         self._waiting = failed + [task for task in tasks if task.key not in earlier]
-        self._refused: dict[str, Outcome] = {}
         settings, folder = plan.file.hardware, None if out is None else out / "hardware"
         budget = settings.budget if budget is None else budget
         if folder is not None and holds_record(folder, HARDWARE):
-            self._hardware = IBM.resume(folder, budget=budget, yes=True)
-            self._refuse_changes(tasks[0].device)
-            self._approve_the_rest(yes=yes, dry_run=dry_run)
+            self._hardware = IBM.resume(folder, budget=budget, yes=yes, dry_run=dry_run)
+            assert self._hardware.journal is not None
+            self._refuse_changes(self._hardware.journal.setup, tasks[0].device)
+            # The journal of jobs hands out new shots only after its saved calls were repeated, which is free.
+            for task in finished:
+                self._attempt(task, self._hardware)
         else:
             self._hardware = IBM(
                 tasks[0].device,
@@ -50,36 +56,37 @@ class HardwareTasks:
                 out=folder,
                 **settings.model_dump(exclude={"budget"}),
             )
-            self._hardware.run(self._rehearse)
+        rehearsal = Rehearsal(self._hardware)
+        # A task that fails on stand-in shots has no price, so it is never submitted.
+        outcomes = {task.key: self._attempt(task, rehearsal) for task in self._waiting}
+        self._refused = {key: outcome for key, outcome in outcomes.items() if outcome.values is None}
+        self._hardware.approve(rehearsal.plans, is_whole=True)
 
-    def _refuse_changes(self, device: str | None) -> None:
+    def _refuse_changes(self, saved: Setup, device: str | None) -> None:
         """A resumed run keeps its device and its settings, which must not overrule the file in silence."""
-        saved, wanted = self._hardware, self._plan.file.hardware
+        wanted, instance = self._plan.file.hardware, self._hardware.client.instance
+        is_same_instance = wanted.instance is None or instance.is_called(wanted.instance)
         for name, was, now in (
-            ("backend", saved.device, saved.device if device == LEAST_BUSY else device),
+            (
+                "backend",
+                saved.device,
+                saved.device if device in (ANY_DEVICE, self._hardware.device) else device,
+            ),
+            ("instance", instance.name, instance.name if is_same_instance else wanted.instance),
             ("twirling", saved.twirling, wanted.twirling),
             ("dynamical_decoupling", saved.dynamical_decoupling, wanted.dynamical_decoupling),
         ):
             if was != now:
                 raise InputError(f"This sweep began with {name} = {was}, not {now}. Choose a new folder.")
 
-    def _approve_the_rest(self, *, yes: bool, dry_run: bool) -> None:
-        """A resumed `IBM` would ask only at its next job, and know the cost of that job alone."""
-        quote = self._hardware.quote(self._rehearse)
-        if dry_run:
-            raise DryRun(quote)
-        tell(str(quote))
-        if obstacle := quote.obstacle():
-            raise obstacle
-        if quote.jobs and not yes:
-            confirm()
-
     def run(self) -> Iterator[tuple[Task, Outcome]]:
-        # The journal of jobs hands out new shots only after its saved calls were repeated, which is free.
-        for task in self._finished:
-            self._attempt(task, self._hardware)
+        is_blocked = False
         for task in self._waiting:
-            outcome = self._refused.get(task.key) or self._attempt(task, self._hardware)
+            if task.key in self._refused or is_blocked:
+                yield task, self._refused.get(task.key, BLOCKED)
+                continue
+            outcome, journal = self._attempt(task, self._hardware), self._hardware.journal
+            is_blocked = outcome.values is None and journal is not None and bool(journal.pending)
             yield task, self._without_advice(outcome)
 
     def _without_advice(self, outcome: Outcome) -> Outcome:
@@ -88,13 +95,7 @@ class HardwareTasks:
             return outcome
         return outcome._replace(error=outcome.error.removesuffix(journal.next_step()).rstrip())
 
-    def _rehearse(self, backend: IBM) -> None:
-        """Run on a stand-in only. A task that fails there has no price, so it is never submitted."""
-        for task in () if backend is self._hardware else self._waiting:
-            if (outcome := self._attempt(task, backend)).values is None:
-                self._refused[task.key] = outcome
-
-    def _attempt(self, task: Task, backend: IBM) -> Outcome:
+    def _attempt(self, task: Task, backend: Provider) -> Outcome:
         command, keep = find_command(self._plan.file.command), self._plan.file.keep
         with contextlib.chdir(self._plan.inputs.folder):
             return attempt(command, task.options, task.seed, keep=keep, backend=backend)

@@ -8,11 +8,12 @@ from typing import NamedTuple
 import numpy as np
 from qiskit import QuantumCircuit
 from qiskit.circuit import ParameterExpression
-from qiskit.transpiler import Target
 
 from classical.checks import Floats, Ints
 
 from ..running.requests import Task
+from ..running.transpiling import for_device
+from .calibration import Calibration
 from .packing import SPARE, Demand, JobPlan, plan_jobs
 from .placing import Shape, placements
 
@@ -27,8 +28,13 @@ class Compiled(NamedTuple):
     """The QPU time of one execution."""
 
     @classmethod
-    def of(cls, logical: QuantumCircuit, routed: QuantumCircuit, target: Target, pause: float) -> "Compiled":
-        return cls(logical.copy(), routed, Shape.of(routed), pause + routed.estimate_duration(target))
+    def of(cls, logical: QuantumCircuit, calibration: Calibration, device: str) -> "Compiled":
+        """Route the circuit on the calibrated qubits alone."""
+        target = calibration.connected_target
+        routed = for_device(logical, target, device)
+        circuit, home = Shape.of(routed)
+        shape = Shape(circuit, tuple(calibration.connected_qubits[qubit] for qubit in home))
+        return cls(logical.copy(), routed, shape, calibration.pause + routed.estimate_duration(target))
 
 
 class Delivery(NamedTuple):
@@ -79,19 +85,23 @@ class Batch:
         return digest.hexdigest()
 
     def plan(
-        self, target: Target, delivered: Iterable[JobPlan] = (), *, twirling: bool = False
+        self, calibration: Calibration, delivered: Iterable[JobPlan] = (), *, twirling: bool = False
     ) -> list[JobPlan]:
-        """The jobs that give whatever the `delivered` ones have not."""
+        """The jobs that give what the `delivered` ones have not. Empty if a circuit has no place to run."""
         lacking = [group.shots for group in self.groups]
         for plan in delivered:
             for number, layout in plan.layouts.items():
                 lacking[number] = layout.still_lacking(lacking[number], plan.shots)
         demands = {
-            number: Demand(shots, placements(group.compiled.shape, target), group.compiled.seconds)
+            number: Demand(
+                shots, placements(group.compiled.shape, calibration.target), group.compiled.seconds
+            )
             for number, (group, shots) in enumerate(zip(self.groups, lacking, strict=True))
             if shots.any()
         }
-        return plan_jobs(demands, twirling=twirling)
+        if any(len(demand.places) == 0 for demand in demands.values()):
+            return []
+        return plan_jobs(demands, calibration.limits, twirling=twirling)
 
     def is_answered(self, delivered: Iterable[JobPlan]) -> bool:
         return sum(plan.samples for plan in delivered) == sum(int(group.shots.sum()) for group in self.groups)

@@ -1,35 +1,24 @@
-"""Every call of IBM's client: with a time limit, plain errors, and no token in any message."""
+"""One instance of the user's account: its allowance, its devices and its jobs, as plain values."""
 
-import os
-import re
-import threading
-import warnings
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future, wait
-from functools import partial
-from typing import Any, NamedTuple, TypeVar
+import contextlib
+import copy
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
 
-from classical.errors import InputError, RunError
+from .journal import CANCELLED, DONE, FAILED, TIMED_OUT
+from .transport import ConflictError, NotFoundError, Submission, Transport
 
-from . import LEAST_BUSY
-
-Value = TypeVar("Value")
-FREE_PRICING = ("free", "trial")
-ANSWER_SECONDS = 90.0
-TRANSFER_SECONDS = 1800.0
-NO_ACCOUNT = (
-    "No IBM Quantum account was found. Create an API key on the IBM Quantum Platform, and set "
-    "QISKIT_IBM_TOKEN to it, or save it with QiskitRuntimeService.save_account(token=...). "
-    "The backend fake_kingston needs no account."
-)
-BAD_TOKEN = (
-    "IBM did not accept the API token. Create a new API key on the IBM Quantum Platform, and set "
-    "QISKIT_IBM_TOKEN to it, or save it with QiskitRuntimeService.save_account(token=..., overwrite=True)."
-)
-
-
-class UnreachableError(RunError):
-    """IBM gave no answer, or only a server's error. Another try may work."""
+RAN_TOO_LONG = "1305"
+ENDINGS = {
+    "completed": DONE,
+    "done": DONE,
+    "failed": FAILED,
+    "error": FAILED,
+    "cancelled": CANCELLED,
+    "cancelled - ran too long": TIMED_OUT,
+}
+QUEUED, RUNNING = "queued", "running"
+ONLINE, PAUSED, OFFLINE, RETIRED = "online", "paused", "offline", "retired"
 
 
 class Instance(NamedTuple):
@@ -38,183 +27,184 @@ class Instance(NamedTuple):
     plan: str
     is_free: bool
 
+    def is_called(self, name: str | None) -> bool:
+        return name in (self.crn, self.name)
+
     def __str__(self) -> str:
         return f"{self.plan} ({'free' if self.is_free else 'PAID'}), instance {self.name}"
 
 
+class Allowance(NamedTuple):
+    """What is left before IBM stops running the instance's jobs. `seconds` is None where that is unknown."""
+
+    seconds: float | None
+    text: str
+    is_in_resource_units: bool
+
+    @classmethod
+    def of(cls, usage: Mapping[str, Any]) -> "Allowance":
+        """Only a limit stops jobs. An allocation is the instance's share of the queue."""
+
+        def left(kind: str, unit: str) -> float | None:
+            whole, used = usage.get(f"usage_{kind}_{unit}"), usage.get(f"usage_consumed_{unit}") or 0
+            return max(0.0, float(whole - used)) if whole else None
+
+        seconds, units = left("limit", "seconds"), left("limit", "ru")
+        if usage.get("usage_limit_reached") or units == 0:
+            seconds = 0.0
+        if seconds is not None:
+            text = f"{seconds:,.0f} s"
+        elif units is not None:
+            text = f"{units:,g} resource units, which is unknown in seconds"
+        elif (share := left("allocation", "seconds")) is not None:
+            text = f"unknown. The allocation has {share:,.0f} s left, but sets only a share of the queue"
+        else:
+            text = "unknown: IBM reports none in seconds"
+        return cls(seconds, text, any(key.endswith("_ru") and value for key, value in usage.items()))
+
+
+class DeviceStatus(NamedTuple):
+    """A device that is `PAUSED` runs no jobs for now, and may still accept them."""
+
+    state: str
+    accepts_jobs: bool = False
+    queue: int = 0
+    reason: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.state} ({self.reason})" if self.reason not in ("", self.state) else self.state
+
+
+class RemoteJob(NamedTuple):
+    """A job as IBM sees it. One that has ended has a state of the journal's."""
+
+    id: str
+    state: str
+    reason: str
+    time_limit: float | None
+
+    @property
+    def has_ended(self) -> bool:
+        return self.state in ENDINGS.values()
+
+
 class Client:
-    """One device, reached through one instance of the user's account."""
+    """Has a copy of the service that knows no other instance, and uses its REST client directly.
 
-    def __init__(self, backend: Any, instance: Instance) -> None:
-        self.backend, self.instance = backend, instance
-        self._token = backend.service.active_account()["token"]
+    The service's own calls go to whichever instance was used last, hide a 429 as a missing device, and fail
+    for some jobs of retired devices.
+    """
 
-    def ask(self, question: Callable[[], Value], *, is_transfer: bool = False) -> Value:
-        return ask(question, self._token, TRANSFER_SECONDS if is_transfer else ANSWER_SECONDS)
+    def __init__(self, service: Any, instance: Instance, transport: Transport) -> None:
+        self.instance, self.ask, self.tell = instance, transport.ask, transport.tell
+        self._redacted = transport.redacted
+        self._backends: dict[str, Any] = {}
+        own = self._service = copy.copy(service)
+        self._api = own._active_api_client = own._create_new_cloud_api_client(instance.crn)
+        own._api_clients, own._backend_configs = {instance.crn: self._api}, {}
+        # The sampler passes on only its backend's name. The service would look that up in the instance that
+        # the account prefers, and send the job there.
+        own.backend = lambda name: self._backends[name]
 
-    def status(self) -> Any:
-        return self.ask(self.backend.status)
+    def allowance(self) -> Allowance:
+        return self.ask(lambda: Allowance.of(self._api.cloud_usage()))
 
-    def allowance(self) -> float | None:
-        """The QPU seconds left in the plan, or None where it has no limit."""
-        # `service.usage()` would answer for whichever instance the service used last.
-        usage = self.ask(self.backend._api_client.cloud_usage)
-        limit = usage.get("usage_limit_seconds") or usage.get("usage_allocation_seconds")
-        if usage.get("usage_limit_reached"):
-            return 0.0
-        return max(0.0, float(limit - usage.get("usage_consumed_seconds", 0))) if limit else None
+    def devices(self) -> dict[str, Any]:
+        """IBM's entry for each device, by name. Its mock devices are among them."""
+        return {entry["name"]: entry for entry in self.ask(lambda: self._api.list_backends(True))}
 
-    def tagged(self, tag: str, known_id: str | None = None) -> list[Any]:
-        """The jobs with this tag, and the job with this id even if the search does not show it yet."""
-        from qiskit_ibm_runtime.exceptions import RuntimeJobNotFound
-
-        def search() -> list[Any]:
-            service = self.backend.service
-            found = service.jobs(limit=50, job_tags=[tag], instance=self.instance.crn, include_mocks=True)
-            jobs = [job for job in found if tag in (job.tags or ())]
-            if known_id is None or any(job.job_id() == known_id for job in jobs):
-                return jobs
-            try:
-                return [*jobs, service.job(known_id)]
-            except RuntimeJobNotFound:
-                return jobs
-
-        return self.ask(search)
-
-    def cancel(self, job: Any) -> bool:
-        """False if the job has ended already."""
-        from qiskit_ibm_runtime.exceptions import RuntimeInvalidStateError
-
-        def cancel() -> bool:
-            try:
-                job.cancel()
-            except RuntimeInvalidStateError:
-                return False
-            return True
-
-        return self.ask(cancel)
-
-    def redacted(self, text: str) -> str:
-        return _redacted(text, self._token)
-
-
-def connect(device: str, instance: str | None) -> Client:
-    """Use the instance named here or in the account. With none named, only free ones are considered."""
-    from qiskit_ibm_runtime import QiskitRuntimeService
-
-    # "auto" keeps the account's own instance if it has one.
-    service = ask(lambda: QiskitRuntimeService(instance=instance or "auto"))
-    account = service.active_account()
-    instances = _instances(service)
-    usable = [each for each in instances if each.crn == account.get("instance")]
-    usable = usable or [each for each in instances if each.is_free]
-    if not usable:
-        raise _paid_only(instances)
-    names = [LEAST_BUSY]
-    for each in usable:
-        offered = ask(partial(service._get_api_client(each.crn).list_backends, True), account["token"])
-        names += [entry["name"] for entry in offered if entry.get("class") != "mock"]
-        if name := _pick(device, offered):
-            return Client(ask(partial(service.backend, name, instance=each.crn), account["token"]), each)
-    if device == LEAST_BUSY:
-        raise RunError("None of this account's devices is online. Try later, or use fake_kingston meanwhile.")
-    raise InputError(
-        f"The device {device!r} is unknown to the instance {', '.join(each.name for each in usable)}. "
-        f"Use one of: {', '.join(dict.fromkeys(names))}."
-    )
-
-
-def adopt(backend: Any, instance: str | None) -> Client:
-    """A client for a user's own `IBMBackend`, under the same rule for paid instances."""
-    service = backend.service
-    [own] = [each for each in _instances(service) if each.crn == backend._instance]
-    if instance not in (None, own.crn, own.name):
-        raise InputError(f"{backend.name} was opened on the instance {own.name}, not {instance!r}.")
-    if not (own.is_free or instance or service.active_account().get("instance") == own.crn):
-        raise InputError(
-            f"{backend.name} was opened on the paid instance {own.name}, which the account does not name. "
-            f"To pay for this run, pass qagents.IBM(backend, instance={own.name!r})."
-        )
-    return Client(backend, own)
-
-
-def _pick(device: str, offered: list[dict[str, Any]]) -> str | None:
-    if device != LEAST_BUSY:
-        return device if any(entry["name"] == device for entry in offered) else None
-    online = [each for each in offered if each["status"]["name"] == "online" and each.get("class") != "mock"]
-    return min(online, key=lambda entry: entry["queue_length"])["name"] if online else None
-
-
-def _instances(service: Any) -> list[Instance]:
-    return [
-        Instance(entry["crn"], entry["name"], entry["plan"], entry["pricing_type"] in FREE_PRICING)
-        for entry in ask(service.instances, service.active_account()["token"])
-    ]
-
-
-def _paid_only(instances: list[Instance]) -> InputError:
-    names = ", ".join(each.name for each in instances)
-    return InputError(
-        f"This account has no free instance, and a paid one is used only when you name it. To pay for this "
-        f"run, add --instance with one of: {names}."
-    )
-
-
-def ask(question: Callable[[], Value], token: str | None = None, seconds: float | None = None) -> Value:
-    """The client sets no read timeout, so it runs in a thread that can be left behind."""
-    answer: Future[Value] = Future()
-
-    def work() -> None:
+    def status(self, device: str, entries: Mapping[str, Any] | None = None) -> DeviceStatus:
+        """`entries` are those of `devices`, if they are at hand."""
         try:
-            answer.set_result(question())
-        except BaseException as error:
-            answer.set_exception(error)
+            listed = (entries or self.devices())[device].get("status") or {}
+            status = self.ask(lambda: self._api.backend_status(device))
+        except (KeyError, NotFoundError):
+            return DeviceStatus(RETIRED)
+        state, message = listed.get("name", ONLINE), status["status_msg"]
+        message = "" if message == "active" else message
+        accepts_jobs = status["operational"] and state in (ONLINE, PAUSED)
+        if state == ONLINE and (message or not accepts_jobs):
+            state = PAUSED if accepts_jobs else OFFLINE
+        reason = self._redacted(listed.get("reason") or message)
+        return DeviceStatus(state, accepts_jobs, status["pending_jobs"], reason)
 
-    with warnings.catch_warnings():
-        # Its warnings repeat what the quote and the errors say, and may quote the server.
-        warnings.filterwarnings("ignore", module="qiskit_ibm_runtime")
-        threading.Thread(target=work, daemon=True).start()
-        # Short waits let Ctrl-C through on Windows.
-        if not any(wait([answer], 0.1).done for _ in range(round(10 * (seconds or ANSWER_SECONDS)))):
-            raise UnreachableError("IBM did not answer in time. Check the connection.")
-    if (error := answer.exception()) is None:
-        return answer.result()
-    raise _explained(error, token or os.environ.get("QISKIT_IBM_TOKEN")) from None
+    def backend(self, device: str, calibration_id: str | None = None) -> Any:
+        """The device's `IBMBackend` in this instance, without fractional gates."""
+        self._backends[device] = self.ask(
+            lambda: self._service._create_backend_obj(device, self.instance.crn, False, calibration_id)
+        )
+        return self._backends[device]
 
+    def submit(self, send: Callable[[], Any], tag: str, submission: Submission) -> str:
+        """The id of the job that `send` makes. Only a 429 leads to a retry, after a search for the tag."""
+        is_retry = False
 
-def _explained(error: BaseException, token: str | None) -> BaseException:
-    from qiskit.exceptions import QiskitError
-    from qiskit_ibm_runtime.accounts.exceptions import AccountNotFoundError, InvalidAccountError
-    from qiskit_ibm_runtime.exceptions import IBMInputValueError, IBMNotAuthorizedError
-    from requests import RequestException
+        def attempt() -> str:
+            nonlocal is_retry
+            if is_retry and (found := self._search(tag)):
+                return found[0]
+            is_retry = True
+            with submission.mounted(self._api._session):
+                return str(send().job_id())
 
-    chain = list(_causes(error))
-    status = next((code for cause in chain if (code := getattr(cause, "status_code", None) or 0) > 0), None)
-    text = _redacted(getattr(error, "message", None) or str(error), token)
-    is_sign_in = isinstance(error, InvalidAccountError)
-    if isinstance(error, AccountNotFoundError):
-        return InputError(NO_ACCOUNT)
-    if any(isinstance(cause, IBMNotAuthorizedError) for cause in chain) or (
-        is_sign_in and status in (400, 401, 403)
-    ):
-        return InputError(BAD_TOKEN)
-    if status is not None and status < 500 and status not in (408, 429):
-        return RunError(f"IBM refused the request: {text}")
-    if status is not None or any(isinstance(cause, RequestException) for cause in chain):
-        return UnreachableError("IBM cannot be reached, or its service is down. Check the connection.")
-    if is_sign_in or isinstance(error, IBMInputValueError):
-        return InputError(f"{text} Check --instance, QISKIT_IBM_INSTANCE and the saved IBM Quantum account.")
-    if isinstance(error, QiskitError | ValueError | LookupError):
-        return RunError(f"IBM's client failed with {type(error).__name__}: {text}")
-    return error
+        try:
+            return self.ask(attempt, is_transfer=True)
+        finally:
+            submission.is_abandoned = True
 
+    def jobs(self, tag: str, known_id: str | None) -> list[RemoteJob]:
+        """The jobs with this tag, and the job with this id even if the search does not show it yet."""
+        jobs = []
+        for name in dict.fromkeys(filter(None, [known_id, *self.ask(lambda: self._search(tag))])):
+            with contextlib.suppress(NotFoundError):
+                jobs.append(self._job(name))
+        return jobs
 
-def _causes(error: BaseException | None) -> Iterator[BaseException]:
-    while error is not None:
-        yield error
-        error = error.__cause__ or error.__context__
+    def _search(self, tag: str) -> list[str]:
+        found = self._api.jobs_get(limit=50, job_tags=[tag], include_mocks=True)["jobs"]
+        return [job["id"] for job in found if tag in (job.get("tags") or [tag])]
 
+    def _job(self, name: str) -> RemoteJob:
+        def read() -> RemoteJob:
+            job = self._api.job_get(name)
+            status, reason = job["state"]["status"].lower(), job["state"].get("reason") or ""
+            code = job["state"].get("reasonCode") or job["state"].get("reason_code")
+            state = TIMED_OUT if str(code) == RAN_TOO_LONG else ENDINGS.get(status, status)
+            reason = f"Error code {code}; {reason}" if code else reason
+            return RemoteJob(name, state, self._redacted(reason), job.get("cost"))
 
-def _redacted(text: str, token: str | None) -> str:
-    text = text.replace(token, "<token>") if token else text
-    return re.sub(r"(?i)\b(bearer|apikey)[ =][\w.~+/=-]+", r"\1 <token>", text)
+        return self.ask(read)
+
+    def cancel(self, job: RemoteJob) -> bool:
+        """False if the job has ended already."""
+        try:
+            self.ask(lambda: self._api.job_cancel(job.id))
+        except (ConflictError, NotFoundError):
+            return False
+        return True
+
+    def result(self, job: RemoteJob, register: str) -> Sequence[Any]:
+        """The register's `BitArray` for each circuit of a job that is done. Empty if IBM has none to read."""
+        from qiskit_ibm_runtime import RuntimeJobV2
+        from qiskit_ibm_runtime.exceptions import IBMError
+
+        def fetch() -> Sequence[Any]:
+            try:
+                result = RuntimeJobV2(None, self._api, job.id, "executor", self._service).result()
+                return [pub.data[register] for pub in result or ()]
+            except IBMError:
+                raise
+            except (ValueError, LookupError, TypeError, AttributeError):
+                return []
+
+        try:
+            return self.ask(fetch, is_transfer=True)
+        except NotFoundError:
+            return []
+
+    def final_usage(self, job: RemoteJob) -> float | None:
+        """The QPU seconds that IBM charges. None while they are pending, or if they come in other units."""
+        usage = self.ask(lambda: self._api.job_metadata(job.id).get("usage") or {})
+        seconds = usage.get("qpu_charge_time_seconds")
+        is_final = str(usage.get("status") or "pending").lower() != "pending"
+        return float(seconds) if is_final and seconds is not None else None

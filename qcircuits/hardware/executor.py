@@ -1,4 +1,4 @@
-"""The executor behind a `Runner` on one of IBM's devices."""
+"""The executors behind a `Runner` on one of IBM's devices: the real one, and the one that only prices."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -12,12 +12,13 @@ from classical.checks import Ints
 from classical.errors import InputError
 
 from ..running.aer import is_dynamic
-from ..running.requests import Task
-from ..running.transpiling import CircuitCache, for_device
+from ..running.requests import Executor, Provider, Tally, Task
+from ..running.transpiling import CircuitCache
 from .batch import Batch, Compiled
-from .ibm import IBM
-from .journal import Job, Origin
+from .journal import DONE, Job, Origin
+from .packing import JobPlan
 from .quality import Evidence, Quality
+from .run import HardwareRun
 
 
 class DeviceName(str):
@@ -29,27 +30,18 @@ class DeviceName(str):
         return str, (str(self),)
 
 
-class HardwareExecutor:
-    """One call's use of an `IBM`."""
+class _DeviceExecutor:
+    """Routes circuits for the run's device."""
 
     noisy = True
     queued = True
 
-    def __init__(self, hardware: IBM, seed: int) -> None:
+    def __init__(self, hardware: HardwareRun, seed: int) -> None:
         self.hardware, self.seed = hardware, seed
-        name = DeviceName(hardware.device)
-        name.executor = self
-        self.name: str = name
+        self.name = hardware.device
         self.jobs = 0
-        self.finished: list[Job] = []
-        self.dropped = 0
-        self.is_rehearsal = hardware.rehearsed is not None
-        self.call: int | None = None
-        self._batches = 0
-        self._is_saved = hardware.command is not None
         self._compiled: dict[int, Compiled] = {}
         self._routed = CircuitCache(self._route)
-        self._evidence = Evidence()
 
     def transpile(self, circuit: QuantumCircuit) -> QuantumCircuit:
         return self._routed(circuit)
@@ -60,19 +52,30 @@ class HardwareExecutor:
                 f"On hardware, a circuit may measure only at its end, without resets or control flow, and "
                 f"{circuit.name!r} does more. Use a local backend for it."
             )
-        target = self.hardware.target
-        routed = for_device(circuit, target, self.name)
-        # The cache keeps `routed` alive, so its id stays its own.
-        self._compiled[id(routed)] = Compiled.of(circuit, routed, target, self.hardware.calibration.pause)
-        return routed
+        if not self.hardware.calibration.usable_qubits:
+            raise self.hardware.unusable(f"{self.hardware.device} has no calibrated qubits.")
+        compiled = Compiled.of(circuit, self.hardware.calibration, self.hardware.device)
+        # The cache keeps the routed circuit alive, so its id stays its own.
+        self._compiled[id(compiled.routed)] = compiled
+        return compiled.routed
+
+
+class HardwareExecutor(_DeviceExecutor):
+    """One call's use of a run."""
+
+    def __init__(self, hardware: HardwareRun, seed: int, tally: Tally) -> None:
+        super().__init__(hardware, seed)
+        self.tally = tally
+        self.finished: list[Job] = []
+        self.call: int | None = None
+        self._batches = 0
+        self._is_saved = hardware.command is not None
+        self._evidence = Evidence()
 
     def execute(self, tasks: Sequence[Task], rng: np.random.Generator) -> list[Ints]:
         if not tasks:
             return []
         batch = Batch(tasks, self._compiled)
-        if self.hardware.rehearsed is not None:
-            self.hardware.rehearsed.extend(self.hardware.plan(batch))
-            return [_stand_in_shots(task) for task in tasks]
         digest = batch.digest()
         if self.call is None:
             self.call = self.hardware.calls.number(self.hardware.journal, digest, self.seed)
@@ -80,6 +83,9 @@ class HardwareExecutor:
         self._batches += 1
         self.finished += jobs
         self.jobs = len(self.finished)
+        name = DeviceName(" and ".join(dict.fromkeys(job.device for job in self.finished)))
+        name.executor = self
+        self.name = name
         slots = batch.slots([job.delivery() for job in jobs])
         self._evidence.add(batch.groups, slots)
         return batch.outcomes(slots, rng)
@@ -92,7 +98,41 @@ class HardwareExecutor:
     @cached_property
     def quality(self) -> list[Quality]:
         """For the circuits that ran most, ideal and device model beside hardware. Ask after the last job."""
-        return self._evidence.assess(self.hardware.target)
+        has_moved = self.name != self.hardware.device
+        return self._evidence.assess(None if has_moved else self.hardware.calibration.target)
+
+
+class Rehearsal(Provider):
+    """A backend that plans the jobs of a run and submits none. Its shots are stand-ins."""
+
+    is_rehearsal = True
+
+    def __init__(self, hardware: HardwareRun) -> None:
+        self.hardware = hardware
+        self.plans: list[JobPlan] = []
+        self._paid: dict[Origin, list[JobPlan]] = {}
+        for job in () if hardware.journal is None else hardware.journal.jobs:
+            if job.state in (DONE, None) and not hardware.calls.is_taken(job.origin.call):
+                self._paid.setdefault(job.origin, []).append(job.plan)
+
+    def executor(self, seed: int, tally: Tally) -> Executor:
+        return _RehearsalExecutor(self, seed)
+
+    def add(self, batch: Batch) -> None:
+        """Plan what the batch needs beyond the jobs that an interrupted call has left for it."""
+        digest = batch.digest()
+        origin = next((origin for origin in self._paid if origin.digest == digest), None)
+        self.plans += self.hardware.plan(batch, [] if origin is None else self._paid.pop(origin))
+
+
+class _RehearsalExecutor(_DeviceExecutor):
+    def __init__(self, rehearsal: Rehearsal, seed: int) -> None:
+        super().__init__(rehearsal.hardware, seed)
+        self._rehearsal = rehearsal
+
+    def execute(self, tasks: Sequence[Task], rng: np.random.Generator) -> list[Ints]:
+        self._rehearsal.add(Batch(tasks, self._compiled))
+        return [_stand_in_shots(task) for task in tasks]
 
 
 def _stand_in_shots(task: Task) -> Ints:

@@ -1,17 +1,20 @@
 """What a hardware run has on disk, from before its first submission.
 
     hardware.json, .npz        the device, its calibration, the options and the command
-    jobs/0001/job.json, .npz   a job's tag and layout, written before it is submitted
+    moves/0001/device.json     a device that the run has moved to, with its calibration in device.npz
+    jobs/0001/job.json, .npz   a job's tag, time limit and layout, written before it is submitted
     jobs/0001/id.txt           IBM's name for the job
     jobs/0001/outcome.json     how it ended, with every measured shot in outcome.npz
+    jobs/0001/usage.json       its QPU time, once IBM has reported that as final
 
-Each file is written once and atomically, so that a kill at any moment leaves a journal that can be resumed.
+Each file is written atomically, so that a kill at any moment leaves a journal that can be resumed. The keys
+in the files are spelled out here, beside each record's reading and writing, and nowhere else.
 """
 
 import secrets
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -27,15 +30,18 @@ from .calibration import Calibration
 from .messages import refuse_journal, resume_command, shown
 from .packing import JobPlan, Layout
 
-FORMAT_VERSION = 1
-DONE, FAILED, CANCELLED, TIMED_OUT, LOST, UNSENT = (
-    "done",
-    "failed",
-    "cancelled",
-    "timed out",
-    "lost",
-    "unsent",
-)
+FORMAT_VERSION = 2
+DONE = "done"
+FAILED = "failed"
+CANCELLED = "cancelled"
+TIMED_OUT = "timed out"
+EMPTY = "empty"
+"""Done, but IBM has no result for it."""
+LOST = "lost"
+"""Accepted, but no longer known to IBM."""
+UNSENT = "unsent"
+SURPLUS = "surplus"
+"""Done, but only after another job had taken its place. Its shots are saved, and not used."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +56,29 @@ class Setup:
     twirling: bool
     command: Mapping[str, Any] | None
 
+    @classmethod
+    def read(cls, saved: Mapping[str, Any]) -> "Setup":
+        return cls(
+            device=saved["device"],
+            instance=saved["instance"],
+            plan=saved["plan"],
+            budget=saved["budget"],
+            dynamical_decoupling=saved["dynamical_decoupling"],
+            twirling=saved["twirling"],
+            command=saved["command"],
+        )
+
+    def saved(self) -> dict[str, Any]:
+        return {
+            "device": self.device,
+            "instance": self.instance,
+            "plan": self.plan,
+            "budget": self.budget,
+            "dynamical_decoupling": self.dynamical_decoupling,
+            "twirling": self.twirling,
+            "command": self.command,
+        }
+
 
 class Origin(NamedTuple):
     """Which request a job serves: a call, a batch within it, and that batch's digest."""
@@ -60,38 +89,79 @@ class Origin(NamedTuple):
     seed: int
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Outcome(NamedTuple):
     state: str
-    seconds: float = 0.0
-    """The QPU time of the job and its duplicates: as IBM reports it, or else as estimated."""
     id: str | None = None
     reason: str = ""
-    duplicates: int = 0
 
 
 @dataclass
 class Job:
+    """Times are QPU seconds."""
+
     folder: Path
     tag: str
     origin: Origin
     plan: JobPlan
+    device: str
+    time_limit: float
+    budget: float | None
+    """The run's budget when the job was sent. Format 1 saved neither that nor the time limit."""
     id: str | None = None
     outcome: Outcome | None = None
+    usage: float | None = None
+    """IBM's final figure."""
+    unconfirmed_usage: float | None = None
+    """A figure of format 1, which did not tell a final one from a pending one."""
+    is_replaced: bool = False
+    """Whether a later job serves the same request."""
 
     @classmethod
-    def load(cls, folder: Path) -> "Job":
-        _, fields, arrays = load_record(folder, "job", FORMAT_VERSION)
+    def load(cls, folder: Path, setup: Setup) -> "Job":
+        _, saved, arrays = load_record(folder, "job", FORMAT_VERSION)
         with reading_record(folder, "job"):
-            layouts = {n: Layout(arrays[f"places_{n}"], arrays[f"bindings_{n}"]) for n in fields["circuits"]}
-            plan = JobPlan(fields["shots"], layouts, fields["estimated_seconds"], fields["samples"])
-            job = cls(folder, fields["tag"], Origin(**fields["origin"]), plan)
+            layouts = {n: Layout(arrays[f"places_{n}"], arrays[f"bindings_{n}"]) for n in saved["circuits"]}
+            job = cls(
+                folder,
+                saved["tag"],
+                Origin(*(saved["origin"][key] for key in ("call", "batch", "digest", "seed"))),
+                JobPlan(saved["shots"], layouts, saved["estimated_seconds"], saved["samples"]),
+                device=saved.get("device", setup.device),
+                time_limit=saved.get("time_limit", setup.budget),
+                budget=saved.get("budget"),
+            )
             if (folder / "id.txt").exists():
                 job.id = (folder / "id.txt").read_text(encoding="utf-8").strip()
             if holds_record(folder, "outcome"):
-                job.outcome = Outcome(**load_record(folder, "outcome", FORMAT_VERSION).fields)
-                job.id = job.outcome.id
+                job._load_outcome()
+            if holds_record(folder, "usage"):
+                job.usage = float(load_record(folder, "usage", FORMAT_VERSION).fields["seconds"])
         return job
+
+    def _load_outcome(self) -> None:
+        saved = load_record(self.folder, "outcome", FORMAT_VERSION).fields
+        self.outcome, self.id = Outcome(saved["state"], saved["id"], saved["reason"]), saved["id"]
+        # In place of a figure that IBM did not have yet, format 1 saved zero or the estimate.
+        if saved.get("seconds", 0) not in (0, self.plan.seconds) and self.state != TIMED_OUT:
+            self.unconfirmed_usage = saved["seconds"]
+
+    def save(self) -> None:
+        call, batch, digest, seed = self.origin
+        saved = {
+            "tag": self.tag,
+            "origin": {"call": call, "batch": batch, "digest": digest, "seed": seed},
+            "device": self.device,
+            "time_limit": self.time_limit,
+            "budget": self.budget,
+            "shots": self.plan.shots,
+            "samples": self.plan.samples,
+            "circuits": list(self.plan.layouts),
+            "estimated_seconds": self.plan.seconds,
+        }
+        arrays: dict[str, np.ndarray] = {}
+        for number, layout in self.plan.layouts.items():
+            arrays |= {f"places_{number}": layout.places, f"bindings_{number}": layout.bindings}
+        save_record(self.folder, "job", FORMAT_VERSION, saved, arrays)
 
     @property
     def state(self) -> str | None:
@@ -99,16 +169,34 @@ class Job:
 
     @property
     def seconds(self) -> float:
-        """What the job counts against the budget."""
-        return self.plan.seconds if self.outcome is None else self.outcome.seconds
+        """What the job counts against the budget: its time limit, until IBM has reported its usage."""
+        if self.usage is not None:
+            return self.usage
+        return 0.0 if self.state == UNSENT else self.unconfirmed_usage or self.time_limit
+
+    @property
+    def is_reserved(self) -> bool:
+        """Whether `seconds` is only a bound, which IBM's report may lower."""
+        return self.usage is None and self.unconfirmed_usage is None and self.state not in (UNSENT, TIMED_OUT)
 
     def record_id(self, name: str) -> None:
         write_text(self.folder / "id.txt", name + "\n")
         self.id = name
 
     def record_outcome(self, outcome: Outcome, arrays: Mapping[str, np.ndarray] | None = None) -> None:
-        save_record(self.folder, "outcome", FORMAT_VERSION, asdict(outcome), arrays or {})
+        saved = {"state": outcome.state, "id": outcome.id, "reason": outcome.reason}
+        save_record(self.folder, "outcome", FORMAT_VERSION, saved, arrays or {})
         self.outcome, self.id = outcome, outcome.id
+
+    def reopen(self, name: str) -> None:
+        """Make a job that ended without shots outstanding again, because IBM has it after all."""
+        self.record_id(name)
+        (self.folder / "outcome.json").unlink()
+        self.outcome = None
+
+    def save_usage(self) -> None:
+        if self.usage is not None and not holds_record(self.folder, "usage"):
+            save_record(self.folder, "usage", FORMAT_VERSION, {"seconds": self.usage}, {})
 
     def delivery(self) -> Delivery:
         arrays = load_record(self.folder, "outcome", FORMAT_VERSION).arrays
@@ -117,11 +205,17 @@ class Job:
 
 
 class Journal:
+    """`device` and `calibration` are those that the run began with, or last moved to."""
+
     def __init__(self, folder: PathLike) -> None:
         self.folder = Path(folder).absolute()
-        _, fields, arrays = load_record(folder, HARDWARE, FORMAT_VERSION)
+        _, saved, arrays = load_record(folder, HARDWARE, FORMAT_VERSION)
         with reading_record(folder, HARDWARE):
-            self.setup, self.calibration = Setup(**fields), Calibration(arrays)
+            self.setup = Setup.read(saved)
+            for move in self._numbered("moves", "device")[-1:]:
+                _, saved, arrays = load_record(move, "device", FORMAT_VERSION)
+            self.device: str = saved["device"]
+        self.calibration = Calibration(arrays)
         self.jobs: list[Job] = []
         self._refresh()
 
@@ -130,7 +224,7 @@ class Journal:
         folder.mkdir(parents=True, exist_ok=True)
         with _lock(folder):
             refuse_journal(folder)
-            save_record(folder, HARDWARE, FORMAT_VERSION, asdict(setup), calibration.arrays)
+            save_record(folder, HARDWARE, FORMAT_VERSION, setup.saved(), calibration.arrays)
         return cls(folder)
 
     @contextmanager
@@ -140,18 +234,40 @@ class Journal:
             self._refresh()
             yield
 
+    def _numbered(self, name: str, kind: str) -> list[Path]:
+        folders = [path.parent for path in self.folder.glob(f"{name}/*/{kind}.json")]
+        return sorted(folders, key=lambda folder: (len(folder.name), folder.name))
+
     def _refresh(self) -> None:
-        ended = {job.folder: job for job in self.jobs if job.outcome}
-        folders = sorted(path.parent for path in self.folder.glob("jobs/*/job.json"))
-        self.jobs = [ended.get(folder) or Job.load(folder) for folder in folders]
+        """Read what another process may have changed."""
+        final = {job.folder: job for job in self.jobs if job.state in (DONE, FAILED, CANCELLED, TIMED_OUT)}
+        self.jobs = [final.get(each) or Job.load(each, self.setup) for each in self._numbered("jobs", "job")]
+        last = {job.origin: job for job in self.jobs}
+        for job in self.jobs:
+            job.is_replaced = last[job.origin] is not job
+
+    @property
+    def budget(self) -> float:
+        """The one under which the last job was sent."""
+        return (self.jobs[-1].budget if self.jobs else None) or self.setup.budget
 
     @property
     def spent(self) -> float:
         return sum(job.seconds for job in self.jobs)
 
     @property
+    def reserved(self) -> float:
+        """The part of `spent` that stands in for usage that IBM has not reported."""
+        return sum(job.seconds for job in self.jobs if job.is_reserved)
+
+    @property
     def pending(self) -> list[Job]:
         return [job for job in self.jobs if job.outcome is None]
+
+    def serving(self, origin: Origin) -> list[Job]:
+        return [
+            job for job in self.jobs if (job.origin.call, job.origin.batch) == (origin.call, origin.batch)
+        ]
 
     def next_step(self) -> str:
         if self.setup.command is not None:
@@ -160,25 +276,19 @@ class Journal:
         backend = f"qagents.IBM.resume({shown(self.folder)!r})"
         return f"To finish the run, repeat the call with {seed} and backend={backend}."
 
-    def add(self, origin: Origin, plan: JobPlan) -> Job:
+    def add(self, origin: Origin, plan: JobPlan, *, time_limit: int, budget: float) -> Job:
         folder = self.folder / "jobs" / f"{len(self.jobs) + 1:04d}"
-        job = Job(folder, f"qagents-{secrets.token_hex(8)}", origin, plan)
-        fields = {
-            "tag": job.tag,
-            "origin": origin._asdict(),
-            "shots": plan.shots,
-            "samples": plan.samples,
-            "circuits": list(plan.layouts),
-            "estimated_seconds": plan.seconds,
-        }
-        arrays = {
-            f"{name}_{number}": array
-            for number, layout in plan.layouts.items()
-            for name, array in layout._asdict().items()
-        }
-        save_record(folder, "job", FORMAT_VERSION, fields, arrays)
+        job = Job(folder, f"qagents-{secrets.token_hex(8)}", origin, plan, self.device, time_limit, budget)
+        job.save()
+        for earlier in self.serving(origin):
+            earlier.is_replaced = True
         self.jobs.append(job)
         return job
+
+    def save_device(self) -> None:
+        """Record that further jobs go to `device`."""
+        folder = self.folder / "moves" / f"{len(self._numbered('moves', 'device')) + 1:04d}"
+        save_record(folder, "device", FORMAT_VERSION, {"device": self.device}, self.calibration.arrays)
 
 
 class BusyError(InputError):

@@ -1,65 +1,102 @@
 """What a hardware run tells its user."""
 
 import contextlib
+import inspect
+import math
 import os
 import shlex
 import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from classical.errors import InputError, RunError
 from classical.storage import PathLike, holds_record
 
 from . import HARDWARE
 
+# A time limit of this many times a job's estimate leaves room for an estimate that is too low.
+TIME_LIMIT_FACTOR = 4
+
 
 @dataclass(frozen=True)
 class Quote:
-    """What some work will cost. Times are QPU seconds, and `allowance` is None in a plan without a limit."""
+    """What some work will cost. Times are QPU seconds."""
 
     device: str
+    choice: str | None
+    """Why this device was chosen, unless it was named."""
+    status: str | None
+    """Why the device is running no jobs, if it is not."""
     plan: str
     queue: int
     jobs: int
+    sub_jobs: int
     shots: int
     executions: int
     qpu_seconds: float
     allowance: float | None
+    """What the plan has left, or None where IBM does not give that in seconds."""
+    allowance_text: str
     budget: float
     spent: float
+    reserved: float
+    """The part of `spent` that is the time limits of jobs whose usage IBM has not reported."""
     is_whole: bool
     """Whether the whole run was rehearsed, or only its next step is known."""
 
     def __str__(self) -> str:
-        spent = f", of which {self.spent:,.1f} s are spent" if self.spent else ""
+        parts = f", in about {self.sub_jobs:,} sub-jobs" if self.sub_jobs > self.jobs else ""
+        spent = f", of which {self.spent - self.reserved:,.1f} s are spent" if self.spent else ""
+        reserved = f" and {self.reserved:,.1f} s reserved for unreported usage" if self.reserved else ""
         rows = {
             "Device": f"{self.device}, with a queue of {self.queue:,}",
+            "Chosen for": self.choice,
+            "Status": self.status and f"{self.status}: it is running no jobs",
             "Plan": self.plan,
-            "Jobs": f"{self.jobs:,}" + ("" if self.is_whole else " for the next step"),
+            "Jobs": f"{self.jobs:,}{'' if self.is_whole else ' for the next step'}{parts}",
             "Shots": f"{self.shots:,}, packed into {self.executions:,} executions",
             "Estimated QPU time": f"{self.qpu_seconds:,.1f} s",
-            "Allowance left": "no limit" if self.allowance is None else f"{self.allowance:,.0f} s",
-            "Budget": f"{self.budget:,g} s{spent}. Further jobs may follow, but only within it.",
+            "Allowance left": self.allowance_text,
+            "Budget": f"{self.budget:,g} s{spent}{reserved}. Further jobs may follow, but only within it.",
         }
-        return "\n".join(f"{label:<20}{text}" for label, text in rows.items())
+        return "\n".join(f"{label:<20}{text}" for label, text in rows.items() if text)
+
+    def question(self) -> "Question":
+        return Question(
+            "Submit to IBM?",
+            f"Estimated QPU time {self.qpu_seconds:,.1f} s on {self.device}, plan {self.plan}. "
+            f"Budget {self.budget:,g} s.",
+            "spending QPU time needs a confirmation. Add --yes, or from Python pass "
+            "backend=qagents.IBM(..., yes=True).",
+        )
 
     def obstacle(self) -> InputError | RunError | None:
         """Why this cannot be submitted, if it cannot."""
+        if not self.jobs:
+            return None
         needs = f"The work needs about {self.qpu_seconds:,.1f} QPU seconds"
-        if self.jobs and self.allowance is not None and self.qpu_seconds > self.allowance:
+        if self.allowance is not None and self.qpu_seconds > self.allowance:
             return RunError(
                 f"{needs}, and the plan's allowance has {self.allowance:,.0f} left. Wait until it renews, "
                 "make the run smaller, or use fake_kingston meanwhile."
             )
-        left, enough = max(0, self.budget - self.spent), self.spent + 1.5 * self.qpu_seconds + 1
-        # IBM caps a job in whole seconds.
-        if self.jobs and self.qpu_seconds > int(left):
-            return (RunError if self.spent else InputError)(
-                f"{needs}, and the budget of {self.budget:,g} has {left:,.1f} left. "
-                f"Allow more with --budget {enough:.0f}, or make the run smaller."
+        # Each job of a rehearsed run is checked again in its turn, when IBM may have freed what is reserved.
+        left = max(0, self.budget - self.spent + (self.reserved if self.is_whole else 0))
+        # IBM limits a job in whole seconds.
+        if self.qpu_seconds <= int(left):
+            return None
+        shortage = f"{needs}, and the budget of {self.budget:,g} has {left:,.1f} left."
+        enough = math.ceil(self.spent + (TIME_LIMIT_FACTOR if self.reserved else 1.5) * self.qpu_seconds)
+        if self.reserved and not self.is_whole:
+            return RunError(
+                f"{shortage} IBM has not reported the final usage of earlier jobs, so they count at their "
+                f"time limits, {self.reserved:,.0f} s. Resume later, or allow more with --budget {enough}."
             )
-        return None
+        return (RunError if self.spent else InputError)(
+            f"{shortage} Allow more with --budget {enough}, or make the run smaller."
+        )
 
 
 class DryRun(RunError):
@@ -70,22 +107,59 @@ class DryRun(RunError):
         self.quote = quote
 
 
+class DeviceError(RunError):
+    """The device cannot take a job. `folder` is the run's, if it has begun."""
+
+    def __init__(self, reason: str, folder: PathLike | None = None) -> None:
+        remedy = (
+            "Try later, or use the backend ibm, which picks a device that is online."
+            if folder is None
+            else "Finished shots are kept. Resume when the device works again, or go on with another one: "
+            f"{resume_command(folder)} --backend ibm"
+        )
+        super().__init__(f"{reason} {remedy}")
+
+
+class Question(NamedTuple):
+    """A request for consent: its words, the cost in one line, and what to do where nobody can answer."""
+
+    text: str
+    cost: str
+    remedy: str
+
+
+class Console:
+    """Where a run's remarks and its question go."""
+
+    def tell(self, text: str) -> None:
+        tell(text)
+
+    def confirm(self, question: Question) -> None:
+        """Return only on a yes."""
+        try:
+            if inspect.isbuiltin(input):
+                # On standard error, so that standard output stays the result's.
+                tell(f"{question.text} [y/N]")
+                answer = input()
+            else:
+                # A notebook has its own `input`, whose box shows nothing but the prompt.
+                answer = input(f"{question.cost} {question.text} [y/N] ")
+        except (EOFError, OSError, RuntimeError):
+            raise InputError(f"Nothing was submitted: {question.remedy}") from None
+        if answer.strip().lower() not in ("y", "yes"):
+            raise RunError("Nothing was submitted, because the answer was not yes.")
+
+
 def tell(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
 
 
-def confirm() -> None:
-    """Ask on standard error, so that standard output stays the result's."""
-    tell("Submit to IBM? [y/N]")
-    try:
-        answer = input()
-    except (EOFError, OSError, RuntimeError):
-        raise InputError(
-            "Nothing was submitted: spending QPU time needs a confirmation. Add --yes, "
-            "or from Python pass backend=qagents.IBM(..., yes=True)."
-        ) from None
-    if answer.strip().lower() not in ("y", "yes"):
-        raise RunError("Nothing was submitted, because the answer was not yes.")
+def check_switches(**switches: bool) -> dict[str, bool]:
+    """Any text is true to Python, and `yes="no"` must not give consent."""
+    for name, value in switches.items():
+        if not isinstance(value, bool):
+            raise InputError(f"{name} must be True or False, not {value!r}.")
+    return switches
 
 
 def shown(folder: PathLike) -> str:

@@ -15,17 +15,28 @@ from qiskit.circuit import Parameter, ParameterVector
 from classical.checks import Floats, Ints
 
 MAX_EXECUTIONS = 10_000_000
-MAX_JOB_SHOTS = 100_000
 MAX_JOB_SECONDS = 10_800
-JOB_SECONDS = 2.0
+SUB_JOB_SECONDS = 2.0
+SUB_JOB_EXECUTIONS = 100_000
 # A further copy runs on worse qubits, so copies are added only until a circuit takes this long.
 WORTHWHILE_SECONDS = 0.25
 # About what one more row of values costs, counted in executions.
 ROW_COST = 20
 # The client rounds a twirled job up to whole randomisations. Multiples of this stay as they are.
 TWIRLED_SHOTS = 64
+MAX_RANDOMISATIONS = 32
 REGISTER = "copies"
 SPARE = -1
+
+
+class Limits(NamedTuple):
+    """The most shots of a circuit and the most circuits that a device takes at once."""
+
+    shots: int
+    circuits: int
+
+
+DEFAULT_LIMITS = Limits(100_000, 300)
 
 
 class Demand(NamedTuple):
@@ -57,15 +68,17 @@ class JobPlan(NamedTuple):
     """The estimated QPU time."""
     samples: int
     """The wanted shots of logical circuits that the job gives."""
+    sub_jobs: int = 1
+    """Into how many parts IBM is expected to split the job. `seconds` includes the overhead of each."""
 
     @property
     def executions(self) -> int:
         return self.shots * sum(len(layout.bindings) for layout in self.layouts.values())
 
 
-def plan_jobs(demands: Mapping[int, Demand], *, twirling: bool) -> list[JobPlan]:
+def plan_jobs(demands: Mapping[int, Demand], limits: Limits, *, twirling: bool) -> list[JobPlan]:
     trimmed = {number: _with_worthwhile_places(demand) for number, demand in demands.items()}
-    shots = _cheapest_shots(list(trimmed.values()), TWIRLED_SHOTS if twirling else 1)
+    shots = _cheapest_shots(list(trimmed.values()), TWIRLED_SHOTS if twirling else 1, limits.shots)
     slowest = max(demand.seconds for demand in trimmed.values())
     # Half of IBM's time limit leaves room for an estimate that is too low.
     rows_per_job = max(1, int(min(MAX_EXECUTIONS, MAX_JOB_SECONDS / 2 / slowest)) // shots)
@@ -79,20 +92,29 @@ def plan_jobs(demands: Mapping[int, Demand], *, twirling: bool) -> list[JobPlan]
                 room = rows_per_job
             jobs[-1][number] = Layout(places, rows[:room])
             rows, room = rows[room:], max(0, room - len(rows))
-    return list(_priced(jobs, shots, trimmed))
+    return list(_priced(jobs, shots, trimmed, limits, twirling=twirling))
 
 
 def _priced(
-    jobs: Sequence[Mapping[int, Layout]], shots: int, demands: Mapping[int, Demand]
+    jobs: Sequence[Mapping[int, Layout]],
+    shots: int,
+    demands: Mapping[int, Demand],
+    limits: Limits,
+    *,
+    twirling: bool,
 ) -> Iterator[JobPlan]:
     lacking = {number: demand.shots for number, demand in demands.items()}
+    randomisations = min(shots // TWIRLED_SHOTS, MAX_RANDOMISATIONS) if twirling else 1
     for layouts in jobs:
-        seconds, samples = JOB_SECONDS, 0
+        seconds, samples, rows = 0.0, 0, 0
         for number, layout in layouts.items():
+            rows += len(layout.bindings)
             seconds += shots * len(layout.bindings) * demands[number].seconds
             before, lacking[number] = lacking[number], layout.still_lacking(lacking[number], shots)
             samples += int((before - lacking[number]).sum())
-        yield JobPlan(shots, layouts, seconds, samples)
+        # IBM does not publish where it splits a job. The device's own limits are the best guide.
+        sub_jobs = math.ceil(max(rows * randomisations / limits.circuits, rows * shots / SUB_JOB_EXECUTIONS))
+        yield JobPlan(shots, layouts, seconds + SUB_JOB_SECONDS * sub_jobs, samples, sub_jobs)
 
 
 def _with_worthwhile_places(demand: Demand) -> Demand:
@@ -100,10 +122,10 @@ def _with_worthwhile_places(demand: Demand) -> Demand:
     return demand._replace(places=demand.places[:copies])
 
 
-def _cheapest_shots(demands: Sequence[Demand], step: int) -> int:
+def _cheapest_shots(demands: Sequence[Demand], step: int, max_shots: int) -> int:
     largest = max(int(demand.shots.max()) for demand in demands)
-    sizes = np.concatenate([largest / np.arange(1, 200), np.geomspace(1, MAX_JOB_SHOTS, 100)])
-    sizes = np.unique(np.minimum(np.ceil(sizes / step), MAX_JOB_SHOTS // step)).astype(np.int64) * step
+    sizes = np.concatenate([largest / np.arange(1, 200), np.geomspace(1, max_shots, 100)])
+    sizes = np.unique(np.minimum(np.ceil(sizes / step), max_shots // step)).astype(np.int64) * step
     cost = np.zeros(len(sizes))
     for demand in demands:
         wanted, repeats = np.unique(demand.shots, return_counts=True)

@@ -11,11 +11,10 @@ from qiskit import QuantumCircuit
 from qiskit.transpiler import Target
 
 from classical.checks import Floats, Ints
-from classical.errors import RunError
 
 # A copy may expect this many errors a shot: 1.25 times as many as the best copy, and 0.02 more.
 ERROR_RATIO, ERROR_SLACK = 1.25, 0.02
-MOST_EMBEDDINGS = 5_000
+MAX_EMBEDDINGS = 5_000
 SEARCH_STEPS = 1_000_000
 
 Uses = Mapping[tuple[str, tuple[int, ...]], int]
@@ -40,7 +39,7 @@ class Shape(NamedTuple):
 
 
 def placements(shape: Shape, target: Target) -> Ints:
-    """One row of physical qubits for each copy, best first. No qubit is in two rows."""
+    """One row of physical qubits for each copy, best first, if any fits. No qubit is in two rows."""
     circuit = shape.circuit
     uses = Counter(
         (gate.name, tuple(circuit.find_bit(q).index for q in gate.qubits)) for gate in circuit.data
@@ -59,10 +58,7 @@ def placements(shape: Shape, target: Target) -> Ints:
             candidates, {use: n for use, n in uses.items() if use[1][0] in part}, errors
         )
         options.append((part, candidates[:, part], scores))
-    copies = _best_first(options, circuit.num_qubits, target.num_qubits)
-    if not copies:
-        raise RunError("The device has too few working qubits for this circuit. Choose another device.")
-    return np.array(copies)
+    return np.array(_best_first(options, circuit.num_qubits, target.num_qubits), np.int64)
 
 
 def _best_first(options: list[tuple[list[int], Ints, Floats]], width: int, qubits: int) -> list[Ints]:
@@ -96,17 +92,15 @@ def _embeddings(part: rustworkx.PyDiGraph, device: rustworkx.PyDiGraph) -> list[
     )
     return [
         sorted(mapping, key=lambda qubit: part[mapping[qubit]])
-        for mapping in map(dict, itertools.islice(mappings, MOST_EMBEDDINGS))
+        for mapping in map(dict, itertools.islice(mappings, MAX_EMBEDDINGS))
     ]
 
 
 def _error_table(target: Target, name: str, width: int) -> Floats:
-    """−log of the gate's chance of success on each choice of qubits: infinite where it is missing or dead."""
+    """−log of the gate's chance of success on each choice of qubits: infinite where the target lacks it."""
     table = np.full((target.num_qubits,) * width, np.inf)
     for qubits, use in target.get(name, {}).items():
-        error = (use and use.error) or 0.0
-        if error < 1:
-            table[qubits] = -np.log1p(-error)
+        table[qubits] = -np.log1p(-use.error)
     return table
 
 

@@ -21,12 +21,12 @@ from ..running.requests import Task
 from ..running.transpiling import Cost, cost_of, for_simulator
 from .batch import Compiled, Group, Slot
 
-MOST_CIRCUITS = 6
-MOST_BINDINGS = 12
+MAX_CIRCUITS = 6
+MAX_BINDINGS = 12
 MODEL_SHOTS = 8192
-MOST_IDEAL_QUBITS = 16
+MAX_IDEAL_QUBITS = 16
 # Gates × amplitudes × trajectories: a few seconds of Aer.
-MOST_MODEL_WORK = 2e9
+MAX_MODEL_WORK = 2e9
 IMPOSSIBLE = 1e-14
 SOURCES = ("ideal", "device_model", "hardware", "uniform_noise")
 
@@ -49,6 +49,8 @@ class Quality(NamedTuple):
     scores: Mapping[str, Score]
     distributions: Mapping[str, Floats]
     """Of the first compared binding, which has the most shots."""
+    remark: str | None = None
+    """Why a source is missing, unless it is too large."""
 
 
 class Binding(NamedTuple):
@@ -75,45 +77,61 @@ class Evidence:
             order = np.argsort(-group.shots, kind="stable")
             kept = [
                 Binding({name: float(column[index]) for name, column in group.columns.items()}, own[index])
-                for index in order[_spread(len(order), MOST_BINDINGS)]
+                for index in order[_spread(len(order), MAX_BINDINGS)]
             ]
             circuit = self._circuits.setdefault(id(group.compiled), _Circuit(group.compiled, kept))
             circuit.shots += int(group.shots.sum())
             circuit.copies = max(circuit.copies, len({slot.qubits[0] for each in own for slot in each}))
 
-    def assess(self, target: Target) -> list[Quality]:
+    def assess(self, target: Target | None) -> list[Quality]:
+        """`target` is the device that gave all the shots, if one did."""
+        busiest = sorted(self._circuits.values(), key=lambda circuit: -circuit.shots)[:MAX_CIRCUITS]
         noise = functools.cache(functools.partial(noise_model, target))
-        busiest = sorted(self._circuits.values(), key=lambda circuit: -circuit.shots)[:MOST_CIRCUITS]
-        return [_assess(circuit, noise) for circuit in busiest]
+        return [_assess(circuit, target, noise) for circuit in busiest]
 
 
-def _assess(circuit: _Circuit, noise: Callable[[tuple[int, ...]], NoiseModel]) -> Quality:
+def _assess(
+    circuit: _Circuit, target: Target | None, noise: Callable[[tuple[int, ...]], NoiseModel]
+) -> Quality:
     logical, routed, shape, _ = circuit.compiled
     found = Quality(
         logical.name, circuit.shots, circuit.copies, cost_of(routed), len(circuit.bindings), {}, {}
     )
-    if max(logical.num_qubits, logical.num_clbits) > MOST_IDEAL_QUBITS:
+    if max(logical.num_qubits, logical.num_clbits) > MAX_IDEAL_QUBITS:
         return found
     rng, size = np.random.default_rng(0), 2**logical.num_clbits
-    ideal = functools.partial(ideal_distribution, for_simulator(logical))
-    rows = {
-        "ideal": [ideal(binding.values) for binding in circuit.bindings],
-        "hardware": [
-            _shares([slot.outcomes for slot in binding.slots], size) for binding in circuit.bindings
-        ],
-        "uniform_noise": [np.full(size, 1 / size)] * len(circuit.bindings),
-    }
+    rows: dict[str, list[Floats]] = {}
     amplitudes = 2**shape.circuit.num_qubits
-    if len(shape.circuit) * amplitudes * min(amplitudes, MODEL_SHOTS) * MOST_BINDINGS <= MOST_MODEL_WORK:
-        places = MOST_BINDINGS // len(circuit.bindings)
-        rows["device_model"] = [
-            _shares(_modelled(shape.circuit, binding, places, noise, rng), size)
-            for binding in circuit.bindings
-        ]
+    try:
+        ideal = functools.partial(ideal_distribution, for_simulator(logical))
+        rows = {
+            "ideal": [ideal(binding.values) for binding in circuit.bindings],
+            "hardware": [_shares([slot.outcomes for slot in each.slots], size) for each in circuit.bindings],
+            "uniform_noise": [np.full(size, 1 / size)] * len(circuit.bindings),
+        }
+        used = {tuple(slot.qubits.tolist()) for binding in circuit.bindings for slot in binding.slots}
+        if target is None or not all(_is_calibrated(shape.circuit, qubits, target) for qubits in used):
+            found = found._replace(remark="The saved calibration does not cover the qubits that ran it.")
+        elif len(shape.circuit) * amplitudes * min(amplitudes, MODEL_SHOTS) * MAX_BINDINGS <= MAX_MODEL_WORK:
+            places = MAX_BINDINGS // len(circuit.bindings)
+            rows["device_model"] = [
+                _shares(_modelled(shape.circuit, binding, places, noise, rng), size)
+                for binding in circuit.bindings
+            ]
+    except Exception as error:  # The shots are paid for, and no fault in a comparison may cost their result.
+        found = found._replace(remark=f"Its simulation failed ({type(error).__name__}: {error}).")
     sources = [source for source in SOURCES if source in rows]
     return found._replace(
         scores={source: _score(rows["ideal"], rows[source]) for source in sources},
         distributions={source: rows[source][0] for source in sources},
+    )
+
+
+def _is_calibrated(circuit: QuantumCircuit, qubits: tuple[int, ...], target: Target) -> bool:
+    """A resumed run may have used qubits that had no calibration when it began, or another routing."""
+    return len(qubits) == circuit.num_qubits and all(
+        tuple(qubits[circuit.find_bit(qubit).index] for qubit in gate.qubits) in target.get(gate.name, ())
+        for gate in circuit.data
     )
 
 

@@ -27,6 +27,9 @@ class Calls:
         self._unreplayed.discard(call)
         return call
 
+    def is_taken(self, call: int) -> bool:
+        return call in self._taken
+
     def take(self, call: int) -> None:
         self._taken.add(call)
 

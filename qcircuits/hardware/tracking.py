@@ -1,142 +1,190 @@
 """A job's life at IBM: submitted once, found again by its tag, and saved as soon as it ends."""
 
 import contextlib
+import math
 import time
-from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
 
 import numpy as np
 from qiskit import QuantumCircuit
 
 from classical.checks import Floats
-from classical.errors import RunError
+from classical.errors import InputError, RunError
 from classical.progress import progress
 
-from .client import Client, UnreachableError
-from .journal import CANCELLED, DONE, FAILED, LOST, TIMED_OUT, UNSENT, Job, Outcome, Setup
+from .client import ONLINE, QUEUED, RETIRED, RUNNING, Client, RemoteJob
+from .devices import Device
+from .journal import CANCELLED, DONE, EMPTY, FAILED, LOST, SURPLUS, TIMED_OUT, UNSENT, Job, Outcome, Setup
+from .messages import DeviceError
 from .packing import REGISTER, unpacked_outcomes
+from .transport import Submission, UnreachableError
 
 Value = TypeVar("Value")
 Pub = tuple[QuantumCircuit, Floats]
 FIRST_POLL_SECONDS, LAST_POLL_SECONDS = 0.2, 10.0
 OUTAGE_SECONDS = 30.0
-# A job that was only just accepted may be missing from the search for a moment.
-SEARCH_LAG_SECONDS = 5.0
-RAN_TOO_LONG = 1305
-# Of several jobs with one tag, the one that has come furthest is kept.
-PREFERENCE = {"DONE": 0, "RUNNING": 1, "ERROR": 3, "CANCELLED": 4}
+# A job that was only just accepted may be missing from the search for a moment, and so may a result.
+SEARCH_LAG_SECONDS = 20.0
+# Of several jobs with one tag, which format 1 could have, the one that has come furthest is kept.
+PREFERENCE = {DONE: 0, RUNNING: 1, FAILED: 3, TIMED_OUT: 3, CANCELLED: 4}
 WAITING = 2
-ENDED = ("DONE", "ERROR", "CANCELLED")
 
 
-def submit(client: Client, job: Job, pubs: Sequence[Pub], setup: Setup, cap: int) -> None:
-    """Send a job whose tag is on disk already. IBM stops it after `cap` QPU seconds."""
+def polls(seconds: float) -> Iterator[None]:
+    """Yields at once, and then after growing pauses until so many seconds have passed."""
+    start, slept, pause = time.monotonic(), 0.0, FIRST_POLL_SECONDS
+    yield
+    while (left := seconds - max(slept, time.monotonic() - start)) > 0:
+        time.sleep(min(pause, left))
+        slept, pause = slept + pause, min(1.5 * pause, LAST_POLL_SECONDS)
+        yield
+
+
+def submit(device: Device, job: Job, pubs: Sequence[Pub], setup: Setup) -> None:
+    """Send a job whose tag and time limit are on disk already. It is sent again only if IBM refused it."""
     from qiskit_ibm_runtime.executor_sampler import Sampler
 
     options = {
-        "max_execution_time": cap,
+        "max_execution_time": job.time_limit,
         "environment": {"job_tags": ["qagents", job.tag]},
-        "dynamical_decoupling": {"enable": setup.dynamical_decoupling, "sequence_type": "XY4"},
+        "dynamical_decoupling": {
+            "enable": setup.dynamical_decoupling,
+            "sequence_type": "XY4",
+            # Or else every unused qubit gets pulses too, calibrated or not.
+            "skip_reset_qubits": True,
+        },
         "twirling": {"enable_gates": setup.twirling, "enable_measure": setup.twirling},
     }
+    submission = Submission()
     try:
-        sent = client.ask(
-            lambda: Sampler(client.backend, options=options).run(pubs, shots=job.plan.shots), is_transfer=True
+        name = device.client.submit(
+            lambda: Sampler(device.backend, options=options).run(pubs, shots=job.plan.shots),
+            job.tag,
+            submission,
         )
-    except RunError:
-        # The job may have arrived although its answer did not. If it is not found, a resume looks again.
-        if not _find(client, job):
+    except (InputError, RunError):
+        if not submission.may_have_arrived:
+            job.record_outcome(Outcome(UNSENT))
             raise
-    else:
-        job.record_id(sent.job_id())
+        # If the search does not show it either, it stays outstanding, and a resume looks again.
+        if not (found := _find(device.client, job)):
+            raise
+        name = found[0].id
+    job.record_id(name)
 
 
 def follow(client: Client, job: Job) -> Outcome:
-    """Wait until the job ends, cancel its duplicates, and record its outcome."""
-    pause = FIRST_POLL_SECONDS
-    with progress(f"Waiting for {client.backend.name}", None):
-        while found := _find(client, job):
-            (kept, status), *others = found
-            cancelled = [client.cancel(other) for other, state in others if state not in ENDED]
-            # A duplicate that could not be cancelled has just ended, and may have been charged.
-            if status in ENDED and all(cancelled):
-                return _record(client, job, kept, [other for other, _ in others])
-            time.sleep(pause)
-            pause = min(1.5 * pause, LAST_POLL_SECONDS)
-    outcome = Outcome(UNSENT) if job.id is None else Outcome(LOST, job.plan.seconds, job.id)
-    job.record_outcome(outcome)
-    return outcome
+    """Wait until the job ends, and record its outcome. One that has been replaced is cancelled."""
+    device_state = ONLINE
+    with progress(f"Waiting for {job.device}", None):
+        for _ in polls(math.inf):
+            if not (found := _find(client, job)):
+                outcome = Outcome(UNSENT if job.id is None else LOST, job.id)
+                job.record_outcome(outcome)
+                return outcome
+            if job.id is None:
+                job.record_id(found[0].id)
+            if all(each.has_ended for each in found):
+                break
+            for each in found if job.is_replaced else found[1:]:
+                if not each.has_ended:
+                    client.cancel(each)
+            if found[0].state == QUEUED and not job.is_replaced:
+                device_state = _watch_device(client, job, device_state)
+    return _record(client, job, found)
+
+
+def review(client: Client, job: Job) -> None:
+    """Follow a job that is outstanding, or that ended without shots and has turned up after all."""
+    if job.state in (UNSENT, LOST, EMPTY):
+        found = _patiently(lambda: states(client, job))
+        if found and (job.state != EMPTY or _shots(client, job, found[0])):
+            job.reopen(found[0].id)
+    if job.outcome is None:
+        follow(client, job)
+
+
+def read_usage(client: Client, job: Job) -> None:
+    """Set the `usage` of a job that has ended, if IBM has its final figure. Nothing is saved."""
+    if job.usage is not None or job.state in (None, UNSENT):
+        return
+    unconfirmed, job.unconfirmed_usage = job.unconfirmed_usage, None
+    with contextlib.suppress(RunError):
+        if not (found := states(client, job)):
+            job.unconfirmed_usage = unconfirmed
+            return
+        if job.budget is None:
+            job.time_limit = found[0].time_limit or job.time_limit
+        total = 0.0
+        for each in found:
+            if not each.has_ended or (seconds := client.final_usage(each)) is None:
+                return
+            total += max(seconds, job.time_limit) if each.state == TIMED_OUT else seconds
+        job.usage = total
 
 
 def cancel(client: Client, job: Job) -> int:
     """Cancel whatever still waits or runs under the job's tag. Returns how many jobs that were."""
-    return sum(client.cancel(each) for each, status in states(client, job) if status not in ENDED)
+    return sum(client.cancel(each) for each in states(client, job) if not each.has_ended)
 
 
-def states(client: Client, job: Job) -> list[tuple[Any, str]]:
-    """IBM's jobs with this job's tag, each with its status, and the one to keep first."""
-    found = [(each, client.ask(each.status)) for each in client.tagged(job.tag, job.id)]
-    return sorted(
-        found,
-        key=lambda pair: (PREFERENCE.get(pair[1], WAITING), pair[0].job_id() != job.id, pair[0].job_id()),
-    )
+def states(client: Client, job: Job) -> list[RemoteJob]:
+    """IBM's jobs with this job's tag, the one to keep first."""
+    found = client.jobs(job.tag, job.id)
+    return sorted(found, key=lambda each: (PREFERENCE.get(each.state, WAITING), each.id != job.id, each.id))
 
 
-def _find(client: Client, job: Job) -> list[tuple[Any, str]]:
-    if found := _patiently(lambda: states(client, job)):
-        return found
-    time.sleep(SEARCH_LAG_SECONDS)
-    return _patiently(lambda: states(client, job))
+def _find(client: Client, job: Job) -> list[RemoteJob]:
+    searches = (_patiently(lambda: states(client, job)) for _ in polls(SEARCH_LAG_SECONDS))
+    return next(filter(None, searches), [])
 
 
 def _patiently(question: Callable[[], Value]) -> Value:
-    deadline = time.monotonic() + OUTAGE_SECONDS
-    while time.monotonic() < deadline:
-        with contextlib.suppress(UnreachableError):
+    for _ in polls(OUTAGE_SECONDS):
+        try:
             return question()
-        time.sleep(OUTAGE_SECONDS / 10)
-    return question()
+        except UnreachableError as error:
+            last = error
+    raise last
 
 
-def _record(client: Client, job: Job, kept: Any, duplicates: Sequence[Any]) -> Outcome:
-    arrays: dict[str, np.ndarray] = {}
-    for index, each in enumerate([kept, *duplicates]):
-        if each.status() == "DONE":
-            prefix = f"duplicate_{index}" if index else "outcomes"
-            arrays |= {f"{prefix}_{number}": array for number, array in _fetch(client, job, each).items()}
-    state = {"DONE": DONE, "CANCELLED": CANCELLED}.get(kept.status(), FAILED)
-    outcome = Outcome(
-        state=TIMED_OUT if kept._reason_code == RAN_TOO_LONG else state,
-        seconds=sum(_charge(client, each, job.plan.seconds) for each in (kept, *duplicates)),
-        id=kept.job_id(),
-        reason=client.redacted(kept._reason or ""),
-        duplicates=len(duplicates),
-    )
+def _watch_device(client: Client, job: Job, known: str) -> str:
+    """The state of the device that the job waits for. A change for the worse is told."""
+    status = _patiently(lambda: client.status(job.device))
+    if status.state == RETIRED:
+        raise DeviceError(
+            f"{job.device} is retired, and job {job.id} still waits for it.", job.folder.parents[1]
+        )
+    if status.state not in (ONLINE, known):
+        client.tell(f"{job.device} is {status}. The job waits until it runs again, which costs nothing.")
+    return status.state
+
+
+def _record(client: Client, job: Job, found: Sequence[RemoteJob]) -> Outcome:
+    kept, arrays = found[0], {}
+    state = kept.state
+    if state == DONE:
+        shots = next(filter(None, (_shots(client, job, kept) for _ in polls(SEARCH_LAG_SECONDS))), {})
+        arrays = {f"outcomes_{number}": array for number, array in shots.items()}
+        state = EMPTY if not shots else SURPLUS if job.is_replaced else DONE
+    for index, duplicate in enumerate(found[1:], 1):
+        arrays |= {f"duplicate_{index}_{n}": array for n, array in _shots(client, job, duplicate).items()}
+    outcome = Outcome(state, kept.id, kept.reason)
     job.record_outcome(outcome, arrays)
     return outcome
 
 
-def _fetch(client: Client, job: Job, remote: Any) -> dict[int, np.ndarray]:
-    result = _patiently(lambda: client.ask(remote.result, is_transfer=True))
-    registers = [pub.data[REGISTER] for pub in result or ()]
+def _shots(client: Client, job: Job, remote: RemoteJob) -> dict[int, np.ndarray]:
+    """The outcomes of each circuit, or none if IBM's result is missing or not whole."""
+    registers = _patiently(lambda: client.result(remote, REGISTER)) if remote.state == DONE else []
     expected = [(len(layout.bindings), job.plan.shots) for layout in job.plan.layouts.values()]
     if [bits.array.shape[:-1] for bits in registers] != expected:
-        raise RunError(f"IBM's result of job {remote.job_id()} is missing, or not whole. Try again later.")
+        return {}
     return {
         number: unpacked_outcomes(bits.array, layout, bits.num_bits // len(layout.places))
         for (number, layout), bits in zip(job.plan.layouts.items(), registers, strict=True)
     }
-
-
-def _charge(client: Client, remote: Any, estimate: float) -> float:
-    """IBM's figure. While that is not final, a job that ran counts at least its estimate."""
-    usage: dict[str, Any] = {}
-    with contextlib.suppress(RunError):
-        usage = client.ask(remote.metrics).get("usage") or {}
-    seconds = usage.get("qpu_charge_time_seconds")
-    if seconds is not None and usage.get("status", "pending") != "pending":
-        return float(seconds)
-    return max(float(seconds or 0), 0.0 if remote.status() == "CANCELLED" else estimate)
 
 
 def failure(outcome: Outcome) -> RunError:
@@ -146,7 +194,9 @@ def failure(outcome: Outcome) -> RunError:
         FAILED: f"{name} failed: {reason}. A new job can take its place.",
         CANCELLED: f"{name} was cancelled. A new job can take its place.",
         TIMED_OUT: f"{name} timed out at its cap of QPU time. A new job needs a larger --budget.",
-        LOST: f"{name} is no longer known to IBM. A new job can take its place.",
+        EMPTY: f"{name} is done, but IBM's result is empty or not whole. Resuming asks for it again, and "
+        "then offers a new job in its place.",
+        LOST: f"{name} is no longer known to IBM, and counts at its time limit. A new job can replace it.",
         UNSENT: "The job did not reach IBM. A new job can take its place.",
     }
     return RunError(texts[outcome.state])

@@ -74,11 +74,23 @@ class Executor(Protocol):
         """For each task, outcomes of shape (bindings, shots) whose bit k is classical bit k."""
 
 
+@dataclass
+class Tally:
+    """The shots that a runner has handed out, and how many of them its caller dropped as invalid."""
+
+    shots: int = 0
+    dropped: int = 0
+
+
 class Provider(ABC):
     """A backend that keeps state between calls, such as a budget, and makes an executor for each."""
 
+    is_rehearsal = False
+    """Whether requests are only being priced, and get stand-in shots."""
+
     @abstractmethod
-    def executor(self, seed: int) -> Executor: ...
+    def executor(self, seed: int, tally: Tally) -> Executor:
+        """`tally` is the runner's, for a backend that reports on its quality."""
 
 
 def checked_task(request: Request, executor: Executor) -> Task:

@@ -12,8 +12,9 @@ from qiskit.providers import BackendV2
 from classical.checks import Ints, one_of, resolve_seed
 from classical.errors import InputError
 
-from ..hardware import LEAST_BUSY, is_hardware
-from .requests import Executor, Provider, Request, checked_task
+from ..hardware import ANY_DEVICE, is_hardware
+from .any_backend import BackendExecutor, RemoteBackend, is_remote
+from .requests import Executor, Provider, Request, Tally, checked_task
 from .transpiling import Cost, cost_of, for_simulator
 
 Backend: TypeAlias = str | BackendV2 | Provider
@@ -34,8 +35,9 @@ class Runner:
 
     def __init__(self, backend: Backend = "aer", *, seed: int | None = None) -> None:
         self.seed = resolve_seed(seed)
-        self.executor = executor_for(backend, self.seed)
-        self.shots = 0
+        self._tally = Tally()
+        self.executor = executor_for(backend, self.seed, self._tally)
+        self.is_rehearsal = isinstance(backend, Provider) and backend.is_rehearsal
         # A stream of its own, so that callers may use the same seed for their own generators.
         self._rng = np.random.default_rng([self.seed, *b"shots"])
 
@@ -52,9 +54,8 @@ class Runner:
         return self.executor.queued
 
     @property
-    def is_rehearsal(self) -> bool:
-        """Whether requests are only being priced, and get stand-in shots."""
-        return getattr(self.executor, "is_rehearsal", False)
+    def shots(self) -> int:
+        return self._tally.shots
 
     @property
     def jobs(self) -> int:
@@ -64,13 +65,12 @@ class Runner:
         """For each request, outcomes of shape (bindings, shots), from as few jobs as the backend allows."""
         tasks = [checked_task(request, self.executor) for request in requests]
         outcomes = self.executor.execute(tasks, self._rng)
-        self.shots += sum(codes.size for codes in outcomes)
+        self._tally.shots += sum(codes.size for codes in outcomes)
         return outcomes
 
     def note_dropped(self, shots: int) -> None:
         """Tell a backend that reports on its quality how many shots were invalid."""
-        if hasattr(self.executor, "dropped"):
-            self.executor.dropped += shots
+        self._tally.dropped += shots
 
     def sample(
         self, circuit: QuantumCircuit, shots: int, values: Mapping[str, ArrayLike] | None = None
@@ -93,13 +93,15 @@ def circuit_cost(circuit: QuantumCircuit, runner: Runner | None) -> Cost:
     return cost_of(for_simulator(circuit) if runner is None else runner.executor.transpile(circuit))
 
 
-def executor_for(backend: Backend, seed: int) -> Executor:
+def executor_for(backend: Backend, seed: int, tally: Tally) -> Executor:
     if isinstance(backend, Provider):
-        return backend.executor(seed)
+        return backend.executor(seed, tally)
     if is_hardware(backend):
         from ..hardware.ibm import IBM
 
-        return IBM(backend).executor(seed)
+        return IBM(backend).executor(seed, tally)
+    if is_remote(backend):
+        return RemoteBackend(backend).executor(seed, tally)
     return _other_executor(backend)
 
 
@@ -107,7 +109,6 @@ def _other_executor(backend: str | BackendV2) -> Executor:
     from qiskit_aer import AerSimulator
 
     from .aer import AerExecutor
-    from .any_backend import BackendExecutor
     from .device_model import DeviceModelExecutor, device_model, device_models
 
     if isinstance(backend, str):
@@ -116,7 +117,7 @@ def _other_executor(backend: str | BackendV2) -> Executor:
         if backend == EXACT:
             raise InputError("The backend exact is the closed form, which runs no circuit. Use aer here.")
         if backend not in device_models():
-            one_of("backend", backend, ["aer", EXACT, LEAST_BUSY, "ibm_NAME", *device_models()])
+            one_of("backend", backend, ["aer", EXACT, ANY_DEVICE, "ibm_NAME", *device_models()])
         return DeviceModelExecutor(device_model(backend))
     if isinstance(backend, AerSimulator):
         return AerExecutor(backend)

@@ -1,5 +1,6 @@
 """Commands and Python calls on hardware: IBM's real client against the loopback server."""
 
+import dataclasses
 import io
 import json
 import logging
@@ -12,51 +13,16 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from hardware_runs import AMPLIFY, RUN, TWO_JOBS, amplify, interrupted, stop_at
 from ibm_server import CANCELLED, COMPLETED, FAILED, FREE, HANG_UP, PAID, QUEUED, TOKEN
 
 import qagents
 from qagents.runs import Result
-from qcircuits.hardware import client, tracking
+from qcircuits.hardware import tracking, transport
 from qcircuits.hardware.journal import Journal
 
-AMPLIFY = "amplify --actions 3 --marked 1 --probability 0.8 --shots 600 --backend ibm"
-RUN = f"{AMPLIFY} --yes --out run --json"
-TWO_JOBS = (
-    "assign --case I --method approach1,approach2 --runs 1 --dt 0.5 --shots 1 --seed 3 --backend ibm --json"
-)
 REAL_REPORT = Result.report
-
-
-@pytest.fixture(autouse=True)
-def _quick(monkeypatch):
-    """Drawing reports, and the client's pauses between its retries, would take most of the time."""
-    monkeypatch.setattr(Result, "report", lambda self: "report")
-    monkeypatch.setattr("urllib3.Retry.sleep", lambda *_: None)
-
-
-def amplify(backend, **options):
-    return qagents.amplify(3, [1], probability=0.8, **{"shots": 600, "seed": 1, **options}, backend=backend)
-
-
-def stop_at(patch, name, call=1):
-    """Press Ctrl-C in place of that call of a step of tracking."""
-    real, calls = getattr(tracking, name), iter(range(1, 99))
-
-    def step(*arguments):
-        if next(calls) == call:
-            raise KeyboardInterrupt
-        return real(*arguments)
-
-    patch.setattr(tracking, name, step)
-
-
-def interrupted(cli, words, name="follow", call=1):
-    with pytest.MonkeyPatch.context() as patch:
-        stop_at(patch, name, call)
-        finished = cli(words)
-    assert finished.status not in (0, 2), finished.err
-    assert "qagents jobs resume" in finished.err
-    return finished
+pytestmark = pytest.mark.usefixtures("quick")
 
 
 # Before spending
@@ -282,7 +248,8 @@ def test_a_silent_server_does_not_hang_the_run(ibm, cli, monkeypatch):
 
     def fall_silent(method, path):
         if method == "POST" and path == "/jobs":
-            monkeypatch.setattr(client, "ANSWER_SECONDS", 0.2)
+            monkeypatch.setattr(transport, "ANSWER_SECONDS", 0.2)
+            monkeypatch.setattr(tracking, "OUTAGE_SECONDS", 0.1)
         return ibm.jobs and release.wait(60) and (404, {})
 
     ibm.before = fall_silent
@@ -307,9 +274,10 @@ def test_a_job_that_the_search_shows_late_is_not_sent_again(ibm, cli):
 
 
 @pytest.mark.parametrize("second", [QUEUED, COMPLETED])
-def test_duplicates_are_cancelled_or_else_counted(ibm, cli, second):
-    ibm.answers, ibm.endings = [502], [COMPLETED, second]
-    data = cli(RUN).json
+def test_duplicates_of_an_earlier_release_are_cancelled_or_else_counted(ibm, cli, second):
+    interrupted(cli, RUN)
+    ibm.jobs.append(dataclasses.replace(ibm.jobs[0], id="job-1", state=second))
+    data = cli("jobs resume run").json
     assert [job.state for job in ibm.jobs] == [COMPLETED, CANCELLED if second == QUEUED else COMPLETED]
     assert data["hardware"]["qpu_seconds"] == sum(map(ibm.seconds, ibm.jobs))
     assert len(np.load("run/jobs/0001/outcome.npz")) == 1 + (second == COMPLETED)
@@ -373,8 +341,7 @@ def test_each_fault_gets_a_plain_message_without_the_token(
     assert len(ibm.jobs) == (fault in ("failed", "cancelled"))
     assert TOKEN not in finished.out + finished.err
     assert not any(TOKEN.encode() in path.read_bytes() for path in Path().rglob("*") if path.is_file())
-    # Where the server itself repeats the token, the client's own debug log shows that answer.
-    assert fault in ("bad token", "failed") or TOKEN not in caplog.text
+    assert TOKEN not in caplog.text
 
 
 def test_ibm_is_the_least_busy_device_that_is_online(ibm):

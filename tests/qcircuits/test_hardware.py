@@ -11,13 +11,13 @@ from classical.errors import InputError, RunError
 from classical.pool import Pool, take
 from qcircuits import grover_circuit, pair_circuit
 from qcircuits.hardware import packing
+from qcircuits.hardware.batch import Compiled
 from qcircuits.hardware.calibration import Calibration
 from qcircuits.hardware.ibm import IBM
 from qcircuits.hardware.packing import SPARE, Demand, Layout, packed_circuit, plan_jobs
-from qcircuits.hardware.placing import Shape, placements
+from qcircuits.hardware.placing import placements
 from qcircuits.running import Request, Runner
 from qcircuits.running.device_model import device_model
-from qcircuits.running.transpiling import for_device
 
 
 def coins(count):
@@ -39,10 +39,10 @@ def constant():
 @pytest.mark.parametrize("device", ["fake_kingston", "fake_miami", "fake_brisbane"])
 def test_copies_are_disjoint_native_and_on_good_qubits(device):
     real = device_model(device).target
-    target = Calibration.of(device_model(device)).target()
+    calibration = Calibration.of(device_model(device))
     for circuit, least in ((pair_circuit(), 8), (grover_circuit(8, [1]), 2)):
-        shape = Shape.of(for_device(circuit, target, device))
-        places = placements(shape, target)
+        shape = Compiled.of(circuit, calibration, device).shape
+        places = placements(shape, calibration.target)
         assert len(places) >= least
         assert len(set(places.ravel())) == places.size
         layout = Layout(places, np.zeros((1, len(places)), int))
@@ -76,12 +76,13 @@ def test_plans_cover_the_demand_within_the_limits(wishes, seconds, twirling):
         number: Demand(np.array(shots), np.arange(copies)[:, None], seconds)
         for number, (shots, copies) in enumerate(wishes)
     }
-    plans = plan_jobs(demands, twirling=twirling)
+    plans = plan_jobs(demands, packing.DEFAULT_LIMITS, twirling=twirling)
     given_shots = {number: np.zeros(len(demand.shots), int) for number, demand in demands.items()}
     for plan in plans:
         assert plan.executions <= 10_000_000
         assert plan.shots <= 100_000
-        assert plan.seconds == pytest.approx(2 + seconds * plan.executions)
+        assert plan.seconds == pytest.approx(2 * plan.sub_jobs + seconds * plan.executions)
+        assert plan.sub_jobs >= sum(len(layout.bindings) for layout in plan.layouts.values()) / 300
         assert plan.seconds < 3 * 3600
         assert not (twirling and plan.shots % 64)
         for number, layout in plan.layouts.items():
@@ -113,7 +114,7 @@ def test_every_request_gets_its_own_shots_from_one_job(ibm, fits, options):
 
 def test_work_beyond_the_limit_is_split_and_no_shot_is_given_twice(ibm, monkeypatch):
     monkeypatch.setattr(packing, "MAX_EXECUTIONS", 200)
-    monkeypatch.setattr(packing, "MAX_JOB_SHOTS", 100)
+    monkeypatch.setattr(Calibration, "limits", packing.Limits(100, 300))
     hardware = IBM(yes=True)
     codes = Runner(hardware, seed=0).sample(coins(8), 250, {"a": np.full((2, 8), np.pi / 2)})
     assert len(ibm.jobs) > 1
@@ -131,7 +132,7 @@ def test_a_circuit_outside_the_isa_is_never_sent(ibm, monkeypatch):
 
 def test_the_server_fails_a_circuit_outside_the_isa(ibm, monkeypatch):
     monkeypatch.setattr("qcircuits.hardware.batch.placements", lambda *_: np.array([[0, 15]]))
-    monkeypatch.setattr("qcircuits.hardware.ibm.check_native", lambda *_: None)
+    monkeypatch.setattr("qcircuits.hardware.run.check_native", lambda *_: None)
     with pytest.raises(RunError, match="not in the ISA"):
         Runner(IBM(yes=True)).sample(pair_circuit(), 10, {"gamma": 1.0})
 

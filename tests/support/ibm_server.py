@@ -35,10 +35,12 @@ MAX_EXECUTIONS = 10_000_000
 
 COMPLETED = {"status": "Completed"}
 QUEUED = {"status": "Queued"}
+RUNNING = {"status": "Running"}
 CANCELLED = {"status": "Cancelled"}
 FAILED = {"status": "Failed", "reason": "The control system stopped", "reason_code": 1517}
 TOO_LONG = {"status": "Cancelled", "reason": "Ran too long", "reason_code": 1305}
 HANG_UP = "hang up"
+IDLE = ("barrier", "delay")
 
 
 def model_of(device):
@@ -62,7 +64,17 @@ class Job:
     request: dict
     instance: str
     state: dict
+    slowdown: float = 1.0
+    usage_lag: float = 0
+    """For how many more questions its usage is pending."""
+    search_lag: float = 0
+    """How many more searches miss it."""
+    result_lag: float = 0
+    """How many more times its result is empty."""
+    has_started: bool = False
     results: str | None = None
+    shots: list = field(default_factory=list)
+    """The measured bits of each circuit, once its result has been asked for."""
 
     @functools.cached_property
     def program(self):
@@ -71,6 +83,21 @@ class Job:
     @property
     def executions(self):
         return self.program.shots * sum(math.prod(item.shape) for item in self.program.items)
+
+    @property
+    def full_seconds(self):
+        """The QPU time that it needs: 2 s for each sub-job, and the repetition delay for each execution."""
+        device = json.loads(device_file(self.request["backend"], "conf"))
+        circuits = sum(math.prod(item.shape) for item in self.program.items)
+        overhead = 2 * math.ceil(circuits / device["max_experiments"])
+        return self.slowdown * (overhead + (device["default_rep_delay"] + 100) * 1e-6 * self.executions)
+
+    @property
+    def qubits(self):
+        """Each set of qubits that a gate acts on."""
+        circuits = [item.circuit for item in self.program.items]
+        gates = [(each, gate) for each in circuits for gate in each.data if gate.name not in IDLE]
+        return {tuple(circuit.find_bit(qubit).index for qubit in gate.qubits) for circuit, gate in gates}
 
     def violation(self):
         target = model_of(self.request["backend"]).target
@@ -87,8 +114,22 @@ class IBMServer:
     devices: dict = field(default_factory=lambda: {"ibm_guadalupe": 1, "ibm_kingston": 9})
     """The length of each device's queue."""
     offline: set = field(default_factory=set)
+    paused: set = field(default_factory=set)
+    """Devices that accept jobs and run none."""
+    retired: set = field(default_factory=set)
+    """Devices of which only their jobs are left."""
+    edit_properties: object = None
+    """Called with a device's calibration, which it may change."""
     instances: list = field(default_factory=lambda: [PAID, FREE])
     allowance: float = 600
+    usage: dict | None = None
+    """The instance's usage, in place of the one that follows from `allowance`."""
+    in_resource_units: bool = False
+    """Whether a job's usage comes without seconds."""
+    usage_lag: float = 0
+    search_lag: float = 0
+    result_lag: float = 0
+    """These three, and `slowdown`, are given to each new `Job`."""
     noisy: bool = False
     slowdown: float = 1.0
     """How many times the usual QPU time a job takes."""
@@ -96,8 +137,11 @@ class IBMServer:
     """The states of the next jobs. Later ones complete."""
     answers: list = field(default_factory=list)
     """What the next accepted submissions get instead of a job id: an HTTP status, or `HANG_UP`."""
+    rejections: list = field(default_factory=list)
+    """The same, for the next submissions, which then make no job."""
     before: object = None
-    """Called with each request's method and path. What it returns replaces the answer."""
+    """Called with each request's method and path. What it returns replaces the answer: a status, a body,
+    and perhaps headers."""
     jobs: list = field(default_factory=list)
 
     def __enter__(self):
@@ -126,11 +170,20 @@ class IBMServer:
             "HOME": str(home),
             "USERPROFILE": str(home),
             "no_proxy": "*",
+            # Or else the client inspects its stack at each request, which is slow.
+            "USAGE_DATA_OPT_OUT": "True",
         }
 
     def seconds(self, job):
-        ran = job.state in (COMPLETED, TOO_LONG)
-        return min(self.slowdown * (2 + 0.00035 * job.executions), job.request["cost"]) if ran else 0
+        """What the job is charged in the end, if it stays as it is. One that is stopped has run half."""
+        if job.state == TOO_LONG:
+            return job.request["cost"]
+        share = 1 if job.state == COMPLETED else 0.5 if job.has_started else 0
+        return min(share * job.full_seconds, job.request["cost"])
+
+    def finish(self, job):
+        """Let a job run to its end, or to its time limit."""
+        job.state = TOO_LONG if job.full_seconds > job.request["cost"] else COMPLETED
 
     def answer(self, method, path, query, body, instance):
         if self.before and (replacement := self.before(method, path)):
@@ -178,8 +231,8 @@ class IBMServer:
         }
 
     def _usage(self, instance, **_):
-        if instance == PAID:
-            return 200, {}
+        if self.usage is not None or instance == PAID:
+            return 200, self.usage or {}
         used = 600 - self.allowance + sum(map(self.seconds, self.jobs))
         return 200, {
             "usage_limit_seconds": 600,
@@ -188,34 +241,42 @@ class IBMServer:
         }
 
     def _devices(self, **_):
+        def status(name):
+            return "offline" if name in self.offline else "paused" if name in self.paused else "online"
+
         return 200, {
             "devices": [
-                {
-                    "name": name,
-                    "status": {"name": "offline" if name in self.offline else "online"},
-                    "queue_length": queue,
-                }
+                {"name": name, "status": {"name": status(name)}, "queue_length": queue}
                 for name, queue in self.devices.items()
+                if name not in self.retired
             ]
         }
 
     def _device(self, name, part, **_):
+        if name in self.retired:
+            return 404, {}
         if part == "status":
             online = name not in self.offline
-            status = "active" if online else "maintenance"
+            status = "maintenance" if not online else "internal" if name in self.paused else "active"
             return 200, {"state": online, "status": status, "length_queue": self.devices[name]}
-        if part == "properties":
+        if part == "configuration":
+            return 200, {**json.loads(device_file(name, "conf")), "backend_name": name}
+        if self.edit_properties is None:
             return 200, device_file(name, "props")
-        return 200, {**json.loads(device_file(name, "conf")), "backend_name": name}
+        self.edit_properties(properties := json.loads(device_file(name, "props")))
+        return 200, properties
 
     def _submit(self, body, instance, **_):
+        request = {"cost": 10_800, **json.loads(body)}
+        if self.rejections or request["backend"] in self.retired:
+            return self.rejections.pop(0) if self.rejections else 404, {}
         state = self.endings.pop(0) if self.endings else COMPLETED
-        job = Job(f"job-{len(self.jobs)}", json.loads(body), instance, state)
-        job.request.setdefault("cost", math.inf)
+        lags = self.usage_lag, self.search_lag, self.result_lag
+        job = Job(f"job-{len(self.jobs)}", request, instance, state, self.slowdown, *lags, state == RUNNING)
         if reason := job.violation():
             job.state = {**FAILED, "reason": reason}
-        elif state == COMPLETED and self.seconds(job) == job.request["cost"]:
-            job.state = TOO_LONG
+        elif state == COMPLETED:
+            self.finish(job)
         self.jobs.append(job)
         if self.answers:
             return self.answers.pop(0), {}
@@ -224,6 +285,9 @@ class IBMServer:
     def _search(self, query, instance, **_):
         tags = set(query.get("tags", []))
         found = [job for job in self.jobs if job.instance == instance and tags <= set(job.request["tags"])]
+        for job in found:
+            job.search_lag -= 1
+        found = [job for job in found if job.search_lag < 0]
         return 200, {"jobs": [self._view(job) for job in reversed(found)], "count": len(found)}
 
     def _job(self, name, part, **_):
@@ -231,16 +295,28 @@ class IBMServer:
         if job is None:
             return 404, {}
         if part == "cancel":
-            if job.state != QUEUED:
+            if job.state not in (QUEUED, RUNNING):
                 return 409, {}
             job.state = CANCELLED
         if part == "metrics":
-            return 200, {"usage": {"status": "complete", "qpu_charge_time_seconds": self.seconds(job)}}
+            return 200, {"usage": self._job_usage(job)}
         if part == "results":
+            job.result_lag -= 1
+            if job.result_lag >= 0:
+                return 200, ""
             if job.state == COMPLETED and job.results is None:
                 job.results = self._run(job)
             return 200, job.results or ""
         return 200, self._view(job)
+
+    def _job_usage(self, job):
+        job.usage_lag -= 1
+        if job.usage_lag >= 0 or job.state in (QUEUED, RUNNING):
+            return {"status": "pending", "qpu_charge_time_seconds": 0}
+        if self.in_resource_units:
+            return {"status": "complete", "value": self.seconds(job) / 4}
+        # The seconds of a job that was stopped at its time limit may be left out of the figure.
+        return {"status": "complete", "qpu_charge_time_seconds": self.seconds(job) * (job.state != TOO_LONG)}
 
     def _view(self, job):
         return {
@@ -249,6 +325,7 @@ class IBMServer:
             "program": {"id": job.request["program_id"]},
             "tags": job.request.get("tags"),
             "state": job.state,
+            "cost": job.request["cost"],
         }
 
     def _run(self, job):
@@ -264,6 +341,7 @@ class IBMServer:
                 fields, values = {}, item.circuit_arguments
             [register] = item.circuit.cregs
             bits = self._measure(job, item.circuit, values.reshape(math.prod(item.shape), -1), rng)
+            job.shots.append(bits)
             fields[register.name] = bits.reshape(*item.shape, *bits.shape[1:])
             tensors = {name: CompressedTensorModel.from_numpy(array) for name, array in fields.items()}
             data.append({"results": tensors, "metadata": {}})
@@ -291,7 +369,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         url = urlparse(self.path)
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        status, answer = self.server.ibm.answer(
+        status, answer, *headers = self.server.ibm.answer(
             self.command,
             url.path.removeprefix("/experimental"),
             parse_qs(url.query),
@@ -304,6 +382,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(content)))
+        for name, value in dict(*headers).items():
+            self.send_header(name, value)
         self.end_headers()
         self.wfile.write(content)
 

@@ -11,7 +11,7 @@ from qcircuits.hardware.calibration import Calibration
 from qcircuits.hardware.packing import JobPlan
 from qcircuits.running import Backend
 from qcircuits.running.device_model import DeviceModelExecutor, device_model
-from qcircuits.running.requests import Executor, Provider, Task
+from qcircuits.running.requests import Executor, Provider, Tally, Task
 
 from ...assignment.study import assign
 from ...learning import learn
@@ -33,21 +33,21 @@ class PricedModel(DeviceModelExecutor, Provider):
     def __init__(self, name: str) -> None:
         super().__init__(device_model(name))
         self.plans: list[JobPlan] = []
-        self._pause = Calibration.of(device_model(name)).pause
+        self._calibration = Calibration.of(device_model(name))
         self._compiled: dict[int, Compiled] = {}
 
-    def executor(self, seed: int) -> Executor:
+    def executor(self, seed: int, tally: Tally) -> Executor:
         self.plans = []
         return self
 
     def transpile(self, circuit: QuantumCircuit) -> QuantumCircuit:
         routed = super().transpile(circuit)
         if id(routed) not in self._compiled:
-            self._compiled[id(routed)] = Compiled.of(circuit, routed, self._target, self._pause)
+            self._compiled[id(routed)] = Compiled.of(circuit, self._calibration, self.name)
         return routed
 
     def execute(self, tasks: Sequence[Task], rng: np.random.Generator) -> list[Ints]:
-        self.plans += Batch(tasks, self._compiled).plan(self._target)
+        self.plans += Batch(tasks, self._compiled).plan(self._calibration)
         return super().execute(tasks, rng)
 
 
