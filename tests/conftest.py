@@ -95,6 +95,11 @@ def quick(monkeypatch):
     """Drawing reports, and the pauses between the retries of IBM's client, would take most of the time."""
     monkeypatch.setattr("qagents.runs.Result.report", lambda self: "report")
     monkeypatch.setattr("urllib3.Retry.sleep", lambda *_: None)
+    # After one failed request for an access token, the next would wait a minute.
+    monkeypatch.setattr(
+        "ibm_cloud_sdk_core.token_managers.token_manager.TokenManager.paced_request_token",
+        lambda self: self._save_token_info(self.request_token()),
+    )
 
 
 @pytest.fixture
