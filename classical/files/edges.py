@@ -3,14 +3,14 @@
 import functools
 import re
 import unicodedata
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import networkx
 
 from ..errors import InputError
 from ..storage import PathLike
-from .cells import COMMA, POINT, is_number, name_key, name_words, readings
+from .cells import COMMA, POINT, counts_up, is_number, name_key, name_words, readings
 from .formats import Text
 from .splitting import SPACE
 from .table import Table
@@ -45,7 +45,7 @@ def agent_name(given: Hashable) -> Hashable:
     return text
 
 
-def weight_name(names: Iterable[str], numeric: Iterable[str], place: PathLike) -> str | None:
+def weight_name(names: Collection[str], numeric: Iterable[str], place: PathLike) -> str | None:
     """Which of the edges' attributes is their weight. If none is, none of the `numeric` ones may be."""
     for pattern in (_WEIGHT, _LESSER_WEIGHT):
         found = [name for name in names if pattern.fullmatch(name_key(name))]
@@ -172,11 +172,10 @@ def _unnamed_columns(table: Table) -> list[int]:
     is_matrix = len(rows) == len(first) and rows != [[0, 1], [1, 0]]
     is_matrix = is_matrix and (all(row[n] == 0 for n, row in enumerate(rows)) or {0, 1} >= set().union(*rows))
     has_fractions = any(isinstance(end, str) and is_number(end) for row in rows for end in row[:2])
-    # pandas without a header writes an index, a source and a target.
-    has_index = len(rest) > 1 and len(columns) == 3 and table.separator != SPACE
-    has_index &= all(
-        row[0] == n and isinstance(row[-1], int) and row[-2:-1] != row[-1:] for n, row in enumerate(rows)
-    )
+    # pandas without a header writes an index, a source and a target. A chain also counts up.
+    has_index = len(columns) == 3 and table.separator != SPACE and counts_up(table.sample(columns[0]), (0,))
+    has_index = has_index and all(isinstance(row[2], int) and row[1] != row[2] for row in rows)
+    has_index = has_index and len(rest) > 1 and not counts_up(table.sample(columns[1])[:-1], (1,))
     if len(columns) not in (2, 3) or is_matrix or has_fractions or has_index:
         raise InputError(
             f"{table.source} has {len(columns)} columns without names, and may be no edge list. Put a header "

@@ -106,6 +106,7 @@ def _points(path: PathLike, partner: PathLike | None) -> Points:
     if table.may_be_numbered(columns) and not (partner and _is_bare(partner, len(values))):
         raise table.doubt(",".join("xyz"[: len(columns)]))
     if not table.is_named:
+        # A comment such as `# tag u v` may be a header.
         _refuse_index(values, path, len(table.preamble.split("\n")[-1].split()[1:]) == table.width)
         return Points(values, table.describe(columns))
     if not axes:
@@ -158,14 +159,17 @@ def _refuse_other_layouts(table: Table, columns: list[int]) -> None:
 
 
 def _refuse_index(values: Floats, path: PathLike, may_be_named: bool = False) -> None:
-    """A first column of different whole numbers that counts up, stands beside fractions or may be named."""
-    if len(values) < 2 or values.shape[1] < 3 or not _may_be_id(values[:, 0]):
-        return
-    if may_be_named or (np.diff(values[:, 0]) == 1).all() or (values[:, 1:] % 1 != 0).mean() > 0.5:
-        raise InputError(
-            f"{path}: the first column of numbers may be an index or a coordinate. Name the columns in the "
-            "header of a table, such as id,x,y or x,y,z."
-        )
+    """Among three columns without names, a first or last one that may number the points."""
+    for end, column in (("first", 0), ("last", -1)) if len(values) > 1 and values.shape[1] > 2 else ():
+        if not _may_be_id(values[:, column]):
+            continue
+        counts = (np.diff(values[:, column]) == 1).all()
+        stands_out = (np.delete(values, column, axis=1) % 1 != 0).mean() > 0.5
+        if (may_be_named or counts or stands_out) if end == "first" else (counts and stands_out):
+            raise InputError(
+                f"{path}: the {end} column of numbers may be an index or a coordinate. Name the columns in "
+                "the header of a table, such as id,x,y or x,y,z."
+            )
 
 
 def _refuse_id(values: Floats, names: list[str], path: PathLike) -> None:

@@ -69,6 +69,7 @@ def test_a_height_is_the_third_coordinate(saved, name):
         (read_points, "#red,2,5\nblue,8,-1\n", "line 1 may be a comment or a row"),
         (read_points, "id,x,y\n1,2,5\n#2,8,-1\n", "line 3 may be a comment or a row"),
         (read_points, "# tag u v\n17 2 5\n52 8 -1\n", "may be an index"),
+        (read_points, "2.5,5.5,1\n8.5,0.5,2\n", "last column of numbers may be an index"),
         (read_points, "row,col\n2,5\n8,1\n", "of ids or of coordinates"),
         (read_points, "Ada,tbd,tbd\nBo,8,-1\nCy,3,9\n", "line 1, column 2"),
         (read_graph, "1 1 0\n0 1 1\n1 0 1\n", "may be no edge list"),
@@ -124,6 +125,7 @@ def test_what_is_unclear_is_refused_with_its_cause(saved, read, text, message):
     ("text", "arcs"),
     [
         ("% sym unweighted\n% 1 2 2\n2 1\n", {(1, 2, 1), (2, 1, 1)}),
+        ("0,1,4\n1,2,5\n2,0,6\n", {(0, 1, 4), (1, 2, 5), (2, 0, 6)}),
         ("% asym positive\n2 1 3\n", {(2, 1, 3)}),
         ("# Undirected graph\n0\t1\n1\t0\n", {(0, 1, 1), (1, 0, 1)}),
         ("source,target,symmetric\na,b,no\n", {("a", "b", 1)}),
