@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from qcircuits.hardware import is_hardware
 
+from . import learn
 from .outputs import Outputs
 from .spending import Spending, show_free_run, show_quote
 
@@ -68,7 +69,9 @@ def _options(kind: type[Options], arguments: Mapping[str, Any]) -> Options:
 def _call(function: Command, arguments: Mapping[str, Any]) -> "Result":
     # Whatever a user's own code prints must not spoil the JSON.
     with contextlib.redirect_stdout(sys.stderr):
-        return function(**{name: arguments[name] for name in inspect.signature(function).parameters})
+        # A run that an earlier release recorded lacks the newer options.
+        own = inspect.signature(function).parameters
+        return function(**{name: value for name, value in arguments.items() if name in own})
 
 
 def _start_on_hardware(function: Command, arguments: dict[str, Any], hardware: "IBM") -> None:
@@ -123,6 +126,8 @@ def resume_command(hardware: "IBM", *, as_json: bool) -> None:
     with contextlib.chdir(record["directory"] if Path(record["directory"]).is_dir() else "."):
         with reading_record(hardware.folder, "hardware"):
             function, stored = COMMANDS[record["name"]], restored_arguments(record, hardware.folder)
+            if function is learn.learn:
+                stored |= learn.recorded_defaults(stored)
             kinds = Outputs.__annotations__ | function.__annotations__
             arguments = {
                 name: TypeAdapter(kinds[name]).validate_python(stored[name])

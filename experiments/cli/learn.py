@@ -87,6 +87,12 @@ def learn(
     decay: Annotated[
         float | None, typer.Option(metavar="N", help="Fade a baseline's exploration as N / (N + episode).")
     ] = None,
+    bins: Annotated[
+        int | None, typer.Option(metavar="N", help="Put each real-valued observation or action in N bins.")
+    ] = None,
+    bound: Annotated[
+        float | None, typer.Option(metavar="X", help="Clip to ±X the values that have no bound of their own.")
+    ] = None,
     mask: Annotated[bool, typer.Option(help="Honour the environment's action masks.")] = True,
     load: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Start from the agent of a saved run.")
@@ -115,6 +121,8 @@ def learn(
         alpha=None if alpha is None else _number_or_word(alpha),
         exploration=exploration,
         decay=decay,
+        bins=bins,
+        bound=bound,
         mask=mask,
         load=load,
         evaluate=evaluate,
@@ -139,6 +147,21 @@ def race(
     from .. import learning
 
     return learning.race(first, second, races=races, max_steps=max_steps, seed=seed)
+
+
+def recorded_defaults(recorded: dict[str, Any]) -> dict[str, Any]:
+    """The discount and step limit with which a hardware run began, if it is older than `--bins`.
+
+    Those did not yet grow with the way, and the shots that were paid for fit no others.
+    """
+    if "bins" in recorded:
+        return {}
+    defaults: dict[str, Any] = {} if recorded["load"] else {"gamma": 0.99}
+    if recorded["env"] in ("maze", "qagents/Maze-v0") or Path(recorded["env"]).is_file():
+        defaults["max_steps"] = dict(map(_env_argument, recorded["env_arg"] or [])).get(
+            "max_episode_steps", 8000
+        )
+    return {name: value for name, value in defaults.items() if recorded[name] is None}
 
 
 def _number_or_word(text: str) -> float | str:

@@ -269,6 +269,7 @@ def test_each_kind_of_task_has_a_policy_plot(env):
     ("words", "message"),
     [
         ("CartPole-v1", "observations must be finite"),
+        ("CartPole-v1 --bins 1", "bins must be"),
         ("Taxi-v99", "Taxi-v99"),
         ("missing.txt", "missing.txt"),
         ("maze --env-arg slip", "KEY=JSON"),

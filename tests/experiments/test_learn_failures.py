@@ -1,5 +1,6 @@
 """An environment that fails, and Ctrl-C, lose nothing that was learned."""
 
+import json
 import signal
 import subprocess
 import sys
@@ -160,3 +161,19 @@ def test_a_rehearsal_for_hardware_leaves_no_agent(ibm, cli):
     failed = cli("learn fragile_too:FragileToo-v0 --env-arg episodes=5 --backend ibm --yes --out run")
     assert "failed in step()" in failed.err
     assert not Path("run/agent.json").exists()
+
+
+def test_a_hardware_run_from_before_the_defaults_grew_resumes_with_its_own(ibm, cli):
+    Path("long.txt").write_text("S" + "." * 500 + "G")
+    first = cli(
+        "learn long.txt --episodes 2 --gamma 0.99 --max-steps 8000 --backend ibm --yes --out run --json"
+    ).json
+    for file in [*Path("run").glob("run.*"), *Path("run").glob("agent.*")]:
+        file.unlink()
+    setup = json.loads(Path("run/hardware.json").read_text("utf-8"))
+    arguments = setup["command"]["arguments"]
+    arguments.update(gamma=None, max_steps=None)
+    del arguments["bins"], arguments["bound"]
+    Path("run/hardware.json").write_text(json.dumps(setup), "utf-8")
+    resumed = cli("jobs resume run --json").json
+    assert (resumed["steps"], resumed["settings"]) == (first["steps"], first["settings"])

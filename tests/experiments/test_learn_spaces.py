@@ -134,6 +134,14 @@ def advised_options(env):
     return {name: int(value) for name, value in re.findall(r"(bins|bound)=(\d+)", str(refusal.value))}
 
 
+@pytest.mark.parametrize("name", ["CartPole-v1", "MountainCar-v0", "Pendulum-v1", "Acrobot-v1"])
+def test_the_advised_options_work_from_the_command_line(cli, name):
+    refusal = cli(f"learn {name}")
+    assert refusal.status == 2
+    advice = " ".join(re.findall(r"--\w+ \d+", refusal.err))
+    assert len(cli(f"learn {name} {advice} --episodes 2 --backend exact --json").json["steps"]) == 2
+
+
 def test_cartpole_is_learned_as_advised_and_its_agent_keeps_the_bins(tmp_path):
     exact("CartPole-v1", **advised_options("CartPole-v1"), episodes=300).agent.save(tmp_path)
     assert exact("CartPole-v1", load=tmp_path, evaluate=True, episodes=10).returns.mean() > 100
