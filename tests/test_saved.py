@@ -74,12 +74,9 @@ def test_a_python_call_on_hardware_is_repeated_from_its_saved_shots(ibm, copy):
     assert not ibm.jobs
 
 
-def test_a_sweep_keeps_its_rows_and_takes_more_seeds(cli, copy, monkeypatch):
+def test_a_sweep_keeps_its_rows_and_takes_more_seeds(cli, copy):
     folder = copy("sweep-1")
     saved = qagents.load_run(folder / "out").fields["rows"]
-    # Rows of other releases of the libraries are never mixed with new ones, so pretend to have the same.
-    releases = json.loads((folder / "out" / "tasks.jsonl").read_text().splitlines()[0])["releases"]
-    monkeypatch.setattr("qagents.sweeps.journal.releases", lambda: releases)
     plan = folder / "sweep.toml"
     plan.write_text(plan.read_text().replace("seeds = 2", "seeds = 3"))
     resumed = cli("sweep --workers 1 --json", plan, "--out", folder / "out").json

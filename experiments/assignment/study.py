@@ -19,8 +19,9 @@ from classical.checks import resolve_seed, whole_number
 from classical.compiled import stopwatch
 from classical.errors import InputError
 
+from ..runs.exporting import check_export
 from .inputs import ArrayOrFile, Layout, load_layout
-from .methods import Tuning, drive, named_methods, refusal, runner_for, suitable_methods
+from .methods import METHODS, Tuning, drive, named_methods, refusal, runner_for, suitable_methods
 from .result import AssignResult, MethodRuns
 
 if TYPE_CHECKING:
@@ -70,6 +71,7 @@ def assign(
     for name in names:
         if reason := refusal(name, swarm, runner):
             raise InputError(reason)
+    check_export(f"the method {names[0]}", has_circuit=any(METHODS[name].uses_circuits for name in names))
     studies = {name: _study(name, swarm, tuning, runner, runs, seed) for name in names}
     return AssignResult(
         settings={

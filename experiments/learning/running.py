@@ -21,6 +21,7 @@ from classical.tasks.task import Task, open_task
 from qcircuits.running import Backend, backend_name, open_runner, run_pooled
 from qcircuits.selections import SelectionCircuits
 
+from ..runs.exporting import check_export
 from .result import AgentLike, LearnResult, Selection, agents_read, as_agent
 
 
@@ -82,6 +83,8 @@ def learn(
         runner = open_runner(backend, seed)
         if not start.settings.uses_circuit:
             runner = None
+        method = "playing a learnt policy" if evaluate else f"the rule {start.settings.rule}"
+        check_export(method, has_circuit=start.settings.uses_circuit and not evaluate)
         with stopwatch() as elapsed:
             (agent, log), pool = run_pooled(training.run, circuits, runner, seed)
             policy, seconds = agent.policy, elapsed()

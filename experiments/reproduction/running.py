@@ -8,8 +8,8 @@ from classical.checks import resolve_seed
 from classical.progress import progress
 from qcircuits.running import Backend, backend_name, open_runner
 
-from ..runs.exporting import exporting_circuit, refuse_export
-from .catalogue import WITHOUT_CIRCUIT, select
+from ..runs.exporting import check_export, exporting_circuit, refuse_export
+from .catalogue import WITH_CIRCUIT, WITHOUT_CIRCUIT, select
 from .exhibit import Setup
 from .result import ReproduceResult
 
@@ -29,6 +29,7 @@ def reproduce(
     quick = flag("quick", quick)
     if all(entry.id in WITHOUT_CIRCUIT for entry in entries):
         refuse_export(f"what {', '.join(entry.id for entry in entries)} shows")
+    check_export(f"what {entries[0].id} shows", has_circuit=any(e.id in WITH_CIRCUIT for e in entries))
     setup, start = Setup(quick, backend, resolve_seed(seed)), time.perf_counter()
     settings = {
         "ids": [entry.id for entry in entries],

@@ -19,7 +19,8 @@ def exporting_circuit(is_exporting: bool) -> Iterator[None]:
         _is_exporting.reset(token)
 
 
-def refuse_export(method: str) -> None:
-    """Called by a method that runs no circuit."""
-    if _is_exporting.get():
+def check_export(method: str, *, has_circuit: bool) -> None:
+    """Refuse an export from a method without a circuit. The calls that it goes on to make are not asked."""
+    if _is_exporting.get() and not has_circuit:
         raise InputError(f"--qasm and --draw need a circuit, and {method} is classical. Leave them out.")
+    _is_exporting.set(False)

@@ -106,7 +106,7 @@ def executor_for(backend: Backend, seed: int, tally: Tally) -> Executor:
 
 
 def _other_executor(backend: str | BackendV2) -> Executor:
-    from qiskit_aer import AerSimulator
+    from qiskit_aer import AerSimulator, QasmSimulator
 
     from .aer import AerExecutor
     from .device_model import DeviceModelExecutor, device_model, device_models
@@ -119,7 +119,7 @@ def _other_executor(backend: str | BackendV2) -> Executor:
         if backend not in device_models():
             one_of("backend", backend, ["aer", EXACT, ANY_DEVICE, "ibm_NAME", *device_models()])
         return DeviceModelExecutor(device_model(backend))
-    if isinstance(backend, AerSimulator):
+    if isinstance(backend, AerSimulator | QasmSimulator):
         return AerExecutor(backend)
     if not isinstance(backend, BackendV2):
         raise InputError(f"backend must be a name such as 'aer', or a Qiskit backend, not {backend!r}.")

@@ -122,3 +122,19 @@ def test_a_result_prints_on_a_stream_without_greek_letters(encoding):
     assert "phi1" in text
     assert "gamma" in text
     assert "\\u" not in text
+
+
+@pytest.mark.parametrize(
+    ("words", "work"),
+    [
+        ("learn maze --rule ucb --qasm c.qasm", "qagents.learning.running.run_pooled"),
+        ("assign --case I --method auto,hungarian --draw", "qagents.assignment.study.drive"),
+        ("reproduce sync figure-2.3 --qasm c.qasm", "qagents.reproduction.running.Setup"),
+    ],
+)
+def test_a_classical_method_refuses_an_export_before_its_work(cli, monkeypatch, words, work):
+    monkeypatch.setattr(work, None)
+    run = cli(f"{words} --out run")
+    assert (run.status, run.out) == (2, "")
+    assert "is classical" in run.err
+    assert not list(Path().iterdir())

@@ -8,7 +8,7 @@ from qiskit import QuantumCircuit
 from qiskit.circuit import Parameter
 from qiskit.quantum_info import DensityMatrix
 from qiskit.transpiler import CouplingMap
-from qiskit_aer import AerSimulator
+from qiskit_aer import AerSimulator, QasmSimulator
 from qiskit_aer.noise import NoiseModel, depolarizing_error, pauli_error
 
 import qagents
@@ -198,3 +198,11 @@ def test_a_long_job_gives_the_same_shots_in_its_own_process(monkeypatch):
     monkeypatch.setattr(aer_job, "LONG_JOB_SECONDS", 0)
     monkeypatch.setattr(AerSimulator, "run", None)
     assert amplify("fake_manila", 4).counts.tolist() == here.tolist()
+
+
+def test_aers_older_qasm_simulator_is_honoured_too():
+    with pytest.raises(qagents.InputError, match="needs 4 qubits"):
+        amplify(QasmSimulator(coupling_map=[[0, 1], [1, 2]]))
+    assert (
+        amplify(QasmSimulator(noise_model=noise_on("h", probability=0.5)), 4, probability=1).counts[3] < 900
+    )
