@@ -74,11 +74,6 @@ PARTS = {
         Entry("figure-3", "The agents' states", graphs.states),
     ),
 }
-WITH_CIRCUIT = {
-    "game-4.1",
-    *(f"figure-{n}" for n in ("2.1", "2.2", "2.4", "2.5", "2.6", "2.7", "2.8", "4.4", "4.6", "4.7")),
-    *(f"table-{n}" for n in ("4.2", "4.4", "4.5", "4.6", "4.7", "4.8")),
-}
 # fmt: on
 ENTRIES = {entry.id: entry for entries in PARTS.values() for entry in entries}
 WITHOUT_CIRCUIT = {

@@ -8,8 +8,8 @@ from classical.checks import resolve_seed
 from classical.progress import progress
 from qcircuits.running import Backend, backend_name, open_runner
 
-from ..runs.exporting import check_export, exporting_circuit, refuse_export
-from .catalogue import WITH_CIRCUIT, WITHOUT_CIRCUIT, select
+from ..runs.exporting import check_export
+from .catalogue import WITHOUT_CIRCUIT, select
 from .exhibit import Setup
 from .result import ReproduceResult
 
@@ -27,9 +27,8 @@ def reproduce(
     """
     entries = select([ids] if isinstance(ids, str) else map(str, listed("ids", ids, "['figure-2.1']")))
     quick = flag("quick", quick)
-    if all(entry.id in WITHOUT_CIRCUIT for entry in entries):
-        refuse_export(f"what {', '.join(entry.id for entry in entries)} shows")
-    check_export(f"what {entries[0].id} shows", has_circuit=any(e.id in WITH_CIRCUIT for e in entries))
+    has_circuit = any(entry.id not in WITHOUT_CIRCUIT for entry in entries)
+    check_export(f"what {', '.join(entry.id for entry in entries)} shows", has_circuit=has_circuit)
     setup, start = Setup(quick, backend, resolve_seed(seed)), time.perf_counter()
     settings = {
         "ids": [entry.id for entry in entries],
@@ -38,8 +37,7 @@ def reproduce(
         "seed": setup.seed,
     }
     exhibits = {}
-    # One circuit is exported, and the methods that it is compared with may be classical.
-    with exporting_circuit(False), progress("Reproducing", len(entries)) as advance:
+    with progress("Reproducing", len(entries)) as advance:
         for entry in entries:
             exhibits[entry.id] = entry.recompute(setup)
             advance(1)
