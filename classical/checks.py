@@ -4,7 +4,6 @@ import difflib
 import math
 import numbers
 import secrets
-import sys
 from collections.abc import Iterable
 from typing import Any
 
@@ -37,7 +36,8 @@ def whole_number(name: str, value: Any, low: float = 0, high: float = math.inf) 
 def real_number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
     """A finite number from `low` to `high`, both included."""
     is_real = isinstance(value, numbers.Real) and not isinstance(value, bool)
-    if not (is_real and abs(value) <= sys.float_info.max and low <= value <= high):
+    fits_a_float = is_real and (abs(value) < 2**1023 if isinstance(value, int) else math.isfinite(value))
+    if not (fits_a_float and low <= value <= high):
         raise InputError(f"{name} must be a finite number{_range_text(low, high)}, not {value!r}.")
     return float(value)
 

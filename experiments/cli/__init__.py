@@ -92,7 +92,8 @@ def run() -> None:
     for stream in (sys.stdout, sys.stderr):
         # Windows pipes default to a code page without Greek letters.
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+            encoding = None if os.environ.get("PYTHONIOENCODING") else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
     # Importing Qiskit and numba makes many lasting objects, which the collector need not keep visiting.
     gc.set_threshold(100_000)
     interrupts.stop_on_interrupt()

@@ -103,10 +103,7 @@ def sample(simulator: AerSimulator, task: Task, rng: np.random.Generator, **opti
     """The task's outcomes, of shape (bindings, shots), and the number of Aer jobs that gave them."""
     circuit = task.circuit
     shot_by_shot = bool(options.get("noise_model", simulator.options.noise_model)) or is_dynamic(circuit)
-    qubits = used_qubits(circuit)
-    if options.get("method") == "matrix_product_state":
-        qubits = min(qubits, PACKED_QUBITS)  # Its states are only slightly entangled.
-    seconds = estimated_seconds(len(circuit), qubits, task.shots, shot_by_shot=shot_by_shot)
+    seconds = estimated_seconds(len(circuit), used_qubits(circuit), task.shots, shot_by_shot=shot_by_shot)
     if shot_by_shot and task.shots > SEED_SPACING:
         batch = 1
     else:

@@ -12,7 +12,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from qiskit import QuantumCircuit
-from qiskit_aer import AerSimulator
+from qiskit_aer import AerError, AerSimulator
 
 LONG_JOB_SECONDS = 1.0
 # The time of updating one amplitude by one gate, and in that unit, of a gate and of reading one bit.
@@ -55,7 +55,10 @@ def run_job(
             return f"its process ended with status {child.returncode}. {last_words}"
         answer: list[dict[str, int]] | str = pickle.loads(child.stdout)
         return answer
-    result = simulator.run(circuit, **options).result()
+    try:
+        result = simulator.run(circuit, **options).result()
+    except (RuntimeError, AerError) as error:  # Such as a GPU that is not there.
+        return str(error)
     return [experiment.data.counts for experiment in result.results] if result.success else str(result.status)
 
 

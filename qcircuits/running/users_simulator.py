@@ -8,10 +8,11 @@ from qiskit import QuantumCircuit
 from qiskit.circuit.library import get_standard_gate_name_mapping
 from qiskit.transpiler import Target
 from qiskit_aer import AerSimulator
+from qiskit_aer.noise import NoiseModel
 
 from classical.errors import InputError
 
-from .transpiling import for_device, for_simulator
+from .transpiling import for_device, for_simulator, used_qubits
 
 GATES = get_standard_gate_name_mapping()
 NOT_GATES = {"measure", "reset", "delay", "barrier", "global_phase"}
@@ -34,7 +35,7 @@ class SimulatorCompiler:
         noise = simulator.options.noise_model
         noisy = set(noise.noise_instructions) - NOT_GATES if noise else set()
         single, joint = _by_size(noisy)
-        self._unseen_noise = {"one-qubit": single, "two-qubit": joint}
+        self._unseen_noise = {"one-qubit": single, "multi-qubit": joint}
         self._keeps_gates = bool(single and not (single & ROTATIONS and single <= MERGED_GATES))
         self._keeps_gates |= bool(joint - {"cx", "cz", "ecr"})
 
@@ -42,7 +43,8 @@ class SimulatorCompiler:
         couplings = {tuple(pair) for pair in simulator.configuration().coupling_map or ()}
         device_pairs = {pair for pair in self._target.qargs or () if pair and len(pair) == 2}
         self._is_device = bool(device_pairs) and couplings in (device_pairs, set())
-        self._implied_couplings = set() if couplings or self._is_device else _noisy_pairs(simulator)
+        self._unseen_errors = _error_places(noise) if noise and not self._is_device else set()
+        self._implied_couplings = set() if couplings else _noisy_pairs(self._unseen_errors)
         self._is_routed = self._is_device or bool(couplings or self._implied_couplings)
         if not self._is_device:
             gates = _preferring(noisy, set(self._target.operation_names))
@@ -92,6 +94,20 @@ class SimulatorCompiler:
                     f"The {size} errors of {self._name} are on {', '.join(sorted(noisy))}, and would never "
                     f"act: the circuit runs as {', '.join(sorted(used))}. Put them on those gates too."
                 )
+        # A circuit without two-qubit gates is right to escape errors on them, and says so in its cost.
+        if self._unseen_errors and not (self._unseen_noise["multi-qubit"] and not used_by_size[1]):
+            places = {
+                (gate.name, qubits)
+                for gate in compiled.data
+                for qubits in ((), tuple(compiled.find_bit(qubit).index for qubit in gate.qubits))
+            }
+            if self._unseen_errors.isdisjoint(places):
+                name, qubits = min(self._unseen_errors)
+                raise InputError(
+                    f"No error of {self._name}, such as that on {name} {list(qubits) or 'everywhere'}, would "
+                    f"act on the circuit's {used_qubits(compiled)} qubits. Put them on its gates and qubits."
+                )
+            self._unseen_errors.clear()
 
 
 def _by_size(names: set[str]) -> tuple[set[str], set[str]]:
@@ -116,15 +132,20 @@ def _preferring(noisy: set[str], offered: set[str]) -> set[str]:
     return single | joint | (offered & {"measure", "reset", *control_flow})
 
 
-def _noisy_pairs(simulator: AerSimulator) -> set[tuple[int, ...]]:
+def _error_places(noise: NoiseModel) -> set[tuple[str, tuple[int, ...]]]:
+    """The instruction and the qubits of each error. One that applies to all qubits lists none."""
+    return {
+        (name, tuple(qubits))
+        for error in noise.to_dict()["errors"]
+        for name in error["operations"]
+        for qubits in error.get("gate_qubits", [()])
+    }
+
+
+def _noisy_pairs(errors: set[tuple[str, tuple[int, ...]]]) -> set[tuple[int, ...]]:
     """The pairs of qubits with errors of their own, if no two-qubit error applies to all pairs.
 
     A model made from a device has such errors, and a gate between other qubits would escape them.
     """
-    noise = simulator.options.noise_model
-    if not noise or not noise.noise_qubits:
-        return set()
-    errors = [error for error in noise.to_dict()["errors"] if _by_size(set(error["operations"]))[1]]
-    if not all("gate_qubits" in error for error in errors):
-        return set()
-    return {tuple(qubits) for error in errors for qubits in error["gate_qubits"] if len(qubits) == 2}
+    pairs = {qubits for name, qubits in errors if name in GATES and GATES[name].num_qubits == 2}
+    return set() if () in pairs else pairs

@@ -49,7 +49,7 @@ def noise_on(*gates, probability=0.02):
 
 def amplify(backend, actions=16, **options):
     return qagents.amplify(
-        actions, [3], **{"probability": 0.9, "shots": 1000, **options}, backend=backend, seed=1
+        actions, **{"marked": [3], "probability": 0.9, "shots": 1000, **options}, backend=backend, seed=1
     )
 
 
@@ -206,3 +206,23 @@ def test_aers_older_qasm_simulator_is_honoured_too():
     assert (
         amplify(QasmSimulator(noise_model=noise_on("h", probability=0.5)), 4, probability=1).counts[3] < 900
     )
+
+
+@pytest.mark.parametrize(("gate", "qubits"), [("reset", None), ("delay", None), ("h", [4]), ("measure", [6])])
+def test_noise_that_misses_the_circuit_altogether_is_refused(gate, qubits):
+    noise = noise_on(gate) if qubits is None else NoiseModel()
+    if qubits is not None:
+        noise.add_quantum_error(depolarizing_error(0.5, 1), gate, qubits)
+    with pytest.raises(qagents.InputError, match=f"such as that on {gate}"):
+        amplify(AerSimulator(noise_model=noise), 8)
+
+
+def test_a_circuit_without_two_qubit_gates_is_free_of_their_noise():
+    result = amplify(AerSimulator(noise_model=noise_on("cx")), 2, probability=1, circuit="flag", marked=[1])
+    assert (result.two_qubit_gates, result.counts[1]) == (0, 1000)
+
+
+@pytest.mark.skipif("GPU" in AerSimulator().available_devices(), reason="needs a machine without one")
+def test_a_missing_gpu_fails_the_run_with_its_cause():
+    with pytest.raises(qagents.RunError, match="GPU"):
+        amplify(AerSimulator(device="GPU"))
