@@ -1,9 +1,10 @@
-"""Which columns of a table are coordinates, by their names."""
+"""Which columns of a table are coordinates, and in what unit, by their names."""
 
 import re
+from typing import NamedTuple
 
 from ..errors import InputError
-from .cells import name_words
+from .cells import is_label_name, name_key, name_words
 from .table import Table
 
 GLOBE = ("longitude", "latitude")
@@ -16,71 +17,115 @@ _AXES = {
     "north": "north|northings?",
     "longitude": "(gps)?(lon|lng|long|longitude?)|längengrad",
     "latitude": "(gps)?(lat|latitude?)|breitengrad",
-    "unclear": "h|depth|down|level|floor|agl|a?msl|asl|höhe|hoehe|altura|altitud|hauteur|wkt|geom|geometry",
+    "perhaps z": "h|depth|down|level|floor|agl|a?msl|asl|höhe|hoehe|altura|altitud|hauteur",
+    "unread": "wkt|geom|geometry|breite|länge|laenge",
 }
 _UNITS = {
     "m": "m|met(er|re)s?",
-    "km": "km",
-    "cm": "cm",
-    "mm": "mm",
-    "ft": "ft|feet",
-    "degrees": "deg(rees?)?",
+    "km": "km|kilomet(er|re)s?",
+    "ft": "ft|feet|foot",
+    "degrees": "deg(rees?)?|dd",
+    "radians": "rad(ians?)?",
 }
+_OTHER_UNITS = r"[cdmnuμ]m|\w+met(er|re)s?|microns?|n?mi|miles?|in|inch(es)?|yds?|yards?|px|pixels?|au"
 _FILLER = re.compile(r"^(pos|position|coord)(?=[xyz]$)|(?<![^xyz])(pos|position|coord(inate)?s?)$")
+
+
+class Name(NamedTuple):
+    """A column's name in parts: `start_x (km)` has the axis x, the rest "start" and the unit km."""
+
+    axis: str | None
+    rest: str
+    unit: str
+
+
+def parse_name(name: str) -> Name:
+    """Whatever stands in brackets is a unit. So is a last word that is the name of one."""
+    words = [_FILLER.sub("", word) for word in name_words(name)]
+    bracket = re.search(r"[(\[]\s*(?:in )?(.*?)\s*[)\]]$|°.*", name.casefold())
+    unit = (bracket[1] or bracket[0]).replace("°", "deg") if bracket else ""
+    if not unit and len(words) > 1 and re.fullmatch("|".join([*_UNITS.values(), _OTHER_UNITS]), words[-1]):
+        unit = words.pop()
+    unit = _meaning(unit, _UNITS) or unit
+    for place, word in enumerate(words):
+        if axis := _meaning(word, _AXES):
+            return Name(axis, "".join(words[:place] + words[place + 1 :]), unit)
+    return Name(None, "".join(words), unit)
+
+
+def coordinate_columns(table: Table) -> dict[str, int]:
+    """The column of each coordinate, by its axis or else by its name. The table has a header."""
+    names = {column: parse_name(table.names[column]) for column in table.columns}
+    found = {(name.axis, name.rest) for name in names.values()}
+    pairs = [(f, rest) for f in FRAMES for axis, rest in found if axis == f[0] and (f[1], rest) in found]
+    pairs = [pair for pair in pairs if not pair[1]][:1] or pairs
+    if not pairs:
+        return _unknown_columns(table, names)
+    if len(pairs) > 1:
+        raise _refusal(
+            table, "which hold more than one point a row. Keep one pair, as x and y or lon and lat"
+        )
+    ((frame, rest),) = pairs
+    axes = {}
+    for axis in (*frame, "z"):
+        columns = [c for c, name in names.items() if name.axis == axis and name.rest in (rest, "")]
+        columns = [
+            c for c in columns if names[c].rest == rest and axis in name_words(table.names[c])
+        ] or columns
+        if len(columns) > 1:
+            raise _refusal(table, f"with {len(columns)} columns named {axis}, or so meant. Keep one")
+        if columns:
+            axes[axis] = columns[0]
+    if "z" in axes and {"width", "height"} <= {word for name in table.names for word in name_words(name)}:
+        axes = {axis: c for axis, c in axes.items() if "height" not in name_words(table.names[c])}
+    for column in table.unlabelled():
+        if "z" not in axes and names[column].axis in ("z", "perhaps z"):
+            raise _refusal(table, f"and {table.names[column]} may be a coordinate. Name it z, or delete it")
+    if frame == GLOBE:
+        _require_signed_degrees(table, names)
+    elif any(re.match("deg|rad", names[column].unit) for column in axes.values()):
+        raise _refusal(table, "and angles are no plane. Write degrees, and name the columns lon and lat")
+    return axes
+
+
+def _unknown_columns(table: Table, names: dict[int, Name]) -> dict[str, int]:
+    """Without a pair of axes: two columns of any names, or a series such as u, v, w or PC1, PC2, PC3."""
+    columns = table.unlabelled()
+    if any(name.axis in (*GLOBE, "unread") for name in names.values()):
+        raise _refusal(table, "which are not read as places. Give x and y, or signed degrees as lon and lat")
+    keys = [name_key(table.names[column]) for column in columns]
+    for frame in FRAMES:
+        for axis, other in (frame, frame[::-1]):
+            if axis in keys and len(keys) > 1:
+                raise _refusal(table, f"and none is named {other}. Name the coordinates x, y and z")
+    keys = [(names[column].axis or "") + names[column].rest for column in columns]
+    is_numbered = len({re.sub(r"\d+", "#", key) for key in keys}) == 1
+    is_lettered = len({(key[:-1], ord(key[-1:] or " ") - n) for n, key in enumerate(sorted(keys))}) == 1
+    is_series = (is_numbered or is_lettered) and not any(is_label_name(table.names[c]) for c in columns)
+    if len(set(keys)) < len(keys) or (len(keys) > 2 and not is_series):
+        raise _refusal(table, "and not all of them may be coordinates. Name the coordinates x, y and z")
+    return dict(zip(keys, columns, strict=True))
+
+
+def _require_signed_degrees(table: Table, names: dict[int, Name]) -> None:
+    """Refuses radians, minutes and hemispheres, whether in a name or in a column of their own."""
+    angles = [name for name in names.values() if name.axis in GLOBE]
+    in_degrees = all(
+        re.fullmatch(r"(decimal )?(deg(rees)?)?[ ,_]*(n|e|wgs ?84)?", name.unit) for name in angles
+    )
+    letters = [{cell.upper() for cell in table.sample(column)} for column in table.columns]
+    has_hemispheres = any(
+        cells <= {"N", "S", "NORTH", "SOUTH"} or cells <= {"E", "W", "EAST", "WEST"} for cells in letters
+    )
+    if len(angles) > 2 or not in_degrees or has_hemispheres or re.match("rad|min|sec|arc", angles[0].rest):
+        raise _refusal(
+            table, "but only decimal degrees are read. Give lon and lat, negative to the west and south"
+        )
 
 
 def _meaning(word: str, meanings: dict[str, str]) -> str | None:
     return next((meaning for meaning, forms in meanings.items() if re.fullmatch(forms, word)), None)
 
 
-def unit_of(name: str) -> str | None:
-    words = name_words(re.sub(r"[()\[\]]", " ", name.replace("°", " deg")))
-    return next(filter(None, (_meaning(word, _UNITS) for word in words[1:])), None)
-
-
-def axis_of(name: str) -> tuple[str | None, str]:
-    """The axis that a column's name speaks of, and the rest of the name: `start_x` gives ("x", "start")."""
-    words = [_FILLER.sub("", word) for word in name_words(name) if not _meaning(word, _UNITS)]
-    for place, word in enumerate(words):
-        if axis := _meaning(word, _AXES):
-            return axis, "".join(words[:place] + words[place + 1 :])
-    return None, ""
-
-
-def named_axes(table: Table, numeric: list[int]) -> dict[str, int]:
-    """The column of each axis, or nothing if the header names no axes. `numeric` lists all that could be."""
-    parsed = {column: axis_of(table.names[column]) for column in table.columns}
-    has = f"{table.source} has the columns {table.listed(table.columns)}"
-    found = set(parsed.values())
-    pairs = [(frame, rest) for frame in FRAMES for axis, rest in found if axis == frame[0]]
-    pairs = [(frame, rest) for frame, rest in pairs if (frame[1], rest) in found]
-    pairs = [pair for pair in pairs if not pair[1]][:1] or pairs
-    if len(pairs) > 1:
-        raise InputError(f"{has}, which hold more than one point a row. Name the wanted ones x, y and z.")
-    if not pairs:
-        for frame in FRAMES:
-            for axis, other in (frame, frame[::-1]):
-                if (axis, "") in found and len(numeric) > 1:
-                    raise InputError(f"{has}, and none is named {other}. Name the coordinates x, y and z.")
-        if any(axis == "unclear" and column not in numeric for column, (axis, _) in parsed.items()):
-            raise InputError(f"{has}, and a geometry is not read. Export its coordinates as columns x and y.")
-        return {}
-    ((frame, rest),) = pairs
-    axes = {}
-    for axis in (*frame, "z"):
-        columns = [
-            c for c in parsed if parsed[c] == (axis, rest) or (axis == "z" and parsed[c] == (axis, ""))
-        ]
-        columns = [column for column in columns if axis in name_words(table.names[column])] or columns
-        if len(columns) > 1:
-            raise InputError(
-                f"{table.source} has {len(columns)} columns named {axis}, or so meant. Keep one."
-            )
-        if columns:
-            axes[axis] = columns[0]
-    for column in numeric:
-        if "z" not in axes and parsed[column][0] in ("z", "unclear"):
-            raise InputError(
-                f"{has}, and {table.names[column]} may be a coordinate. Name it z, or delete it."
-            )
-    return axes
+def _refusal(table: Table, reason: str) -> InputError:
+    return InputError(f"{table.source} has the columns {table.listed(table.columns):.200}, {reason}.")

@@ -29,7 +29,7 @@ TSPLIB = re.compile(r"(.*\n){0,20}\s*DIMENSION\s*:")
 UNREAD_BANNERS = {
     "an adjacency list": r"#.*\n# GMT ",
     "in Octave's text format": r"# Created by Octave",
-    "JSON": r'\s*(\{\s*"|\[\s*[\[{])',
+    "JSON": r'\s*(\[\s*)?\{\s*"',
     "in the DOT language": r"\s*(strict )?(di)?graph\b[^\n\[]*\{",
 }
 
@@ -42,6 +42,7 @@ class Array(NamedTuple):
     origin: str
 
     def dense(self, path: PathLike) -> Floats:
+        """The values as a two-dimensional array of finite numbers."""
         refuse_oversize(path, math.prod(self.values.shape), MAX_NUMBERS, "numbers")
         values = self.values.toarray() if hasattr(self.values, "toarray") else self.values
         return finite_array(str(path), values, ndim=2)
@@ -92,17 +93,24 @@ def reading(path: PathLike, name: str) -> Iterator[None]:
 
 def _only(path: PathLike, kind: str, names: list[str]) -> str:
     if len(names) != 1:
-        raise InputError(f"{path} holds {len(names)} {kind} ({', '.join(names)}). Save the wanted one alone.")
+        raise InputError(
+            f"{path} holds {len(names)} {kind} ({', '.join(names)}). Save only one, with every wanted column."
+        )
     return names[0]
 
 
-def _read_npy(data: bytes, path: PathLike) -> Array:
+def _check_npy(data: bytes, path: PathLike, kinds: str = "biuf") -> None:
+    """The header gives the type and the size before anything is allocated."""
     stream, npy = io.BytesIO(data), np.lib.format
     read_header = npy.read_array_header_1_0 if npy.read_magic(stream) == (1, 0) else npy.read_array_header_2_0
     shape, _, kind = read_header(stream)
-    if kind.kind not in "biuf":
+    if kind.kind not in kinds or kind.itemsize > 16:
         raise InputError(f"{path} holds the type {kind}. Save a plain array of real numbers.")
     refuse_oversize(path, math.prod(shape), MAX_NUMBERS, "numbers")
+
+
+def _read_npy(data: bytes, path: PathLike) -> Array:
+    _check_npy(data, path)
     return Array(np.load(io.BytesIO(data), allow_pickle=False), 0, "NumPy's array")
 
 
@@ -141,18 +149,43 @@ def _read_matrix_market(data: bytes, path: PathLike) -> Array:
 def _read_zip(data: bytes, path: PathLike) -> Array | Text:
     archive = zipfile.ZipFile(io.BytesIO(data))
     refuse_oversize(path, sum(member.file_size for member in archive.infolist()))
-    if all(name.endswith(".npy") for name in archive.namelist()):
-        return _read_npy(archive.read(_only(path, "arrays", archive.namelist())), path)
+    names = archive.namelist()
+    if not all(name.endswith(".npy") for name in names):
+        return _read_workbook(archive, data, path)
+    if "format.npy" not in names:
+        return _read_npy(archive.read(_only(path, "arrays", names)), path)
+    from scipy.sparse import load_npz
+
+    for name in names:
+        _check_npy(archive.read(name), path, "SU" if name == "format.npy" else "biuf")
+    matrix = load_npz(io.BytesIO(data))
+    if hasattr(matrix, "check_format"):
+        matrix.check_format()  # SciPy would follow a damaged index out of its array.
+    return Array(matrix, 0, "SciPy's sparse matrix")
+
+
+def _read_workbook(archive: zipfile.ZipFile, data: bytes, path: PathLike) -> Text:
     import openpyxl
 
+    # A program that writes formulas saves no value or 0 for them, and asks the spreadsheet to calculate.
+    is_stale = re.search(rb'fullCalcOnLoad="(1|true)"', archive.read("xl/workbook.xml"))
+    formula = re.compile(rb"</f>" if is_stale else rb"</f>(?!\s*<v)")
+    if any(formula.search(archive.read(name)) for name in archive.namelist() if "worksheets/" in name):
+        raise InputError(
+            f"{path} has formulas that were never calculated. Open and save it in a spreadsheet."
+        )
     sheets, cells = {}, 0
     for sheet in openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets:
         sheet.reset_dimensions()  # The stated size may be wrong.
-        page = io.StringIO()
-        for row in sheet.values:
+        rows = []
+        for row in sheet.values if sheet.sheet_state == "visible" else ():
             refuse_oversize(path, cells := cells + len(row) + 1, MAX_NUMBERS, "cells")
-            csv.writer(page, lineterminator="\n").writerow(row)
-            refuse_oversize(path, page.tell())
-        sheets[sheet.title] = page.getvalue()
-    filled = [name for name, text in sheets.items() if text.strip(',"\n')]
-    return Text(sheets[_only(path, "sheets", filled)], ",")
+            rows.append(row)
+        if any(cell not in (None, "") for row in rows for cell in row):
+            sheets[sheet.title] = rows
+    rows = sheets[_only(path, "sheets", [*sheets])]
+    page, width = io.StringIO(), max(map(len, rows))
+    for row in rows:
+        csv.writer(page, lineterminator="\n").writerow([*row, *[None] * (width - len(row))])
+        refuse_oversize(path, page.tell())
+    return Text(page.getvalue(), ",")

@@ -12,7 +12,8 @@ from scipy import sparse
 from ..checks import one_of
 from ..errors import InputError
 from ..storage import PathLike
-from .edges import Edge, agent_name, assemble, read_edge_list, weights_among
+from .edge_lists import read_edge_list
+from .edges import Edge, agent_name, assemble, weights_among
 from .formats import TSPLIB, Array, read_file, reading
 from .text import refuse_oversize
 
@@ -43,8 +44,13 @@ def read_graph(path: PathLike, *, undirected: bool = False, rows: str | None = N
     edges = [(source, target) for source, target in links.edges() if source != target]
     mirrored = sum(links.has_edge(target, source) for source, target in edges)
     ways = "two-way" if mirrored == len(edges) else f"{len(edges) - mirrored:,} one-way"
-    graph.graph["read"] = f"{path}: {len(graph):,} agents, {len(edges):,} edges, {ways}, from {origin}"
+    graph.graph["read"] = f"{path}: {graph_size(len(graph), len(edges))}, {ways}, from {origin}"
     return graph
+
+
+def graph_size(agents: int, edges: int) -> str:
+    """Such as "2 agents, 1 edge"."""
+    return f"{agents:,} agent{'s' * (agents != 1)}, {edges:,} edge{'s' * (edges != 1)}"
 
 
 def _from_matrix(file: Array, path: PathLike, undirected: bool, rows: str | None) -> Any:

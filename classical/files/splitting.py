@@ -1,4 +1,4 @@
-"""From text to rows of cells."""
+"""Splits delimited text into comments and rows of cells."""
 
 import csv
 import itertools
@@ -17,11 +17,13 @@ _COMMENT = re.compile(r'"?[ \t]*(%|#(?!\d|N/A|[A-Z/0]+[!?]))')
 
 
 class Row(NamedTuple):
+    """The cells of a line, which is counted from 1, as an editor shows it."""
+
     line: int
-    """Counted from 1, as an editor shows it."""
     cells: tuple[str, ...]
 
     def cell(self, column: int) -> str:
+        """The cell in this column, which is empty beyond the row's end."""
         return self.cells[column] if column < len(self.cells) else ""
 
 
@@ -37,6 +39,8 @@ class Lines:
     """A table's `text` and its separator. Its `comments` are blanked, and kept apart by line number."""
 
     def __init__(self, text: str, source: str, separator: str | None = None) -> None:
+        if re.match(r"\s*<[?!a-z]", text):
+            raise InputError(f"{source} is XML or HTML, not a table. Export it as CSV, with a header.")
         if declared := re.match(r' *"?sep=([^"\n])"?[,;\t ]*(?=\n)', text, re.I):
             separator, text = declared[1], text[declared.end() :]
         # Only the lines up to the last # or % can be comments.
@@ -47,7 +51,8 @@ class Lines:
         self.source, self.text, self.separator = source, text, separator or _find_separator(text)
 
     def line(self, number: int) -> str:
-        return next(split_lines(self.text, number))
+        """The text of this line, which is empty if it is a comment."""
+        return next(split_lines(self.text, number), "")
 
     def rows(self, first: int = 1) -> Iterator[Row]:
         """The rows that hold anything, from this line on, without empty cells at their ends."""
@@ -74,10 +79,11 @@ class Lines:
                 f"{self.source}, line {line}: {error}. Check its quotes and separators."
             ) from None
 
-    def comment_cells(self, line: int) -> tuple[str, ...]:
-        """A header given to `numpy.savetxt` is free text, and need not use the rows' separator."""
-        text = re.sub(r'^[\s"]*[#%]+ *(\w+:)?|"| (?=[(\[])', "", self.comments[line]).strip(SPACE)
-        mark = next((mark for mark in (self.separator.strip(SPACE), ",", ";") if mark and mark in text), None)
+    def free_cells(self, line: int) -> tuple[str, ...]:
+        """The cells of a comment or a title, which need not use the rows' separator."""
+        text = self.comments.get(line) or self.line(line)
+        text = re.sub(r'^[\s"]*[#%]+ *(\w+:)?|"| (?=[(\[])', "", text).strip(SPACE)
+        mark = next((mark for mark in (self.separator.strip(SPACE), *",;|") if mark and mark in text), None)
         return tuple(cell.strip() for cell in text.rstrip(mark).split(mark))
 
 

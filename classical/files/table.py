@@ -1,30 +1,25 @@
-"""Delimited text as a header and rows, with numbers on request."""
+"""Delimited text as named columns and rows of cells."""
 
-import contextlib
 import itertools
 import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
-import numpy as np
-
-from ..checks import Floats
 from ..errors import InputError
 from ..storage import PathLike
-from .cells import COMMA, POINT, counts_up, is_integer, is_number, is_word, name_key, name_words, readings
+from .cells import SUMMARY, counts_up, is_default_header, is_label_name, is_number, is_word, readings
 from .formats import Text
 from .heading import INDEX_NAME, Heading
-from .splitting import SAMPLE_ROWS, SPACE, Lines, Row, split_lines
+from .splitting import SAMPLE_ROWS, Lines, Row, split_lines
 
-_LABEL_NAME = re.compile(r"agent|target|row|point|node|(f|o|g|object|row)id|serial")
-_LABEL_ENDINGS = ("id", "index", "idx", "no", "nr", "num", "number", "name", "label")
-_DEFAULT_NAME = re.compile(r"(?:v|x|var|col|column|field)?(\d+)")
-_SUMMARY = re.compile(r"(grand )?(totals?|sum|summe|mean|average):?", re.I)
-
-
-def is_label_name(name: str) -> bool:
-    ending = "".join(name_words(name)[-1:])
-    return name == "#" or ending in _LABEL_ENDINGS or _LABEL_NAME.fullmatch(name_key(name)) is not None
+OTHER_LAYOUTS = {
+    r"^\s*(\w+\s*=\s*)?(array)?[(\[]+\s*[-\d,.'\"]": "has a program's brackets. Save plain CSV, without them",
+    r"\S\s+#(\s|$|[^\d,;]+$)": "ends in a comment. Move that to a line of its own",
+    r"->|<-|→|\w -- \w": "draws an arrow. Write source,target in each row, under that header",
+    r"^\s*[^\s,;]+:\s": "is like an adjacency list or a setting. Write one edge or point in each row",
+    r"e[-+]\d+ \*\s*$": "is MATLAB's common factor. Save the matrix with writematrix",
+}
+"""Lines that are no row of a table, each with its remedy. They explain an error, and never cause one."""
 
 
 class Table:
@@ -34,45 +29,55 @@ class Table:
     is empty where the file has no header, or only a default one such as V1, V2.
     """
 
-    def __init__(self, file: Text, path: PathLike, is_known: Callable[[str], bool]) -> None:
-        self.source, self._lines = str(path), Lines(file.text, str(path), file.separator)
-        self.separator, self.comments = self._lines.separator, self._lines.comments
-        if re.match(r"\s*<[?!a-z]", file.text):
-            raise InputError(f"{path} is XML or HTML, not a table. Export it as CSV, with a header.")
-        rows = list(itertools.islice(self._lines.rows(), SAMPLE_ROWS))
-        if not rows:
-            raise InputError(f"{path} holds no data. Give it one row for each line, with no # or % in front.")
-        margin = min(next(place for place, cell in enumerate(row.cells) if cell) for row in rows)
-        heading = Heading(self._lines, [Row(line, cells[margin:]) for line, cells in rows], is_known)
-        self.header, self.top = heading.header, rows[heading.first :]
-        if not self.top:
-            raise InputError(
-                f"{path} has no rows of data below its heading. Add one, with no # or % in front."
-            )
-        start_line = (
-            self.header.line if self.header and self.header.line not in self.comments else self.top[0].line
-        )
-        self.preamble = "\n".join(itertools.islice(split_lines(file.text), start_line - 1))
+    def __init__(
+        self, file: Text, path: PathLike, is_known: Callable[[str], bool], is_matrix: bool = False
+    ) -> None:
+        self.source, self.lines = str(path), Lines(file.text, str(path), file.separator)
+        rows = list(itertools.islice(self.lines.rows(), SAMPLE_ROWS))
+        margin = min((next(n for n, cell in enumerate(row.cells) if cell) for row in rows), default=0)
+        shifted = [Row(line, cells[margin:]) for line, cells in rows]
+        self.header, data = Heading(self.lines, shifted, is_known, is_matrix).split() if rows else (None, [])
+        if not data:
+            raise InputError(f"{path} has no rows of data. A line that starts with # or % is a comment.")
+        self.top = rows[-len(data) :]
         names = self.header.cells if self.header else ()
         self.width = margin + len(names) if names else max(len(row.cells) for row in self.top)
-        start = next((place for place, name in enumerate(names) if not INDEX_NAME.fullmatch(name)), 0)
-        # R quotes its rows' names, and no other numbers.
-        if not names and re.match(r'"1"\s*[,; \t][-\d]', self._lines.line(self.top[0].line)):
-            start = int(counts_up(self.sample(0)))
-        self.columns = [*range(margin + start, self.width)]
-        defaults = [_DEFAULT_NAME.fullmatch(name_key(name)) for name in names[start:]]
-        self.is_named = not counts_up([match[1] if match else "" for match in defaults])
-        self.names = ("",) * (margin + start) + names[start:] if self.is_named else ("",) * self.width
+        index = next((place for place, name in enumerate(names) if not INDEX_NAME.fullmatch(name)), 0)
+        if not names and re.match(r'"1"\s*[,; \t][-\d]', self.lines.line(self.top[0].line)):
+            index = int(counts_up(self.sample(0)))  # R quotes its rows' names, and no other numbers.
+        self.columns = [*range(margin + index, self.width)]
+        self.is_named = bool(names) and not is_default_header(names[index:])
+        self.names = ("",) * (margin + index) + names[index:] if self.is_named else ("",) * self.width
+        above = enumerate(itertools.islice(split_lines(file.text), self.top[0].line - 1), 1)
+        self.titles = "\n".join(text for line, text in above if not self.header or line != self.header.line)
         self._refuse_wide(self.top)
         self._refuse_rows_as_comments()
+        self._refuse_summary()
 
     @cached_property
     def rows(self) -> list[Row]:
-        rows = list(self._lines.rows(self.top[0].line))
+        """Every row of data."""
+        rows = list(self.lines.rows(self.top[0].line))
         self._refuse_wide(rows)
         return rows
 
+    def sample(self, column: int) -> list[str]:
+        """The column's cells in the first rows."""
+        return [row.cell(column) for row in self.top]
+
+    def unlabelled(self) -> list[int]:
+        """Every column but those of words, a total, and whole numbers under a name such as id."""
+        # In a single row, a mistyped number looks like a word.
+        is_lone = len(self.top) == 1 and not self.header and is_number(self.top[0].cell(self.columns[0]))
+        return [column for column in self.columns if is_lone or not self._is_label(column)] or self.columns
+
+    def starts_with_count(self, columns: Sequence[int], starts: Sequence[int] = (0,)) -> bool:
+        """Whether the first row is 0, 1, 2…, and so may be data or pandas' default header."""
+        first = [self.top[0].cell(column) for column in columns]
+        return not self.header and len(self.top) > 1 and len(first) > 1 and counts_up(first, starts)
+
     def listed(self, columns: Sequence[int]) -> str:
+        """The columns' names, or else their numbers."""
         return ", ".join(self.names[column] or str(column + 1) for column in columns)
 
     def describe(self, used: Sequence[int]) -> str:
@@ -84,122 +89,62 @@ class Table:
         )
         return f"the columns {shown}" + (f"; ignored: {ignored}" if ignored else "")
 
-    def sample(self, column: int) -> list[str]:
-        return [row.cell(column) for row in self.top]
+    def error(self, row: Row, fault: str, column: int | None = None) -> InputError:
+        """The error for a row or one of its cells, unless the line has another layout, which is the cause."""
+        place = f"{self.source}, line {row.line}"
+        for pattern, cause in OTHER_LAYOUTS.items():
+            if re.search(pattern, self.lines.line(row.line)[:1000]):
+                return InputError(f"{place} {cause}.")
+        if column is not None:
+            place += f", column {column + 1}" + (f" ({self.names[column]})" if self.names[column] else "")
+        return InputError(f"{place} {fault}")
 
-    def texts(self, column: int) -> list[str]:
-        """A column in which no cell may be empty."""
-        cells = [row.cell(column) for row in self.rows]
-        if "" in cells:
-            raise InputError(f"{self._place(self.rows[cells.index('')], column)} is empty. Fill it in.")
-        return cells
-
-    def unlabelled(self) -> list[int]:
-        """Every column but those of words, a total, and whole numbers under a name such as id."""
-        last = self._lines.text[-10_000:].rstrip(f'{self.separator}\t\n "').rpartition("\n")[2]
-        if summary := next(
-            filter(_SUMMARY.fullmatch, re.split(rf'\s*["{re.escape(self.separator)}]\s*', last)), None
-        ):
-            raise InputError(f"{self.source}, line {self.rows[-1].line} is a summary ({summary}). Delete it.")
-        # In a single row, a mistyped number looks like a word.
-        is_lone = len(self.top) == 1 and not self.header and is_number(self.top[0].cell(self.columns[0]))
-        kept = [column for column in self.columns if is_lone or not self._is_label(column)]
-        return kept or self.columns
-
-    def numbers(self, columns: Sequence[int]) -> Floats:
-        """These columns as finite numbers, of shape (rows, columns)."""
-        with contextlib.suppress(ValueError):
-            return self._plain_numbers(columns)
-        options = {cell: readings(cell) for cell in {row.cell(c) for row in self.rows for c in columns}}
-        mark = self._decimal_mark(options)
-        return np.array(
-            [[self._number(row, c, options[row.cell(c)], mark) for c in columns] for row in self.rows]
+    def unclear_first_row(
+        self, header: str, other: str = "the column numbers that pandas writes"
+    ) -> InputError:
+        """The error for a first row that nothing declares to be data or a heading."""
+        return self.error(
+            self.top[0],
+            f"({', '.join(filter(None, self.top[0].cells)):.60}) may be data, or {other}. If it is data, put "
+            f"a header such as {header} above it. If not, put that header in its place.",
         )
-
-    def doubt(self, example: str) -> InputError:
-        """The error for a first row of 0, 1, 2… that nothing declares to be data or a header."""
-        line, cells = self.top[0]
-        return InputError(
-            f"{self.source}, line {line}: {', '.join(filter(None, cells)):.60} may be data, or the column "
-            f"numbers that pandas writes. If it is data, put a header such as {example} above it. If not, "
-            "put that header in its place."
-        )
-
-    def may_be_numbered(self, columns: Sequence[int], starts: Sequence[int] = (0,)) -> bool:
-        first = [self.top[0].cell(column) for column in columns]
-        return not self.header and len(self.top) > 1 and len(first) > 1 and counts_up(first, starts)
 
     def _is_label(self, column: int) -> bool:
         name, cells = self.names[column], list(filter(None, self.sample(column)))
         is_id = is_label_name(name) and all(value % 1 == 0 for c in cells for value in readings(c).values())
-        return (
-            is_id or bool(_SUMMARY.fullmatch(name)) or (all(map(is_word, cells)) and bool(cells or not name))
-        )
-
-    def _plain_numbers(self, columns: Sequence[int]) -> Floats:
-        """By NumPy's parser. Raises ValueError on all but plain numbers in rows of one length."""
-        text = self._lines.text
-        if self._decimal_mark({cell: readings(cell) for c in columns for cell in self.sample(c)}) == COMMA:
-            text = text.replace(POINT, "?").replace(COMMA, POINT)
-        lines = split_lines(text, self.top[0].line)
-        fields = [(str(column), "f8" if column in columns else "U1") for column in range(self.width)]
-        records = np.loadtxt(lines, fields, None, self.separator.strip(SPACE) or None, quotechar='"', ndmin=1)
-        values = np.column_stack([records[str(column)] for column in columns])
-        if ('"' in text and text.count('"') % 2) or not np.isfinite(values).all():
-            raise ValueError
-        return values
-
-    def _decimal_mark(self, options: dict[str, dict[str, float]]) -> str | None:
-        """The mark that the unambiguous cells agree on, if they do."""
-        marks = {mark for values in options.values() if len(values) == 1 for mark in values}
-        # Whoever writes 950 does not write 1.200 for 1.2.
-        is_grouped = any(map(is_integer, options)) and any(re.search(r"\.\d\d0$", cell) for cell in options)
-        if not marks and (self.separator == ";" or (self.separator == "\t" and is_grouped)):
-            return COMMA
-        return marks.pop() if len(marks) == 1 else None
-
-    def _number(self, row: Row, column: int, values: dict[str, float], mark: str | None) -> float:
-        cell = row.cell(column)
-        if not values:
-            fault = f"holds {cell[:40]!r}, which is not a finite number" if cell else "is empty"
-            raise InputError(f"{self._place(row, column)} {fault}. Write a number there, or delete the row.")
-        if len(set(values.values())) == 1:
-            return next(iter(values.values()))
-        # Among decimal commas, 1.234 is as likely a stray decimal point as a thousand.
-        if mark is None if COMMA in cell else mark == COMMA:
-            raise InputError(
-                f"{self._place(row, column)}: {cell} may be {values[POINT]:g} or {values[COMMA]:g}. "
-                "Write numbers with a decimal point and no thousands separator, and commas between cells."
-            )
-        return values[mark or POINT]
-
-    def _place(self, row: Row, column: int) -> str:
-        name = f" ({self.names[column]})" if self.names[column] else ""
-        return f"{self.source}, line {row.line}, column {column + 1}{name}"
+        return is_id or bool(SUMMARY.fullmatch(name)) or all(map(is_word, cells))
 
     def _refuse_wide(self, rows: list[Row]) -> None:
-        for line, cells in rows:
-            if len(cells) > self.width:
-                raise InputError(
-                    f"{self.source}, line {line} has {len(cells)} cells, but the table has {self.width} "
-                    "columns. Name every column. If the commas are decimal, write points."
+        for row in rows:
+            if len(row.cells) > self.width:
+                known = "the header names" if self.header else "the first rows have"
+                raise self.error(
+                    row,
+                    f"has {len(row.cells)} cells, but {known} {self.width}. Name every column, with id "
+                    "first if the rows are numbered. If the commas are decimal, write points. If the heading "
+                    "is only a title, delete it.",
                 )
 
     def _refuse_rows_as_comments(self) -> None:
         """`#red,1,4` may be a row where others start with a name, and `#7,1,4` a comment among numbers."""
-        first, text, unclear = self.sample(0), self._lines.text, []
-        if any(map(is_word, first)):
-            unclear += [
-                line
-                for line, comment in self.comments.items()
-                if line > (self.header.line if self.header else 0)
-                and re.match(r'"?\s*[#%]\w', comment)
-                and len(self._lines.comment_cells(line)) >= len(self.top[0].cells)
-            ]
+        first, text = self.sample(0), self.lines.text
+        unclear = [
+            line
+            for line, comment in (self.lines.comments.items() if any(map(is_word, first)) else ())
+            if line > (self.header.line if self.header else 0)
+            and re.match(r'"?\s*[#%]\w', comment)
+            and len(self.lines.free_cells(line)) >= len(self.top[0].cells)
+        ]
         if "#" in text and any(map(is_number, first)) and (found := re.search(r'(?m)^"?#\d', text)):
             unclear.append(text.count("\n", 0, found.start()) + 1)
-        for line in unclear:
+        if unclear:
             raise InputError(
-                f"{self.source}, line {line} may be a comment or a row. Put a space after the # or % of a "
-                "comment, or remove it from a name."
+                f"{self.source}, line {unclear[0]} may be a comment or a row. Put a space after the # or % "
+                "of a comment, or remove it from a name."
             )
+
+    def _refuse_summary(self) -> None:
+        last = self.lines.text[-10_000:].rstrip(f'{self.lines.separator}\t\n "').rpartition("\n")[2]
+        cells = re.split(rf'\s*["{re.escape(self.lines.separator)}]\s*', last)
+        if SUMMARY.fullmatch(label := next(filter(is_word, cells), "")):
+            raise self.error(self.rows[-1], f"is a summary ({label}). Delete it, or rename it if it is data.")

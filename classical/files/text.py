@@ -41,6 +41,7 @@ def read_bytes(path: PathLike, max_bytes: int = MAX_FILE_BYTES) -> bytes:
 
 
 def refuse_oversize(path: PathLike, size: int, limit: int = MAX_FILE_BYTES, unit: str = "bytes") -> None:
+    """Raises `InputError` if the size is over the limit."""
     if size > limit:
         raise InputError(f"{path} is over the limit of {limit:,} {unit}, unpacked. Use a smaller file.")
 

@@ -15,6 +15,11 @@ from .text import read_text
 
 MAX_TOML_BYTES = 10_000_000
 MAX_FAULTS_SHOWN = 5
+SYNTAX_HINTS = {
+    r'"[^"]*\\': "Write a path with forward slashes, or between single quotes.",
+    r"=\s*(True|False|TRUE|FALSE)\b": "Write true and false in lower case.",
+    "": "Use plain spaces, straight quotes around text, and decimal points.",
+}
 
 
 class TomlModel(pydantic.BaseModel):
@@ -34,10 +39,8 @@ def read_toml(path: PathLike, model: type[Model]) -> Model:
     except (ValueError, RecursionError) as error:
         place = re.search(r"at line (\d+)", str(error))
         line = text.split("\n")[int(place[1]) - 1] if place else text.rpartition("\n")[2]
-        raise InputError(
-            f"{path} is not valid TOML: {error}: {line[:80]!r}. "
-            "Use plain spaces, straight quotes around text, and decimal points."
-        ) from None
+        hint = next(hint for pattern, hint in SYNTAX_HINTS.items() if re.search(pattern, line))
+        raise InputError(f"{path} is not valid TOML: {error}: {line[:80]!r}. {hint}") from None
     try:
         return model.model_validate(document)
     except pydantic.ValidationError as error:

@@ -1,4 +1,4 @@
-"""Networks from TOML files."""
+"""Reads a network of agents from a TOML file."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,6 +9,7 @@ import pydantic
 from ..errors import InputError
 from ..files import TomlModel, read_graph, read_toml
 from ..files.edges import Edge, agent_name, assemble
+from ..files.graphs import graph_size
 from ..storage import PathLike
 from .network import Network
 
@@ -51,14 +52,15 @@ def described_network(path: PathLike) -> tuple[Network, list[str]]:
         network = Network(A=file.A, graph=graph, names=names, **matrices)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    size = f"{network.agents:,} agents, {network.edges:,} edges, {(network.pinning > 0).sum():,} pinned"
+    size = f"{graph_size(network.agents, network.edges)}, {(network.pinning > 0).sum():,} pinned"
     return network, [f"{path}: {size}", *filter(None, [about.get("read")])]
 
 
 def _graph_of(file: NetworkFile, folder: Path) -> Any:
     if (file.graph is None) == (file.edges is None):
         raise InputError(
-            "give either graph, as a matrix or a file's name, or edges, as [source, target, weight]."
+            "give either graph, as a matrix or a file's name, or edges, as [source, target, weight]. "
+            "It goes above every [table], such as [pinning].",
         )
     given = file.edges if file.graph is None else file.graph
     if isinstance(given, str):

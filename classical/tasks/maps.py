@@ -1,4 +1,4 @@
-"""Reading a maze's map: drawn in an editor, or saved from a spreadsheet."""
+"""Reads a maze's map: drawn in an editor, or saved from a spreadsheet."""
 
 import csv
 import os
@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
-from ..files.cells import counts_up
+from ..files.cells import counts_up, is_default_header
 from ..files.formats import Text, read_file
 from ..storage import PathLike
 
@@ -96,11 +96,12 @@ def _drawn_with_blanks(name: str, lines: dict[int, str]) -> dict[int, list[str]]
 
 
 def _without_numbering(rows: dict[int, list[str]]) -> dict[int, list[str]]:
-    """pandas numbers the columns, and by default the rows."""
+    """pandas and R number the columns, and by default the rows."""
     (_, top), *below = rows.items()
-    if top[-1].isdecimal() and counts_up(top[not top[0] :]):
+    has_header = bool(top[-1]) and is_default_header(top[not top[0] :])
+    if has_header:
         rows = dict(below)
-    if counts_up([row[0] for row in rows.values()], (0,)):
+    if counts_up([row[0] for row in rows.values()], (0, 1) if has_header and not top[0] else (0,)):
         rows = {number: row[1:] for number, row in rows.items()}
     return rows
 

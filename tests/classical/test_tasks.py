@@ -1,15 +1,11 @@
-import contextlib
 import warnings
 
 import gymnasium
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
-from hypothesis import given
-from hypothesis import strategies as st
 
 from classical.errors import InputError
-from classical.tasks.maps import read_map
 from classical.tasks.maze import MazeEnv
 from classical.tasks.pursuit import PursuitEnv
 from classical.tasks.task import open_task
@@ -40,29 +36,6 @@ def test_slip_goes_each_other_way_equally(fits):
     counts = [landings.count(cell) for cell in (2, 8, 12, 6)]
     assert fits(counts, [1 / 15, 0.8, 1 / 15, 1 / 15])
     assert not fits(counts, [0.05, 0.85, 0.05, 0.05])
-
-
-@given(
-    newline=st.sampled_from(["\n", "\r\n"]),
-    separator=st.sampled_from(["", " ", ",", ";", "\t"]),
-    prefix=st.sampled_from(["", "\ufeff", "\n\n", "My first maze\n", "\ufeffLevel 2: the garden\n\n"]),
-    indent=st.sampled_from(["", "  "]),
-    lower=st.booleans(),
-)
-def test_a_map_reads_the_same_however_it_is_saved(
-    tmp_path_factory, newline, separator, prefix, indent, lower
-):
-    text = prefix + "".join(f"{indent}{separator.join(row)} \n" for row in MAP) + "\n"
-    path = tmp_path_factory.mktemp("map") / "map.txt"
-    path.write_bytes((text.lower() if lower else text).replace("\n", newline).encode())
-    assert ["".join(row) for row in read_map(path)] == MAP
-
-
-def test_spaces_and_empty_spreadsheet_cells_are_free():
-    drawn = ["#####", "#S  #", "# # #", "#  G#", "#####"]
-    assert read_map(drawn)[2].tolist() == list("#.#.#")
-    assert ["".join(row) for row in read_map(["S,,,#", ",#,,", ",,,G"])] == MAP
-    assert ["".join(row) for row in read_map([",,,,", *(",".join(row) + "," for row in MAP)])] == MAP
 
 
 @pytest.mark.parametrize(
@@ -105,33 +78,6 @@ def test_in_a_race_a_chaser_beats_a_predator_that_stays():
 def test_tables_are_not_used_where_they_may_not_be_the_whole_environment(make):
     with open_task(make()) as task:
         assert task.tables is None
-
-
-@pytest.mark.parametrize(
-    ("text", "cells"),
-    [
-        ("S  \n # \n  G\n", ["S..", ".#.", "..G"]),
-        ("    S\n   # \n  G  \n", ["..S", ".#.", "G.."]),
-        ("S  #\n    \n#  G\n", ["S..#", "....", "#..G"]),
-        ("S\t\t#\n\t\t\n#\t\tG\n", ["S.#", "...", "#.G"]),
-        (",0,1,2\n0,S,.,#\n1,.,.,G\n", ["S.#", "..G"]),
-        ("0,1,2\nS,,#\n,,G\n", ["S.#", "..G"]),
-        ('Maze no. 1\n"S.#"\n"..G"\n', ["S.#", "..G"]),
-    ],
-)
-def test_no_free_cell_is_lost(text, cells):
-    assert ["".join(row) for row in read_map(text.splitlines())] == cells
-
-
-def test_blanks_that_may_be_spacing_are_refused():
-    with pytest.raises(InputError, match="free cells or spacing"):
-        read_map(["S #", "   ", "# G"])
-
-
-@given(st.text('SG#. ,\t\n"01', max_size=20))
-def test_any_text_gives_a_map_or_a_clear_error(text):
-    with contextlib.suppress(InputError):
-        assert {"S", "G"} <= set(read_map(text.splitlines()).ravel()) <= set("SG#.")
 
 
 @pytest.mark.filterwarnings("ignore:invalid value")

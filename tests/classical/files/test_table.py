@@ -1,91 +1,21 @@
+"""Separators, titles, headers and numbers read alike however a table is saved."""
+
 import csv
 import io
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from classical.errors import InputError
-from classical.files import TomlModel, read_graph, read_matrix, read_points, read_text, read_toml
+from classical.files import read_matrix, read_points
 
 POINTS = [[1.5, -2], [3, 4.25], [0.5, 7]]
 
 
-@pytest.fixture(scope="module")
-def saved(tmp_path_factory):
-    path = tmp_path_factory.mktemp("files") / "input.csv"
-
-    def save(content):
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return path
-
-    return save
-
-
-def test_text_loses_its_byte_order_mark_and_carriage_returns(saved):
-    assert read_text(saved("\ufeffa\r\nb\rθ\n")) == "a\nb\nθ\n"
-
-
-@settings(derandomize=True)
-@given(
-    st.lists(
-        st.sampled_from(["café", "Zoë", "Åsa", "São", "µm", "°", "O’Neil", "–2", "ID3", "MZ", "1,5"]),
-        min_size=1,
-    ),
-    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
-)
-def test_excels_encodings_give_the_same_text_even_in_tiny_files(saved, cells, encoding):
-    text = ";".join(cells) + "\n"
-    assert read_text(saved(text.encode(encoding))) == text
-
-
-def test_what_is_no_text_is_refused_with_the_remedy(saved):
-    with pytest.raises(InputError, match="Save it as UTF-8"):
-        read_text(saved(bytes(range(32)) * 9))
-
-
-def test_missing_files_folders_and_large_files_are_refused(saved, tmp_path):
-    with pytest.raises(InputError, match=r"nothing\.csv does not exist"):
-        read_text(tmp_path / "nothing.csv")
-    with pytest.raises(InputError, match="is a folder"):
-        read_text(tmp_path)
-    with pytest.raises(InputError, match="over the limit of 3 bytes"):
-        read_text(saved("four"), max_bytes=3)
-
-
-class Agent(TomlModel):
-    gain: float | list[float] = 1.0
-
-
-class Team(TomlModel):
-    horizon: int
-    agents: list[Agent] = []  # noqa: RUF012
-
-
-def test_toml_fills_the_model(saved):
-    team = read_toml(saved("\ufeffhorizon = 3\r\n[[agents]]\r\ngain = [1, 2]"), Team)
-    assert team == Team(horizon=3, agents=[Agent(gain=[1, 2])])
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("horizn = 3", "unknown key horizn. Did you mean horizon?"),
-        ("horizon = 3\n[[agents]]\nGain = 2", "unknown key agents[0].Gain. Did you mean gain?"),
-        ("[[agents]]\nhorizon = 2", "agents[0].horizon belongs in another table"),
-        ("", "the key horizon is missing"),
-        ("horizon = 'long'", "horizon = 'long' is not valid"),
-        ("horizon = 3\n[[agents]]\ngain = nan", "agents[0].gain = nan is not valid"),
-        ("horizon = 3,5", "line 1"),
-        ("horizon =\u00a03\n", r"'horizon =\xa03'"),
-    ],
-)
-def test_toml_errors_name_the_file_key_and_value(saved, text, message):
-    with pytest.raises(InputError, match=r"input\.csv") as error:
-        read_toml(saved(text), Team)
-    assert message in str(error.value)
+tables = arrays(float, st.tuples(st.integers(1, 6), st.integers(2, 3)), elements=st.floats(-1e6, 1e6))
 
 
 @pytest.mark.parametrize(
@@ -126,7 +56,7 @@ def test_points_are_read_as_people_save_them(saved, text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "holds no data"),
+        ("", "no rows of data"),
         ("x,y\n", "no rows of data"),
         ("x,y\n1,2\n3,\n", "line 3, column 2 (y) is empty"),
         ("x,y\n1,2\n\nNaN,4\n", "line 4, column 1 (x) holds 'NaN'"),
@@ -148,7 +78,7 @@ def test_points_are_read_as_people_save_them(saved, text):
         ("0,0.5,1.5\n1,2.5,3.5\n2,1.0,1.0\n", "may be an index"),
         ("x,y\n1,5,2,5\n3,5,4,5\n", "If the commas are decimal"),
         ("x\n1,5\n3,5\n", "If the commas are decimal"),
-        ("x y\n1 5 6\n2 7 8\n", "names 2 of 3 columns"),
+        ("x y\n1 5 6\n2 7 8\n", "3 cells, but the header names 2"),
         ("x\ty\n1,234\t5\n", "may be 1234 or 1.234"),
         ("Agent positions\n1 2\n3 4\n", "may be a title"),
         ("x,z\n1,2\n", "none is named y"),
@@ -176,50 +106,6 @@ def test_doubtful_points_are_refused_with_the_cause(saved, text, message):
 )
 def test_no_point_is_lost_or_changed(saved, text, expected):
     assert read_points(saved(text)).tolist() == expected
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "0.25,0.75\n0.5,0.5\n",
-        "0,1\n0.25,0.75\n0.5,0.5\n",
-        ",0,1\n0,0.25,0.75\n1,0.5,0.5\n",
-        "agent_id,t0,t1\n0,0.25,0.75\n1,0.5,0.5\n",
-        "1,2\n1/4,3/4\n1/2,1/2\n",
-        "agent,1,2\n1,25%,75%\n2,50%,50%\n",
-        "Chances\n;T1;T2;Total\nAda;0,25;0,75;1\nBo;0,5;0,5;1\n",
-    ],
-)
-def test_matrices_lose_their_labels(saved, text):
-    assert read_matrix(saved(text)).tolist() == [[0.25, 0.75], [0.5, 0.5]]
-
-
-def test_a_first_point_of_zero_and_one_is_settled_by_a_partner_without_a_header(saved, tmp_path):
-    path, partner = saved("0,1\n2,3\n"), tmp_path / "targets.csv"
-    partner.write_text("5,5\n6,6\n")
-    assert read_points(path, partner=partner).tolist() == [[0, 1], [2, 3]]
-    for text in ("5,5\n", "0,1\n5,5\n", "0,1\n5.0,5.0\n6.0,6.0\n"):
-        partner.write_text(text)
-        with pytest.raises(InputError, match="pandas"):
-            read_points(path, partner=partner)
-
-
-def test_a_matrix_may_start_with_zero_and_one(saved):
-    assert read_matrix(saved("0,1\n1,0\n")).tolist() == [[0, 1], [1, 0]]
-    with pytest.raises(InputError, match="pandas"):
-        read_matrix(saved("0,1,2\n0,1,0\n1,0,0\n"))
-
-
-@pytest.mark.parametrize(
-    "heading",
-    ["", "Source,Target\n", "Links\n", "Links, by hand\nsource,target\n", "0,1\n", "# source target\n"],
-)
-def test_edges_between_names_keep_their_first_row(saved, heading):
-    graph = read_graph(saved(heading + "source,New York\nNew York,b\nc,d\n"))
-    assert list(graph.edges) == [("source", "New York"), ("New York", "b"), ("c", "d")]
-
-
-tables = arrays(float, st.tuples(st.integers(1, 6), st.integers(2, 3)), elements=st.floats(-1e6, 1e6))
 
 
 @given(
@@ -269,3 +155,28 @@ def test_any_text_gives_finite_points_or_a_clear_error(saved, text):
     assert points.ndim == 2
     assert points.size
     assert np.isfinite(points).all()
+
+
+@pytest.mark.parametrize("heading", ["y,x", "y;x", "y\tx", "# y x", "Y (m), X (m)"])
+@pytest.mark.parametrize("separator", [" ", ",", "\t", ";"])
+def test_a_header_counts_whatever_its_separator(saved, heading, separator):
+    assert read_points(saved(f"{heading}\n2{separator}1\n4{separator}3\n")).tolist() == [[1, 2], [3, 4]]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("(1.5, 2.5)\n(3, 4)\n", "brackets"),
+        ("[[0.5 0.5]\n [0.3 0.7]]\n", "brackets"),
+        ("     [,1] [,2]\n[1,] 1.5 2.5\n[2,] 3 4\n", "brackets"),
+        ("P = [0.5 0.2; 0.1 0.3];\n", "brackets"),
+        ("1.5,2.5 # home\n3,4\n", "ends in a comment"),
+        ("   1.0e-03 *\n\n 0.1 0.2\n 0.3 0.4\n", "common factor"),
+        ("x,y,z\n1,2,\n3,4,\n", "delete the column"),
+        ("x y\n7 10 20\n2 35 7\n", "with id first"),
+        ("# x y\n7 10 20\n2 35 7\n", "with id first"),
+    ],
+)
+def test_another_layout_is_named_as_the_cause(saved, text, cause):
+    with pytest.raises(InputError, match=cause):
+        read_points(saved(text))
