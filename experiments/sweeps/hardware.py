@@ -44,7 +44,7 @@ class HardwareTasks:
             self._hardware = IBM.resume(folder, budget=budget, yes=yes, dry_run=dry_run)
             assert self._hardware.journal is not None
             self._refuse_changes(self._hardware.journal.setup, tasks[0].device)
-            # The journal of jobs hands out new shots only after its saved calls were repeated, which is free.
+            # Repeating the finished tasks is free, and shows which saved jobs are left for the others.
             for task in finished:
                 self._attempt(task, self._hardware)
         else:
@@ -97,5 +97,6 @@ class HardwareTasks:
 
     def _attempt(self, task: Task, backend: Provider) -> Outcome:
         command, keep = find_command(self._plan.file.command), self._plan.file.keep
+        self._hardware.calls.task = task.key
         with contextlib.chdir(self._plan.inputs.folder):
             return attempt(command, task.options, task.seed, keep=keep, backend=backend)

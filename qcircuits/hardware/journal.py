@@ -107,6 +107,8 @@ class Job:
     time_limit: float
     budget: float | None
     """The run's budget when the job was sent. Format 1 saved neither that nor the time limit."""
+    task: str | None = None
+    """The key of the sweep's task that it serves."""
     id: str | None = None
     outcome: Outcome | None = None
     usage: float | None = None
@@ -129,6 +131,7 @@ class Job:
                 device=saved.get("device", setup.device),
                 time_limit=saved.get("time_limit", setup.budget),
                 budget=saved.get("budget"),
+                task=saved.get("task"),
             )
             if (folder / "id.txt").exists():
                 job.id = (folder / "id.txt").read_text(encoding="utf-8").strip()
@@ -151,6 +154,7 @@ class Job:
             "tag": self.tag,
             "origin": {"call": call, "batch": batch, "digest": digest, "seed": seed},
             "device": self.device,
+            "task": self.task,
             "time_limit": self.time_limit,
             "budget": self.budget,
             "shots": self.plan.shots,
@@ -242,9 +246,9 @@ class Journal:
         """Read what another process may have changed."""
         final = {job.folder: job for job in self.jobs if job.state in (DONE, FAILED, CANCELLED, TIMED_OUT)}
         self.jobs = [final.get(each) or Job.load(each, self.setup) for each in self._numbered("jobs", "job")]
-        last = {job.origin: job for job in self.jobs}
+        last = {(job.origin.call, job.origin.batch): job for job in self.jobs}
         for job in self.jobs:
-            job.is_replaced = last[job.origin] is not job
+            job.is_replaced = last[job.origin.call, job.origin.batch] is not job
 
     @property
     def budget(self) -> float:
@@ -276,9 +280,10 @@ class Journal:
         backend = f"qagents.IBM.resume({shown(self.folder)!r})"
         return f"To finish the run, repeat the call with {seed} and backend={backend}."
 
-    def add(self, origin: Origin, plan: JobPlan, *, time_limit: int, budget: float) -> Job:
+    def add(self, origin: Origin, plan: JobPlan, *, time_limit: int, budget: float, task: str | None) -> Job:
         folder = self.folder / "jobs" / f"{len(self.jobs) + 1:04d}"
-        job = Job(folder, f"qagents-{secrets.token_hex(8)}", origin, plan, self.device, time_limit, budget)
+        tag = f"qagents-{secrets.token_hex(8)}"
+        job = Job(folder, tag, origin, plan, self.device, time_limit, budget, task)
         job.save()
         for earlier in self.serving(origin):
             earlier.is_replaced = True

@@ -10,15 +10,18 @@ class Calls:
     """Numbers calls. A call that repeats a saved or interrupted one takes over its number, and its jobs."""
 
     def __init__(self, saved: Journal | None = None) -> None:
+        self.task: str | None = None
+        """The sweep's task that is running. Tasks may have the same circuits, and resume in any order."""
         self._taken: set[int] = set()
         self._unreplayed = set() if saved is None else {job.origin.call for job in saved.jobs}
 
     def number(self, journal: Journal | None, digest: str, seed: int) -> int:
         """For the call whose first batch has this digest."""
         jobs = [] if journal is None else journal.jobs
-        free = [job for job in jobs if job.origin.call not in self._taken]
-        starts = (job.origin for job in free if job.origin.batch == 0)
-        call = next((origin.call for origin in starts if origin.digest == digest), None)
+        free = [job for job in jobs if job.origin.call not in self._taken and self._may_take(job, seed)]
+        starts = [job.origin for job in free if job.origin.batch == 0 and job.origin.digest == digest]
+        # A call without a seed draws a new one each time, so the seed only breaks a tie.
+        call = min(starts, key=lambda origin: origin.seed != seed).call if starts else None
         if call is None:
             for job in free:
                 if job.outcome is None or job.origin.call in self._unreplayed:
@@ -26,6 +29,10 @@ class Calls:
             call = max([-1, *self._taken, *(job.origin.call for job in jobs)]) + 1
         self._unreplayed.discard(call)
         return call
+
+    def _may_take(self, job: Job, seed: int) -> bool:
+        """Format 1 saved no tasks, so there the seed tells them apart."""
+        return self.task is None or job.task == self.task or (job.task is None and job.origin.seed == seed)
 
     def is_taken(self, call: int) -> bool:
         return call in self._taken

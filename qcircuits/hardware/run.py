@@ -17,7 +17,7 @@ from .account import adopt, sign_in
 from .batch import Batch
 from .budget import BRIEF_USAGE_SECONDS, USAGE_SECONDS, await_usage, time_limit
 from .calibration import Calibration
-from .client import ONLINE, QUEUED, Client, DeviceStatus
+from .client import ONLINE, QUEUED, RETIRED, Client, DeviceStatus
 from .devices import Device, open_device
 from .journal import DONE, LOST, UNSENT, Job, Journal, Origin, Setup
 from .messages import (
@@ -79,7 +79,9 @@ class HardwareRun:
                 return
             for job in self.journal.pending:
                 found = tracking.states(self.client, job)
-                if job.device != device.name and found and found[0].state == QUEUED:
+                # One that is running is left to finish, unless its device is gone.
+                is_queued = job.device != device.name and any(each.state == QUEUED for each in found)
+                if is_queued or self.client.status(job.device).state == RETIRED:
                     tracking.cancel(self.client, job)
                     tracking.follow(self.client, job)
             self.journal.save_device()
@@ -163,17 +165,27 @@ class HardwareRun:
         """Wait for the jobs that are outstanding, and save their shots. This submits nothing."""
         if self.journal is not None:
             with self.journal.locked():
-                for job in self.journal.pending:
-                    self._collect(job)
+                while self.journal.pending:
+                    self._collect(self.journal.pending[0])
 
     def _collect(self, job: Job) -> None:
         if self.dry_run:
             self.console.tell(f"The job tagged {job.tag} is outstanding. Waiting for it costs nothing more.")
             raise DryRun(self.quote_for([], is_whole=False))
+        self._review_replaced(job)
         outcome = tracking.follow(self.client, job)
+        self._review_replaced(job)
         await_usage(self.client, [job], BRIEF_USAGE_SECONDS)
         if outcome.state not in (DONE, UNSENT) and not job.is_replaced:
             raise tracking.failure(outcome)
+
+    def _review_replaced(self, job: Job) -> None:
+        """The jobs that this one replaces may still turn up, or get their result."""
+        assert self.journal is not None
+        for earlier in self.journal.serving(job.origin):
+            if earlier is not job and earlier.is_replaced:
+                tracking.review(self.client, earlier)
+                await_usage(self.client, [earlier], 0)
 
     def _review(self, journal: Journal) -> None:
         """Before a new job, learn from IBM what has become of the earlier ones, and what they cost."""
@@ -200,13 +212,9 @@ class HardwareRun:
             check_native(pubs[-1][0], target)
         in_units = self.client.allowance().is_in_resource_units
         limit = time_limit(journal, self.budget, plan.seconds, is_in_resource_units=in_units)
-        unsent = [job for job in journal.serving(origin) if job.state == UNSENT]
-        job = journal.add(origin, plan, time_limit=limit, budget=self.budget)
+        job = journal.add(origin, plan, time_limit=limit, budget=self.budget, task=self.calls.task)
         tracking.submit(self._device, job, pubs, journal.setup)
         self.console.tell(f"Submitted job {job.id} to {job.device}: about {plan.seconds:,.1f} QPU seconds.")
-        for earlier in unsent:
-            tracking.review(self.client, earlier)
-            await_usage(self.client, [earlier], 0)
         self._collect(job)
 
     def approve(self, plans: Sequence[JobPlan], *, is_whole: bool) -> None:

@@ -13,7 +13,7 @@ from classical.checks import Floats
 from classical.errors import InputError, RunError
 from classical.progress import progress
 
-from .client import ONLINE, QUEUED, RETIRED, RUNNING, Client, RemoteJob
+from .client import ONLINE, RETIRED, RUNNING, Client, RemoteJob
 from .devices import Device
 from .journal import CANCELLED, DONE, EMPTY, FAILED, LOST, SURPLUS, TIMED_OUT, UNSENT, Job, Outcome, Setup
 from .messages import DeviceError
@@ -90,7 +90,7 @@ def follow(client: Client, job: Job) -> Outcome:
             for each in found if job.is_replaced else found[1:]:
                 if not each.has_ended:
                     client.cancel(each)
-            if found[0].state == QUEUED and not job.is_replaced:
+            if not (found[0].has_ended or job.is_replaced):
                 device_state = _watch_device(client, job, device_state)
     return _record(client, job, found)
 

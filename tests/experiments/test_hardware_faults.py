@@ -156,6 +156,15 @@ def test_a_budget_given_on_resuming_stays(ibm, cli):
     assert [job.request["cost"] for job in ibm.jobs] == [60, 5, 5]
 
 
+def test_tasks_with_the_same_circuit_keep_their_own_shots(ibm, cli):
+    Path("sweep.toml").write_text(SWEEP)
+    ibm.endings = [CANCELLED]
+    assert cli("sweep sweep.toml --out run --yes").status == 1
+    rows = cli("sweep sweep.toml --out run --yes --json").json["rows"]
+    assert len({tuple(row[f"counts.{action}"] for action in range(4)) for row in rows}) == 3
+    assert len(ibm.jobs) == 4
+
+
 def test_an_interrupted_sweep_is_not_priced_again_for_its_outstanding_job(ibm, cli):
     Path("sweep.toml").write_text(SWEEP)
     ibm.answers, ibm.search_lag = [HANG_UP], math.inf
