@@ -40,10 +40,12 @@ class Name(NamedTuple):
 
 
 def parse_name(name: str) -> Name:
-    """Whatever stands in brackets is a unit. So is a last word that is the name of one."""
+    """What stands in brackets is a unit, known or not. So is a last word that is the name of one."""
     words = [_FILLER.sub("", word) for word in name_words(name)]
     bracket = re.search(r"[(\[]\s*(?:in )?(.*?)\s*[)\]]$|°.*", name.casefold())
     unit = (bracket[1] or bracket[0]).replace("°", "deg") if bracket else ""
+    if re.fullmatch(r"\d+|east|north|up", unit):  # As in q[0] and x (east).
+        words, unit = [*words, unit] if unit.isdecimal() else words, ""
     if not unit and len(words) > 1 and re.fullmatch("|".join([*_UNITS.values(), _OTHER_UNITS]), words[-1]):
         unit = words.pop()
     unit = _meaning(unit, _UNITS) or unit

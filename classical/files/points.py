@@ -23,7 +23,7 @@ class Points(NamedTuple):
     values: Floats
     origin: str
     axes: tuple[str, ...] = ()
-    units: frozenset[str] = frozenset()
+    unit: str = ""
     is_reordered: bool = False
 
 
@@ -57,8 +57,7 @@ def read_layout(agents: PathLike, targets: PathLike, *, allow_degrees: bool = Tr
         raise InputError(
             f"The coordinates are {ours} in {agents}, but {theirs} in {targets}. Name them alike in a header."
         )
-    if len(units := first.units | second.units) > 1:
-        raise InputError(f"{agents} and {targets} mix the units {', '.join(sorted(units))}. Convert to one.")
+    _one_unit({first.unit, second.unit}, f"{agents} and {targets}")
     if by_name:
         second = second._replace(values=second.values[:, [*map(second.axes.index, first.axes)]])
     if not in_degrees:
@@ -81,8 +80,14 @@ def _points(path: PathLike, partner: PathLike | None) -> Points:
     if not any(axes.keys() >= {*frame} for frame in FRAMES):
         _refuse_other_layouts(table, columns)
     units = {"m" if axis in GLOBE else parse_name(table.names[column]).unit for axis, column in axes.items()}
-    values, is_reordered = numbers(table, columns), columns != sorted(columns)
-    return Points(values, table.describe(columns), tuple(axes), frozenset(units - {""}), is_reordered)
+    unit, is_reordered = _one_unit(units, f"The columns of {path}"), columns != sorted(columns)
+    return Points(numbers(table, columns), table.describe(columns), tuple(axes), unit, is_reordered)
+
+
+def _one_unit(units: set[str], source: str) -> str:
+    if len(stated := sorted(units - {""})) > 1:
+        raise InputError(f"{source} mix the units {', '.join(stated)}. Convert to one.")
+    return "".join(stated)
 
 
 def _unnamed_points(table: Table, partner: PathLike | None) -> Points:

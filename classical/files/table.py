@@ -18,6 +18,7 @@ OTHER_LAYOUTS = {
     r"->|<-|→|\w -- \w": "draws an arrow. Write source,target in each row, under that header",
     r"^\s*[^\s,;]+:\s": "is like an adjacency list or a setting. Write one edge or point in each row",
     r"e[-+]\d+ \*\s*$": "is MATLAB's common factor. Save the matrix with writematrix",
+    r"^\s*(```|\| ?:?---)": "is Markdown. Delete it",
 }
 """Lines that are no row of a table, each with its remedy. They explain an error, and never cause one."""
 

@@ -17,7 +17,7 @@ __all__ = ["described_network", "read_graph", "read_network"]
 
 
 class NetworkFile(TomlModel):
-    """`Network` checks the matrices, for files and for Python alike."""
+    """The keys of a network's file. `Network` checks the matrices, for files and for Python alike."""
 
     A: Any
     B: Any

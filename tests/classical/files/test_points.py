@@ -71,6 +71,7 @@ def test_a_height_is_the_third_coordinate(saved, name):
         ("PC1,PC2,score\n1.5,2,0.5\n3,4.5,0.5\n", "not all of them"),
         ("UMAP_1,UMAP_2,cluster\n1.5,2,1\n3,4.5,1\n", "not all of them"),
         ("x,y,width,height\n1,2,3,4\n", "height may be a coordinate"),
+        ("x_m,y_m,z_cm\n1,2,300\n", "mix the units cm, m"),
         ("Breite;Länge\n48,5;2,5\n", "not read as places"),
         ('WKT,id\n"POINT (2 5)",1\n', "not read as places"),
         ("101,10,20\n205,35,7\n309,4,18\n", "may be an index"),
@@ -82,7 +83,18 @@ def test_what_is_unclear_is_refused_with_its_cause(saved, text, message):
         read_points(saved(text))
 
 
-@pytest.mark.parametrize("header", ["u,v,w", "PC1,PC2,PC3", "px,py,pz", "dim_9,dim_10,dim_11", "x,y,z"])
+@pytest.mark.parametrize(
+    "header",
+    [
+        "u,v,w",
+        "PC1,PC2,PC3",
+        "px,py,pz",
+        "q[0],q[1],q[2]",
+        "x (east),y (north),z (up)",
+        "dim_9,dim_10,dim_11",
+        "x,y,z",
+    ],
+)
 def test_a_series_of_names_is_all_coordinates(saved, header):
     assert read_points(saved(f"{header}\n1,2,5\n2,8,-1\n")).tolist() == [[1, 2, 5], [2, 8, -1]]
 
