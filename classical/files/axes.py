@@ -28,6 +28,9 @@ _UNITS = {
     "radians": "rad(ians?)?",
 }
 _OTHER_UNITS = r"[cdmnuμ]m|\w+met(er|re)s?|microns?|n?mi|miles?|in|inch(es)?|yds?|yards?|px|pixels?|au"
+_DEGREES = re.compile(r"(decimal )?(deg(rees)?)?[ ,_]*(n|e|wgs ?84)?")
+_NOT_DEGREES = re.compile("rad|min|sec|arc")
+_HEMISPHERES = ({"N", "S", "NORTH", "SOUTH"}, {"E", "W", "EAST", "WEST"})
 _FILLER = re.compile(r"^(pos|position|coord)(?=[xyz]$)|(?<![^xyz])(pos|position|coord(inate)?s?)$")
 
 
@@ -64,22 +67,9 @@ def coordinate_columns(table: Table) -> dict[str, int]:
     if not pairs:
         return _unknown_columns(table, names)
     if len(pairs) > 1:
-        raise _refusal(
-            table, "which hold more than one point a row. Keep one pair, as x and y or lon and lat"
-        )
+        raise _refusal(table, "which hold more than one point a row. Keep one pair of coordinates")
     ((frame, rest),) = pairs
-    axes = {}
-    for axis in (*frame, "z"):
-        columns = [c for c, name in names.items() if name.axis == axis and name.rest in (rest, "")]
-        columns = [
-            c for c in columns if names[c].rest == rest and axis in name_words(table.names[c])
-        ] or columns
-        if len(columns) > 1:
-            raise _refusal(table, f"with {len(columns)} columns named {axis}, or so meant. Keep one")
-        if columns:
-            axes[axis] = columns[0]
-    if "z" in axes and {"width", "height"} <= {word for name in table.names for word in name_words(name)}:
-        axes = {axis: c for axis, c in axes.items() if "height" not in name_words(table.names[c])}
+    axes = {axis: column for axis in (*frame, "z") for column in _axis_column(table, names, axis, rest)}
     for column in table.unlabelled():
         if "z" not in axes and names[column].axis in ("z", "perhaps z"):
             raise _refusal(table, f"and {table.names[column]} may be a coordinate. Name it z, or delete it")
@@ -88,6 +78,18 @@ def coordinate_columns(table: Table) -> dict[str, int]:
     elif any(re.match("deg|rad", names[column].unit) for column in axes.values()):
         raise _refusal(table, "and angles are no plane. Write degrees, and name the columns lon and lat")
     return axes
+
+
+def _axis_column(table: Table, names: dict[int, Name], axis: str, rest: str) -> list[int]:
+    """At most one. The axis's own name goes before a synonym. Beside a width, a height is only a size."""
+    words = {column: name_words(table.names[column]) for column in names}
+    columns = [column for column, name in names.items() if name.axis == axis and name.rest in (rest, "")]
+    if any("width" in name for name in words.values()):
+        columns = [column for column in columns if "height" not in words[column]]
+    columns = [c for c in columns if names[c].rest == rest and axis in words[c]] or columns
+    if len(columns) > 1:
+        raise _refusal(table, f"with {len(columns)} columns named {axis}, or so meant. Keep one")
+    return columns
 
 
 def _unknown_columns(table: Table, names: dict[int, Name]) -> dict[str, int]:
@@ -112,17 +114,11 @@ def _unknown_columns(table: Table, names: dict[int, Name]) -> dict[str, int]:
 def _require_signed_degrees(table: Table, names: dict[int, Name]) -> None:
     """Refuses radians, minutes and hemispheres, whether in a name or in a column of their own."""
     angles = [name for name in names.values() if name.axis in GLOBE]
-    in_degrees = all(
-        re.fullmatch(r"(decimal )?(deg(rees)?)?[ ,_]*(n|e|wgs ?84)?", name.unit) for name in angles
-    )
-    letters = [{cell.upper() for cell in table.sample(column)} for column in table.columns]
-    has_hemispheres = any(
-        cells <= {"N", "S", "NORTH", "SOUTH"} or cells <= {"E", "W", "EAST", "WEST"} for cells in letters
-    )
-    if len(angles) > 2 or not in_degrees or has_hemispheres or re.match("rad|min|sec|arc", angles[0].rest):
-        raise _refusal(
-            table, "but only decimal degrees are read. Give lon and lat, negative to the west and south"
-        )
+    in_degrees = all(_DEGREES.fullmatch(name.unit) and not _NOT_DEGREES.match(name.rest) for name in angles)
+    columns = [{cell.upper() for cell in table.sample(column)} for column in table.columns]
+    has_hemispheres = any(cells <= pair for cells in columns for pair in _HEMISPHERES)
+    if len(angles) > 2 or not in_degrees or has_hemispheres:
+        raise _refusal(table, "but only decimal degrees are read. Give signed numbers as lon and lat")
 
 
 def _meaning(word: str, meanings: dict[str, str]) -> str | None:

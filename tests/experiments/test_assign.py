@@ -186,7 +186,7 @@ def test_the_step_by_step_interface_retraces_a_study(method):
 
 def test_point_files_and_the_report(cli):
     Path("A.csv").write_bytes("\ufeffY;X\r\n0;0\r\n0,5;1\r\n".encode())
-    Path("T.csv").write_text("3,0\n0,3\n-3,0\n")
+    Path("T.csv").write_text("x,y\n3,0\n0,3\n-3,0\n")
     answer = cli("assign --agents A.csv --targets T.csv --runs 3 --dt 0.1 --seed 0 --out run --json").json
     assert (
         answer["costs"] == qagents.assign([[0, 0], [1, 0.5]], TRIANGLE, runs=3, dt=0.1, seed=0).costs.tolist()
