@@ -14,6 +14,7 @@ from .games import game as game
 from .hardware import IBM as IBM
 from .hardware import DryRun as DryRun
 from .hardware import Quote as Quote
+from .hardware import RemoteBackend as RemoteBackend
 from .hardware import cancel_jobs as cancel_jobs
 from .hardware import list_jobs as list_jobs
 from .learning import Agent as Agent

@@ -16,6 +16,7 @@ from classical.statistics import hellinger_fidelity
 from qcircuits.grover import NO_ACTION, bound_grover, decode_actions, grover_circuit, phase_values
 from qcircuits.running import MAX_SHOTS, Backend, Cost, backend_name, circuit_cost, open_runner
 
+from .backends import takes_backend
 from .runs import Result, Section, Table, provenance
 
 if TYPE_CHECKING:
@@ -128,6 +129,7 @@ class AmplifyResult(Result):
         return self.circuit
 
 
+@takes_backend
 def amplify(
     actions: int,
     marked: int | Iterable[int],

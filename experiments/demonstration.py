@@ -8,12 +8,11 @@ from qiskit import QuantumCircuit
 
 from classical.checks import resolve_seed
 from classical.progress import progress
-from qcircuits.hardware import is_hardware
 from qcircuits.running import Backend
-from qcircuits.running.any_backend import RemoteBackend, is_remote
 
 from .assignment.result import AssignResult
 from .assignment.study import assign
+from .backends import takes_backend
 from .games import GammaSweepResult, sweep_gamma
 from .learning import LearnResult, learn
 from .runs import Code, Result, Section, Table, provenance
@@ -135,15 +134,10 @@ class DemoResult(Result):
         self.learning.save_extras(folder)
 
 
+@takes_backend
 def demo(*, backend: Backend = "aer", seed: int | None = None) -> DemoResult:
     """Run a small example of learning, of a game, of a swarm and of synchronisation."""
     seed = resolve_seed(seed)
-    if is_hardware(backend):
-        from .hardware import IBM
-
-        backend = IBM(backend)  # One consent and one budget for all the parts.
-    elif is_remote(backend):
-        backend = RemoteBackend(backend)
     with progress("Demo (a first run also compiles)", 4) as advance:
         learning = learn("maze", env_args={"slip": 0.1}, backend=backend, seed=seed)
         advance(1)

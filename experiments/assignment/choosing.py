@@ -24,6 +24,7 @@ from qcircuits.assignment.pairs import pair_circuit
 from qcircuits.assignment.timing import refuse_slow_choice
 from qcircuits.running import MAX_SHOTS, Backend, Cost, Runner, backend_name, circuit_cost, open_runner
 
+from ..backends import takes_backend
 from ..runs import Result, Section, Table, provenance
 from .inputs import ArrayOrFile, load_acceptance
 
@@ -161,6 +162,7 @@ class ChooseResult(Result):
         return self.circuit
 
 
+@takes_backend
 def choose(
     probabilities: ArrayOrFile,
     *,

@@ -19,6 +19,7 @@ from classical.checks import resolve_seed, whole_number
 from classical.compiled import stopwatch
 from classical.errors import InputError
 
+from ..backends import takes_backend
 from ..runs.exporting import check_export
 from .inputs import ArrayOrFile, Layout, load_layout
 from .methods import METHODS, Tuning, drive, named_methods, refusal, runner_for, suitable_methods
@@ -31,6 +32,7 @@ MAX_RUNS = 100_000
 MAX_AGENT_RUNS = 20_000_000
 
 
+@takes_backend
 def assign(
     agents: ArrayOrFile | None = None,
     targets: ArrayOrFile | None = None,

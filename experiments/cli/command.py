@@ -86,8 +86,9 @@ def _start_on_hardware(function: Command, arguments: dict[str, Any], hardware: "
 
 
 def _run_on_hardware(function: Command, arguments: Mapping[str, Any], hardware: "IBM") -> None:
-    from qcircuits.hardware.messages import DryRun, shown, tell
+    from qcircuits.hardware.messages import DryRun, shown
 
+    from ..console import tell
     from ..hardware.saving import save_finished
 
     outputs = _options(Outputs, arguments)

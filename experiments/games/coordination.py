@@ -13,6 +13,7 @@ from classical.statistics import Estimate, counted_estimates
 from qcircuits.games import bell_game_circuit
 from qcircuits.running import Backend
 
+from ..backends import takes_backend
 from ..runs import Result, Section, Table, provenance
 from .sampling import Sampler
 
@@ -131,6 +132,7 @@ class CoordinationResult(Result):
         return bell_game_circuit()
 
 
+@takes_backend
 def play_coordination(
     game: str, *, shots: int = 16_384, backend: Backend = "aer", seed: int | None = None
 ) -> CoordinationResult:

@@ -19,6 +19,7 @@ from classical.statistics import Estimate, counted_estimates
 from qcircuits.games import decision_circuit
 from qcircuits.running import Backend
 
+from ..backends import takes_backend
 from ..runs import Result, Section, Table, provenance
 from .base import label_angles
 from .sampling import Sampler
@@ -111,6 +112,7 @@ class DecisionResult(Result):
         return decision_circuit().assign_parameters({name: self.settings[name] for name in names})
 
 
+@takes_backend
 def decide(
     *,
     gamma: float | str | None = None,

@@ -12,6 +12,7 @@ from classical.games import Equilibrium, GameLike, as_angle, as_game, find_equil
 from classical.games.strategies import angle_text, profile_text
 from qcircuits.running import Backend
 
+from ..backends import takes_backend
 from ..runs import Table
 from .base import LISTED_ROWS, SET_NAMES, GameResult, estimates_text, game_settings, numbers_text
 from .sampling import Sampler, pure_players
@@ -111,6 +112,7 @@ class EquilibriaResult(GameResult):
         return canvas
 
 
+@takes_backend
 def search_equilibria(
     game: GameLike,
     *,

@@ -13,6 +13,7 @@ from classical.games import GameLike, Mixture, Strategy, StrategyLike, as_angle,
 from classical.games.strategies import angle_text, profile_text
 from qcircuits.running import Backend
 
+from ..backends import takes_backend
 from ..runs import Table
 from .base import GameResult, game_settings, label_angles
 from .sampling import Player, Sampler, fixed_players, pure_players
@@ -106,6 +107,7 @@ def path_angles(places: Sequence[float] | Floats) -> Floats:
     return np.stack([math.pi * np.maximum(t, 0), math.pi / 2 * np.maximum(-t, 0), np.zeros_like(t)], axis=-1)
 
 
+@takes_backend
 def payoff_landscape(
     game: GameLike,
     *,

@@ -25,6 +25,7 @@ from classical.statistics import Estimate
 from qcircuits.games import bound_ewl
 from qcircuits.running import Backend
 
+from ..backends import takes_backend
 from ..runs import Table
 from .base import LISTED_ROWS, GameResult, game_settings
 from .sampling import Sampler, fixed_players
@@ -133,6 +134,7 @@ def _switch_text(reply: Response) -> str:
     return f"{reply.strategy} gains {reply.regret:.5g}" if reply.regret else "none gains"
 
 
+@takes_backend
 def play_game(
     game: GameLike,
     *,

@@ -24,6 +24,7 @@ from classical.games.strategies import profile_text
 from classical.games.thresholds import MAX_GAMMA, Interval
 from qcircuits.running import Backend
 
+from ..backends import takes_backend
 from ..runs import Table
 from .base import LISTED_ROWS, SET_NAMES, GameResult, game_settings, label_angles, numbers_text, shown_players
 from .sampling import Sampler, fixed_players, pure_players
@@ -133,6 +134,7 @@ def _intervals_text(intervals: Sequence[Sequence[float]]) -> str:
     return "; ".join(parts) or "never"
 
 
+@takes_backend
 def sweep_gamma(
     game: GameLike,
     *,

@@ -1,6 +1,7 @@
 """What any result gains when its shots came from hardware: its jobs, and how well the device did."""
 
-from dataclasses import fields
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -27,100 +28,91 @@ EXPLANATION = (
 )
 
 
-def _parts(result: Result, run: HardwareExecutor) -> list[tuple[Result, HardwareExecutor]]:
-    """A result that is made of other results has spent what they all have."""
-    inner = [value for field in fields(result) if isinstance(value := getattr(result, field.name), Result)]
-    return [(part, part._hardware) for part in inner if part._hardware is not None] or [(result, run)]
-
-
-def _circuits(result: Result, run: HardwareExecutor) -> list[Quality]:
-    circuits = [circuit for _, each in _parts(result, run) for circuit in each.quality]
-    return sorted(circuits, key=lambda circuit: -circuit.shots)
-
-
-def _invalid_share(result: Result, run: HardwareExecutor) -> float:
-    """Pools drop their invalid shots, and a result that counts shots says how many of them were invalid."""
-    counted = getattr(result, "invalid", None)
-    if not run.tally.dropped and isinstance(counted, int) and "shots" in result.settings:
-        return float(counted / result.settings["shots"])
-    return run.tally.dropped / sum(job.plan.samples for job in run.finished)
-
-
-def hardware_data(result: Result, run: HardwareExecutor) -> dict[str, Any]:
+@dataclass(frozen=True)
+class HardwareReport:
+    data: Mapping[str, Any]
     """The key `hardware` of `--json`."""
-    parts, jobs = _parts(result, run), []
-    for _, each in parts:
-        journal = each.hardware.journal
+    circuits: Sequence[Quality]
+    """The busiest first."""
+
+    @classmethod
+    def of(cls, result: Result, executors: Sequence[HardwareExecutor]) -> "HardwareReport":
+        """The executors share one run, and have finished."""
+        journal, tally = executors[0].hardware.journal, executors[0].tally
         assert journal is not None
-        setup = journal.setup
-        jobs += [job for job in journal.jobs if job.origin.call == each.call]
-    shots = [sum(job.plan.samples for job in each.finished) for _, each in parts]
-    return {
-        "device": " and ".join(dict.fromkeys(job.device for _, each in parts for job in each.finished)),
-        "plan": setup.plan,
-        "dynamical_decoupling": setup.dynamical_decoupling,
-        "twirling": setup.twirling,
-        "qpu_seconds": sum(job.seconds for job in jobs),
-        "usage_is_final": not any(job.is_reserved for job in jobs),
-        "invalid_share": sum(
-            _invalid_share(*part) * (n / sum(shots)) for part, n in zip(parts, shots, strict=True)
-        ),
-        "estimated_qpu_seconds": sum(job.plan.seconds for _, each in parts for job in each.finished),
-        "jobs": [
-            {"id": job.id, "state": job.state, "shots": job.plan.samples, "qpu_seconds": job.seconds}
-            for job in jobs
-        ],
-        "circuits": [
-            {
-                "name": circuit.name,
-                "shots": circuit.shots,
-                "copies": circuit.copies,
-                **circuit.cost._asdict(),
-                **{source: score._asdict() for source, score in circuit.scores.items()},
-                **({"remark": circuit.remark} if circuit.remark else {}),
-            }
-            for circuit in _circuits(result, run)
-        ],
-    }
-
-
-def hardware_summary(result: Result, run: HardwareExecutor) -> Table:
-    data = hardware_data(result, run)
-    caption = (
-        f"On {data['device']}: {len(data['jobs'])} job{'s' * (len(data['jobs']) != 1)}, "
-        f"{'' if data['usage_is_final'] else 'at most '}{data['qpu_seconds']:,.1f} QPU seconds, "
-        f"{data['invalid_share']:.2%} invalid shots. Its busiest circuit:"
-    )
-    return _scores(_circuits(result, run)[0], caption)
-
-
-def hardware_section(result: Result, run: HardwareExecutor) -> Section:
-    data = hardware_data(result, run)
-    items: list[Item] = [EXPLANATION]
-    for circuit in _circuits(result, run):
-        qubits, depth, gates = circuit.cost
-        caption = (
-            f"{circuit.name}: {qubits} qubits, depth {depth:,}, two-qubit gates {gates:,}, "
-            f"copies {circuit.copies}, shots {circuit.shots:,}, bindings compared {circuit.bindings}"
+        # Pools drop their invalid shots, and a result that counts shots says how many of them were invalid.
+        if not tally.dropped and isinstance(counted := getattr(result, "invalid", None), int):
+            tally.dropped = counted
+        used = [job for each in executors for job in each.finished]
+        jobs = [job for each in executors for job in journal.jobs if job.origin.call == each.call]
+        circuits = sorted(
+            (found for each in executors for found in each.quality), key=lambda found: -found.shots
         )
-        items.append(_scores(circuit, caption))
-        if circuit.remark:
-            items.append(circuit.remark)
-        if circuit.distributions:
-            items.append(_bars(circuit))
-    facts = [
-        ("Device", data["device"]),
-        ("Plan", data["plan"]),
-        ("Invalid shots", f"{data['invalid_share']:.2%}"),
-        ("Dynamical decoupling", data["dynamical_decoupling"]),
-        ("Twirling", data["twirling"]),
-        ("IBM's usage is final", data["usage_is_final"]),
-        ("QPU seconds, estimated", data["estimated_qpu_seconds"]),
-    ]
-    jobs = Table(
-        [list(job.values()) for job in data["jobs"]], ("Job", "State", "Shots", "QPU seconds"), "Jobs"
-    )
-    return Section("Ideal, device model and hardware", [*items, jobs, Table(facts)])
+        data = {
+            "device": " and ".join(dict.fromkeys(job.device for job in used)),
+            "plan": journal.setup.plan,
+            "dynamical_decoupling": journal.setup.dynamical_decoupling,
+            "twirling": journal.setup.twirling,
+            "qpu_seconds": sum(job.seconds for job in jobs),
+            "usage_is_final": not any(job.is_reserved for job in jobs),
+            "invalid_share": sum(each.tally.dropped for each in executors)
+            / sum(job.plan.samples for job in used),
+            "estimated_qpu_seconds": sum(job.plan.seconds for job in used),
+            "jobs": [
+                {"id": job.id, "state": job.state, "shots": job.plan.samples, "qpu_seconds": job.seconds}
+                for job in jobs
+            ],
+            "circuits": [_circuit_data(circuit) for circuit in circuits],
+        }
+        return cls(data, circuits)
+
+    def summary(self) -> Table:
+        data = self.data
+        caption = (
+            f"On {data['device']}: {len(data['jobs'])} job{'s' * (len(data['jobs']) != 1)}, "
+            f"{'' if data['usage_is_final'] else 'at most '}{data['qpu_seconds']:,.1f} QPU seconds, "
+            f"{data['invalid_share']:.2%} invalid shots. Its busiest circuit:"
+        )
+        return _scores(self.circuits[0], caption)
+
+    def section(self) -> Section:
+        data = self.data
+        items: list[Item] = [EXPLANATION]
+        for circuit in self.circuits:
+            qubits, depth, gates = circuit.cost
+            caption = (
+                f"{circuit.name}: {qubits} qubits, depth {depth:,}, two-qubit gates {gates:,}, "
+                f"copies {circuit.copies}, shots {circuit.shots:,}, bindings compared {circuit.bindings}"
+            )
+            items.append(_scores(circuit, caption))
+            if circuit.remark:
+                items.append(circuit.remark)
+            if circuit.distributions:
+                items.append(_bars(circuit))
+        facts = [
+            ("Device", data["device"]),
+            ("Plan", data["plan"]),
+            ("Invalid shots", f"{data['invalid_share']:.2%}"),
+            ("Dynamical decoupling", data["dynamical_decoupling"]),
+            ("Twirling", data["twirling"]),
+            ("IBM's usage is final", data["usage_is_final"]),
+            ("QPU seconds, estimated", data["estimated_qpu_seconds"]),
+        ]
+        jobs = Table(
+            [list(job.values()) for job in data["jobs"]], ("Job", "State", "Shots", "QPU seconds"), "Jobs"
+        )
+        return Section("Ideal, device model and hardware", [*items, jobs, Table(facts)])
+
+
+def _circuit_data(circuit: Quality) -> dict[str, Any]:
+    return {
+        "name": circuit.name,
+        "shots": circuit.shots,
+        "copies": circuit.copies,
+        **circuit.cost._asdict(),
+        **{source: score._asdict() for source, score in circuit.scores.items()},
+        **({"remark": circuit.remark} if circuit.remark else {}),
+    }
 
 
 def _scores(circuit: Quality, caption: str) -> Table:

@@ -15,8 +15,9 @@ from qcircuits.hardware.account import sign_in
 from qcircuits.hardware.budget import BRIEF_USAGE_SECONDS, await_usage
 from qcircuits.hardware.client import Client
 from qcircuits.hardware.journal import DONE, BusyError, Job, Journal
-from qcircuits.hardware.messages import shown, tell
+from qcircuits.hardware.messages import shown
 
+from ..console import tell
 from ..runs import Result, Table
 from ..runs.result import RUN
 

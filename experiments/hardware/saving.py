@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from classical.storage import atomic_file, holds_record, plain_data
-from qcircuits.hardware.messages import shown, tell
+from qcircuits.hardware.messages import shown
 
+from ..console import tell
 from ..runs.result import RUN, Result
 
 INPUTS = "inputs"

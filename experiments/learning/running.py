@@ -21,10 +21,12 @@ from classical.tasks.task import Task, open_task
 from qcircuits.running import Backend, backend_name, open_runner, run_pooled
 from qcircuits.selections import SelectionCircuits
 
+from ..backends import takes_backend
 from ..runs.exporting import check_export
 from .result import AgentLike, LearnResult, Selection, agents_read, as_agent
 
 
+@takes_backend
 def learn(
     env: PathLike | Env,
     *,

@@ -8,12 +8,14 @@ from classical.checks import resolve_seed
 from classical.progress import progress
 from qcircuits.running import Backend, backend_name, open_runner
 
+from ..backends import takes_backend
 from ..runs.exporting import check_export
 from .catalogue import WITHOUT_CIRCUIT, select
 from .exhibit import Setup
 from .result import ReproduceResult
 
 
+@takes_backend
 def reproduce(
     ids: str | Iterable[str] = (), *, quick: bool = False, backend: Backend = "aer", seed: int | None = None
 ) -> ReproduceResult:

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from classical.storage import (
     PathLike,
@@ -27,8 +27,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from qiskit import QuantumCircuit
 
-    from qcircuits.hardware.executor import HardwareExecutor
-
 RUN = "run"
 FORMAT_VERSION = 1
 RECORDED_PACKAGES = (
@@ -43,6 +41,18 @@ RECORDED_PACKAGES = (
 )
 
 
+class Hardware(Protocol):
+    """What a result gains when its shots came from a device."""
+
+    @property
+    def data(self) -> Mapping[str, Any]:
+        """The key `hardware` of `--json`."""
+
+    def summary(self) -> Table: ...
+
+    def section(self) -> Section: ...
+
+
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Result(ABC):
     """What a command or its Python call returns. Subclasses use the same `dataclass` options."""
@@ -51,19 +61,8 @@ class Result(ABC):
     """Every input that decides the result, among them `seed` and `backend` where they apply."""
     read: Sequence[str] = ()
     """How each input file was understood, in one line: "club.gml: 34 agents, 156 edges, two-way"."""
-
-    def __post_init__(self) -> None:
-        """What QPU time has paid for is saved at once, whether or not the caller thinks of it."""
-        if self._hardware is not None and (folder := self._hardware.claim_folder()) is not None:
-            from ..hardware.saving import save_finished
-
-            save_finished(self, folder)
-
-    @property
-    def _hardware(self) -> "HardwareExecutor | None":
-        """What ran this result's jobs on IBM's devices, if any ran. Its backend's name knows."""
-        executor = getattr(self.settings.get("backend"), "executor", None)
-        return executor if executor is not None and executor.finished else None
+    hardware: Hardware | None = None
+    """The jobs that gave its shots on IBM's devices, and how well they ran."""
 
     @property
     @abstractmethod
@@ -106,27 +105,17 @@ class Result(ABC):
         """Save what a later command loads, such as a trained agent."""
 
     def all_tables(self) -> list[Table]:
-        if self._hardware is None:
-            return self.tables()
-        from ..hardware.comparison import hardware_summary
-
-        return [*self.tables(), hardware_summary(self, self._hardware)]
+        return self.tables() if self.hardware is None else [*self.tables(), self.hardware.summary()]
 
     def all_sections(self) -> list[Section]:
-        if self._hardware is None:
-            return self.sections()
-        from ..hardware.comparison import hardware_section
-
-        return [*self.sections(), hardware_section(self, self._hardware)]
+        return self.sections() if self.hardware is None else [*self.sections(), self.hardware.section()]
 
     def to_json(self) -> dict[str, Any]:
         common = {key: self.settings[key] for key in ("backend", "seed") if key in self.settings}
         if self.read:
             common["read"] = self.read
-        if self._hardware is not None:
-            from ..hardware.comparison import hardware_data
-
-            common["hardware"] = hardware_data(self, self._hardware)
+        if self.hardware is not None:
+            common["hardware"] = self.hardware.data
         document: dict[str, Any] = plain_data({**common, **self.data(), "settings": self.settings})
         return document
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from classical.errors import InputError, RunError, require
-from qcircuits.hardware.messages import tell
 
+from ..console import tell
 from .crew import Crew, Orders, close_crews
 from .outcomes import Outcome, error_text
 from .plan import Task

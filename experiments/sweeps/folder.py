@@ -11,8 +11,9 @@ import filelock
 
 from classical.errors import InputError
 from classical.storage import holds_record, reserved, staged_folder, write_text
-from qcircuits.hardware.messages import refuse_journal, tell
+from qcircuits.hardware.messages import refuse_journal
 
+from ..console import tell
 from ..runs.result import RUN, load_run
 from .reads import digest_of
 

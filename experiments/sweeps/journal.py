@@ -14,8 +14,8 @@ import pydantic
 
 from classical.errors import InputError
 from classical.storage import atomic_file
-from qcircuits.hardware.messages import tell
 
+from ..console import tell
 from .folder import JOURNAL, locked, refuse_other_work
 from .outcomes import Cell, Outcome
 from .plan import Plan, Task

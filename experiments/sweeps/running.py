@@ -11,8 +11,8 @@ from classical.checks import positive_number, whole_number
 from classical.errors import InputError
 from classical.progress import progress
 from classical.storage import PathLike
-from qcircuits.hardware.messages import tell
 
+from ..console import tell
 from .cluster import connected, run_on_cluster
 from .crew import Orders, run_here, usable_cores
 from .folder import replace_outputs

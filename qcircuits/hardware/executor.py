@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from qiskit import QuantumCircuit
@@ -19,15 +18,6 @@ from .journal import DONE, Job, Origin
 from .packing import JobPlan
 from .quality import Evidence, Quality
 from .run import HardwareRun
-
-
-class DeviceName(str):
-    """A device's name. Every result records it, and through it finds the jobs that gave its shots."""
-
-    executor: "HardwareExecutor"
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return str, (str(self),)
 
 
 class _DeviceExecutor:
@@ -83,9 +73,7 @@ class HardwareExecutor(_DeviceExecutor):
         self._batches += 1
         self.finished += jobs
         self.jobs = len(self.finished)
-        name = DeviceName(" and ".join(dict.fromkeys(job.device for job in self.finished)))
-        name.executor = self
-        self.name = name
+        self.name = " and ".join(dict.fromkeys(job.device for job in self.finished))
         slots = batch.slots([job.delivery() for job in jobs])
         self._evidence.add(batch.groups, slots)
         return batch.outcomes(slots, rng)
@@ -114,6 +102,9 @@ class Rehearsal(Provider):
         for job in () if hardware.journal is None else hardware.journal.jobs:
             if job.state in (DONE, None) and not hardware.calls.is_taken(job.origin.call):
                 self._paid.setdefault(job.origin, []).append(job.plan)
+
+    def __str__(self) -> str:
+        return str(self.hardware)
 
     def executor(self, seed: int, tally: Tally) -> Executor:
         return _RehearsalExecutor(self, seed)

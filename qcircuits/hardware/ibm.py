@@ -1,8 +1,9 @@
 """`IBM`: one consent, one budget and one journal, for any number of calls."""
 
+import contextlib
 import secrets
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Self, TypeVar
 
@@ -62,6 +63,7 @@ class IBM(HardwareRun, Provider):
         super().__init__(
             device, instance, folder, self.console, budget=positive_number("budget", budget), **switches
         )
+        self._recordings: list[list[HardwareExecutor]] = []
 
     @classmethod
     def resume(
@@ -107,4 +109,16 @@ class IBM(HardwareRun, Provider):
         return work(self)
 
     def executor(self, seed: int, tally: Tally) -> Executor:
-        return HardwareExecutor(self, seed, tally)
+        executor = HardwareExecutor(self, seed, tally)
+        for recording in self._recordings:
+            recording.append(executor)
+        return executor
+
+    @contextlib.contextmanager
+    def recording(self) -> Iterator[list[HardwareExecutor]]:
+        """Collects the executors that are made inside the block."""
+        self._recordings.append([])
+        try:
+            yield self._recordings[-1]
+        finally:
+            self._recordings.pop()

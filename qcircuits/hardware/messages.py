@@ -1,12 +1,10 @@
 """What a hardware run tells its user."""
 
 import contextlib
-import inspect
 import math
 import os
 import shlex
 import subprocess
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -127,31 +125,19 @@ class Question(NamedTuple):
     cost: str
     remedy: str
 
+    def unanswered(self) -> InputError:
+        return InputError(f"Nothing was submitted: {self.remedy}")
+
 
 class Console:
-    """Where a run's remarks and its question go."""
+    """Where a run's remarks and its question go. This one has no user, so it never consents."""
 
     def tell(self, text: str) -> None:
-        tell(text)
+        """Pass on a remark."""
 
     def confirm(self, question: Question) -> None:
         """Return only on a yes."""
-        try:
-            if inspect.isbuiltin(input):
-                # On standard error, so that standard output stays the result's.
-                tell(f"{question.text} [y/N]")
-                answer = input()
-            else:
-                # A notebook has its own `input`, whose box shows nothing but the prompt.
-                answer = input(f"{question.cost} {question.text} [y/N] ")
-        except (EOFError, OSError, RuntimeError):
-            raise InputError(f"Nothing was submitted: {question.remedy}") from None
-        if answer.strip().lower() not in ("y", "yes"):
-            raise RunError("Nothing was submitted, because the answer was not yes.")
-
-
-def tell(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)
+        raise question.unanswered()
 
 
 def check_switches(**switches: bool) -> dict[str, bool]:

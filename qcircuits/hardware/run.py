@@ -61,6 +61,10 @@ class HardwareRun:
         self._awaited: set[str] = set()
         self._refuse_taken_folder()
 
+    def __str__(self) -> str:
+        """What a result that needed no circuit records as its backend."""
+        return self._wanted_device if isinstance(self._wanted_device, str) else str(self._wanted_device.name)
+
     def continue_in(self, journal: Journal) -> None:
         self.folder, self.journal, self.command = journal.folder, journal, journal.setup.command
         self.calls = Calls(journal)

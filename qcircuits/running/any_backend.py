@@ -65,7 +65,7 @@ class RemoteBackend(Provider):
             )
             remedy = (
                 f"{self.backend.name} may cost money, so it needs a confirmation. In a script, pass "
-                "backend=qagents.hardware.RemoteBackend(..., yes=True)."
+                "backend=qagents.RemoteBackend(..., yes=True)."
             )
             self.console.tell(cost)
             self.console.confirm(Question(f"Submit to {self.backend.name}?", cost, remedy))

@@ -1,0 +1,43 @@
+"""The backends that cost money, as users get them: they ask, tell, and save what was paid for."""
+
+import dataclasses
+from collections.abc import Callable
+from typing import TypeVar
+
+from qcircuits.hardware import ibm, is_hardware
+from qcircuits.running import Backend, any_backend
+
+from ..console import UsersConsole
+from ..runs import Result
+from .comparison import HardwareReport
+from .saving import save_finished
+
+AnyResult = TypeVar("AnyResult", bound=Result)
+
+
+class IBM(ibm.IBM):
+    __doc__ = ibm.IBM.__doc__
+    console = UsersConsole()
+
+
+class RemoteBackend(any_backend.RemoteBackend):
+    __doc__ = any_backend.RemoteBackend.__doc__
+    console = UsersConsole()
+
+
+def call_on(backend: Backend, call: Callable[[Backend], AnyResult]) -> AnyResult:
+    """`call(backend)`, under one consent and one budget however many runners it opens."""
+    if is_hardware(backend):
+        backend = IBM(backend)
+    elif any_backend.is_remote(backend):
+        backend = RemoteBackend(backend)
+    if not isinstance(backend, ibm.IBM):
+        return call(backend)
+    with backend.recording() as executors:
+        result = call(backend)
+    if not (used := [each for each in executors if each.finished]):
+        return result
+    result = dataclasses.replace(result, hardware=HardwareReport.of(result, used))
+    if (folder := used[0].claim_folder()) is not None:
+        save_finished(result, folder)
+    return result
