@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .errors import InputError
+from .errors import InputError, option
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -29,7 +29,7 @@ def _range_text(low: float, high: float) -> str:
 def whole_number(name: str, value: Any, low: float = 0, high: float = math.inf) -> int:
     """An integer from `low` to `high`, both included."""
     if isinstance(value, bool) or not isinstance(value, numbers.Integral) or not low <= int(value) <= high:
-        raise InputError(f"{name} must be a whole number{_range_text(low, high)}, not {value!r}.")
+        raise InputError(f"{option(name)} must be a whole number{_range_text(low, high)}, not {value!r}.")
     return int(value)
 
 
@@ -38,14 +38,14 @@ def real_number(name: str, value: Any, low: float = -math.inf, high: float = mat
     is_real = isinstance(value, numbers.Real) and not isinstance(value, bool)
     fits_a_float = is_real and (abs(value) < 2**1023 if isinstance(value, int) else math.isfinite(value))
     if not (fits_a_float and low <= value <= high):
-        raise InputError(f"{name} must be a finite number{_range_text(low, high)}, not {value!r}.")
+        raise InputError(f"{option(name)} must be a finite number{_range_text(low, high)}, not {value!r}.")
     return float(value)
 
 
 def positive_number(name: str, value: Any) -> float:
     """A finite number above zero."""
     if real_number(name, value) <= 0:
-        raise InputError(f"{name} must be above 0, not {value!r}.")
+        raise InputError(f"{option(name)} must be above 0, not {value!r}.")
     return float(value)
 
 
@@ -54,9 +54,11 @@ def finite_array(name: str, value: Any, *, ndim: int | None = None) -> Floats:
     try:
         array = np.asarray(value).astype(np.float64, casting="same_kind")
     except (TypeError, ValueError):
-        raise InputError(f"{name} must hold real numbers only, in rows of equal length.") from None
+        raise InputError(f"{option(name)} must hold real numbers only, in rows of equal length.") from None
     if ndim is not None and array.ndim != ndim:
-        raise InputError(f"{name} must be a {ndim}-dimensional array, but its shape is {array.shape}.")
+        raise InputError(
+            f"{option(name)} must be a {ndim}-dimensional array, but its shape is {array.shape}."
+        )
     if not np.isfinite(array).all():
         place = tuple(np.argwhere(~np.isfinite(array))[0].tolist())
         raise InputError(f"{name}{list(place) or ''} is {array[place]}. Every entry must be a finite number.")
@@ -65,12 +67,12 @@ def finite_array(name: str, value: Any, *, ndim: int | None = None) -> Floats:
 
 def one_of(name: str, value: Any, choices: Iterable[str]) -> str:
     """One of the named choices. The error suggests the closest."""
-    options = list(choices)
-    if isinstance(value, str) and value in options:
+    names = list(choices)
+    if isinstance(value, str) and value in names:
         return value
-    close = difflib.get_close_matches(str(value), options, n=1)
+    close = difflib.get_close_matches(str(value), names, n=1)
     hint = f" Did you mean {close[0]!r}?" if close else ""
-    raise InputError(f"{name} must be one of {', '.join(options)}, not {value!r}.{hint}")
+    raise InputError(f"{option(name)} must be one of {', '.join(names)}, not {value!r}.{hint}")
 
 
 def resolve_seed(seed: int | None) -> int:

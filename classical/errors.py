@@ -1,7 +1,11 @@
-"""The two errors that every layer raises."""
+"""The two errors that every layer raises, and how their messages name an option."""
 
 import importlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from types import ModuleType
+from typing import Any
 
 
 class InputError(ValueError):
@@ -10,6 +14,31 @@ class InputError(ValueError):
 
 class RunError(RuntimeError):
     """Good input, but the run failed. Commands exit 1."""
+
+
+Spelling = Callable[[str, Any], str | None]
+"""Gives an option's name and value as some caller writes them, or None if it has no such option."""
+_spelling: ContextVar[Spelling | None] = ContextVar("spelling", default=None)
+
+
+def option(name: str, value: Any = None) -> str:
+    """A parameter as the caller writes it: `max_steps=5` in Python, or `--max-steps 5` on the command line.
+
+    >>> option("max_steps"), option("max_steps", 5)
+    ('max_steps', 'max_steps=5')
+    """
+    spell = _spelling.get()
+    return (spell and spell(name, value)) or (name if value is None else f"{name}={value!r}")
+
+
+@contextmanager
+def options_spelled(spelling: Spelling | None) -> Iterator[None]:
+    """Inside this block, `option` writes names in this way, or with None, as Python does."""
+    token = _spelling.set(spelling)
+    try:
+        yield
+    finally:
+        _spelling.reset(token)
 
 
 def require(module: str, *, extra: str) -> ModuleType:

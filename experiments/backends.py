@@ -2,11 +2,24 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, ParamSpec, TypeVar
 
 from qcircuits.hardware import is_hardware
 
+from .commands import Option
 from .runs import Result
+
+if TYPE_CHECKING:
+    from qcircuits.running import Backend
+
+BackendOption = Annotated[
+    "Backend",
+    Option(
+        "NAME",
+        "aer, exact (the closed form), a device model such as fake_kingston, "
+        "or IBM hardware: ibm (a device chosen by cost and queue) or ibm_NAME.",
+    ),
+]
 
 Options = ParamSpec("Options")
 AnyResult = TypeVar("AnyResult", bound=Result)

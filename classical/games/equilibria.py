@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..checks import Bools, Floats, one_of, whole_number
-from ..errors import InputError
+from ..errors import InputError, option
 from .ewl import probabilities
 from .newton import Conditions
 from .payoffs import Game, outcome_actions
@@ -53,7 +53,7 @@ def find_equilibria(game: Game, gamma: float, strategies: str = EWL, *, starts: 
     if game.players > MAX_SEARCH_PLAYERS:
         raise InputError(
             f"The search for equilibria is limited to {MAX_SEARCH_PLAYERS} players, not {game.players}. "
-            "Use --play, which gives the regret of one profile."
+            f"Use {option('play')}, which gives the regret of one profile."
         )
     starts = whole_number("starts", _usual_starts(game.players) if starts is None else starts, 5, MAX_STARTS)
     conditions = Conditions(game.normalised(), gamma, strategies)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..checks import real_number
-from ..errors import InputError
+from ..errors import InputError, option
 from ..quantities import quantity
 from .payoffs import Game
 from .strategies import NAMED, Mixture, Profile, Strategy
@@ -55,7 +55,7 @@ def as_profile(play: Sequence[StrategyLike], game: Game, *, absent: int = 0) -> 
         raise InputError(f"play must list one strategy for each player, such as ['Q', 'Q'], not {play!r}.")
     if len(play) != game.players - absent:
         raise InputError(
-            f"{game.name} has {game.players} players, so it needs --play once for each "
+            f"{game.name} has {game.players} players, so it needs {option('play')} once for each "
             f"{'other ' * absent}player: {game.players - absent} in all, not {len(play)}."
         )
     return tuple(map(as_mixture, play))

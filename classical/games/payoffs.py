@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from ..arguments import instance
 from ..checks import Floats, finite_array, one_of, whole_number
-from ..errors import InputError
+from ..errors import InputError, option
 from ..storage import PathLike
 
 MAX_PLAYERS = 16
@@ -135,7 +135,9 @@ def as_game(game: GameLike, players: int | None = None) -> Game:
         whole_number("players", players, 2, MAX_PLAYERS)
     found = _find_game(game, players)
     if players not in (None, found.players):
-        raise InputError(f"{found.name} has {found.players} players, not {players}. Leave out --players.")
+        raise InputError(
+            f"{found.name} has {found.players} players, not {players}. Leave out {option('players')}."
+        )
     return found
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from gymnasium import spaces
 
 from ..checks import Bools, positive_number, whole_number
-from ..errors import InputError
+from ..errors import InputError, option
 from .finite import COUNTLESS, NOT_A_MEMBER, Bins, Finite, Integers, Product, Strings, Union, entries
 
 MAX_ACTIONS = 1024
@@ -100,7 +100,7 @@ class Numbering:
         except NOT_A_MEMBER:
             raise InputError(
                 f"The action mask of state {state} is {reprlib.repr(mask)}. Give a 0 or 1 for each of the "
-                f"{self.actions:,} actions, or ignore masks with --no-mask (mask=False)."
+                f"{self.actions:,} actions, or ignore masks with {option('mask', False)}."
             ) from None
         if not np.count_nonzero(flags):
             raise InputError(
@@ -175,10 +175,10 @@ def _remedy(observations: Any, actions: Any, given_bound: float | None) -> str:
         while bins > 2 and not _numbering(observations, actions, Binning(bins, bound)).fits(ADVISED_PAIRS):
             bins -= 1
         if bound is None:
-            return f"Put each value in bins with --bins {bins} (bins={bins})."
+            return f"Put each value in bins with {option('bins', bins)}."
         return (
             f"Clip the values that have no bound to ±{bound:g}, and put each value in bins, with "
-            f"--bins {bins} --bound {bound:g} (bins={bins}, bound={bound:g})."
+            f"{option('bins', bins)} and {option('bound', bound)}."
         )
     return (
         "From Python, map them to a small finite space with gymnasium.wrappers.TransformObservation(env, "

@@ -1,78 +1,22 @@
-"""The command line. Each command's module imports heavy packages only when it runs."""
+"""The command line. It imports only the command that it runs."""
 
 import gc
 import io
 import os
 import sys
 from collections.abc import Sequence
-from typing import Annotated
-
-import typer
 
 from classical.errors import InputError, RunError
 
-from . import (
-    amplify,
-    assign,
-    bench,
-    choose,
-    control,
-    course,
-    demo,
-    game,
-    interrupts,
-    jobs,
-    learn,
-    reproduce,
-    sweep,
-    sync,
-)
-from .command import with_common_options
-
-app = typer.Typer(
-    add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
-)
-for function in (
-    demo.demo,
-    amplify.amplify,
-    learn.learn,
-    learn.race,
-    game.game,
-    choose.choose,
-    assign.assign,
-    control.control,
-    sync.sync,
-    reproduce.reproduce,
-    bench.bench,
-):  # fmt: skip
-    app.command()(with_common_options(function))
-app.command()(sweep.sweep)
-app.add_typer(course.app, name="course")
-app.add_typer(jobs.app, name="jobs")
-
-
-def _show_version(wanted: bool) -> None:
-    if wanted:
-        from importlib import metadata
-
-        print(f"qagents {metadata.version('qagents')}")
-        raise typer.Exit
-
-
-@app.callback(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
-def _root(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
-    ] = False,
-) -> None:
-    """Agents that learn, play and coordinate with real Qiskit circuits. Start with: qagents demo"""
+from . import interrupts
+from .parser import parser_for
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status: 2 for bad input, 1 for a run that failed."""
     words = list(sys.argv[1:] if arguments is None else arguments)
     try:
-        app(_with_draw_target(words), prog_name="qagents")
+        parser_for(words)(_with_draw_target(words), prog_name="qagents")
     except SystemExit as ending:
         return int(ending.code or 0)
     except InputError as error:

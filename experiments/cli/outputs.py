@@ -1,48 +1,49 @@
 """Where a command's result goes: the terminal, `--json`, `--out`, `--qasm` and `--draw`."""
 
 import contextlib
+import inspect
 import json
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
-
-import typer
+from typing import Annotated, Any, Self
 
 from classical.errors import InputError, RunError
+from classical.storage import holds_record, refuse_results, reserved
+from qcircuits.hardware.messages import refuse_journal
 
-from .options import JsonOption
-
-if TYPE_CHECKING:
-    from ..runs import Result
+from ..commands import Command, Option, kinds
+from ..commands.options import Json
+from ..console import tell
+from ..runs import Result
+from ..runs.exporting import exporting_circuit
 
 TERMINAL = Path("-")
-# What commands save beside the files of every run.
-EXTRA_FILES = {"sync": ("gain.npz", "uncertified-gain.npz"), "reproduce": ("findings.csv",)}
+
+
+class CommonOptions:
+    """A dataclass of options that many commands have."""
+
+    @classmethod
+    def of(cls, values: Mapping[str, Any]) -> Self:
+        return cls(**{name: values[name] for name in inspect.signature(cls).parameters if name in values})
 
 
 @dataclass(frozen=True)
-class Outputs:
-    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Save the run here, with report.html.")] = (
-        None
-    )
-    as_json: JsonOption = False
-    qasm: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the circuit as OpenQASM 3.")] = None
+class Outputs(CommonOptions):
+    out: Annotated[Path | None, Option("DIR", "Save the run here, with report.html.", kinds.path)] = None
+    as_json: Json = False
+    qasm: Annotated[Path | None, Option("FILE", "Write the circuit as OpenQASM 3.", kinds.path)] = None
     draw: Annotated[
         Path | None,
-        typer.Option(metavar="[FILE]", help="Draw the circuit: here, or in a .png, .svg, .pdf or text file."),
+        Option("[FILE]", "Draw the circuit: here, or in a .png, .svg, .pdf or text file.", kinds.path),
     ] = None
 
     @contextlib.contextmanager
-    def reserved(self, command: str) -> Iterator[None]:
+    def reserved(self, files: Sequence[str]) -> Iterator[None]:
         """Find out before the work, not after it, that its results have nowhere to go."""
-        from classical.storage import refuse_results, reserved
-        from qcircuits.hardware.messages import refuse_journal
-
-        from ..runs.exporting import exporting_circuit
-
         self._check_circuit_files()
         with contextlib.ExitStack() as stack:
             stack.enter_context(exporting_circuit(self.qasm is not None or self.draw is not None))
@@ -50,7 +51,7 @@ class Outputs:
                 _check_writable("--out", self.out)
                 stack.enter_context(reserved(self.out))
                 refuse_journal(self.out)
-                refuse_results(self.out, EXTRA_FILES.get(command, ()))
+                refuse_results(self.out, files)
             yield
 
     def _check_circuit_files(self) -> None:
@@ -74,14 +75,32 @@ class Outputs:
                 )
             _check_writable(option, path.parent)
 
-    def deliver(self, result: "Result") -> None:
+    def deliver(self, result: Result) -> None:
         report = None
         try:
             report = None if self.out is None else result.save(self.out)
         finally:  # A full disk must not swallow the result too.
             self.show(result, report)
 
-    def show(self, result: "Result", report: Path | str | None) -> None:
+    def keep_what_is_left(self, error: BaseException, result: Result | None) -> None:
+        """After a failure or Ctrl-C, save the agent that had been learnt, and say what `--out` holds."""
+        agent = getattr(error, "agent", None) or getattr(result, "agent", None)
+        if self.out is not None and holds_record(self.out, "run"):
+            if not (self.out / "report.html").exists():
+                tell(f"The run is saved in {self.out}, but without its report.")
+        elif agent is not None and (result is None or self.out is not None):
+            tell(f"The learning stopped early (episodes finished: {agent.episodes:,}). {self._saved(agent)}")
+
+    def _saved(self, agent: Any) -> str:
+        if self.out is None:
+            return "To keep the agent another time, add --out DIR."
+        try:
+            agent.save(self.out)
+        except (InputError, OSError) as error:
+            return f"The agent could not be saved: {error}"
+        return f"The agent is saved in {self.out}. To continue, add --load {self.out} and choose a new --out."
+
+    def show(self, result: Result, report: Path | str | None) -> None:
         print(json.dumps(result.to_json()) if self.as_json else result)
         self.export_circuit(result)
         if report is not None:
@@ -93,7 +112,7 @@ class Outputs:
     def _remarks(self) -> Any:
         return sys.stderr if self.as_json else sys.stdout
 
-    def export_circuit(self, result: "Result") -> None:
+    def export_circuit(self, result: Result) -> None:
         if self.qasm is None and self.draw is None:
             return
         from qcircuits import export
@@ -109,6 +128,13 @@ class Outputs:
             print(export.text_drawing(circuit), file=self._remarks)
         elif self.draw is not None:
             export.save_drawing(circuit, self.draw)
+
+
+def call_quietly(command: Command, arguments: Mapping[str, Any]) -> Result:
+    """The command's result. Whatever a user's own code prints goes to standard error, not into the JSON."""
+    with contextlib.redirect_stdout(sys.stderr):
+        result: Result = command.function(**{name: arguments[name] for name in command.options})
+    return result
 
 
 def _belongs_to_run(file: Path, run: Path) -> bool:

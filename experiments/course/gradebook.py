@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from classical.errors import InputError
+from classical.errors import InputError, option
 from classical.files import read_text, write_csv
 
 from .exercises import EXERCISES
@@ -20,10 +20,12 @@ class Gradebook:
 
     def __init__(self, path: Path) -> None:
         if path.is_dir():
-            raise InputError(f"--out needs a file's name, such as grades.csv, but {path} is a folder.")
+            raise InputError(
+                f"{option('out')} needs a file's name, such as grades.csv, but {path} is a folder."
+            )
         if path.suffix.lower() in _WORKBOOKS:
             raise InputError(
-                f"--out writes CSV, which no spreadsheet would open as {path}. End the name in .csv."
+                f"{option('out')} writes CSV, which no spreadsheet would open as {path}. End it in .csv."
             )
         self._path = path
         self._names: dict[str, str] = {}
@@ -33,7 +35,7 @@ class Gradebook:
                 self._read()
             except (ValueError, csv.Error):
                 raise InputError(
-                    f"--out {path} exists, and holds more than the grades that this command writes. "
+                    f"{path} exists, and holds more than the grades that this command writes. "
                     "Choose a new name."
                 ) from None
 
@@ -46,7 +48,7 @@ class Gradebook:
             if kept := [name for name, point in marks.points.items() if point < earlier.get(name, 0)]:
                 remarks.append(
                     f"{marks.student!r} keeps the earlier points for {', '.join(kept)} in {self._path}, "
-                    f"which {marks.path} does not earn. To grade afresh, choose a new --out."
+                    f"which {marks.path} does not earn. To grade afresh, choose a new {option('out')}."
                 )
             # Under a wrong key, an answer is right only by chance.
             if marks.has_key or not earlier:

@@ -60,7 +60,7 @@ class GradeResult(Result):
             return "No submission could be graded."
         if not any(marks.has_key for marks in self.students):
             key = "with this key" if self.settings["keyed"] else "without a key"
-            return f"No submission was made {key}, so no grade was written. Give the --key that init had."
+            return f"No submission was made {key}, so no grade was written. Give the key that init had."
         return None
 
     def data(self) -> dict[str, Any]:

@@ -3,22 +3,34 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Annotated
 
 from classical.arguments import instance, path_of
 from classical.errors import InputError
 from classical.progress import progress
 from classical.storage import PathLike
 
+from ..commands import Argument, Option, command, kinds
 from .collecting import Collection
 from .exercises import exercises_of, question
 from .gradebook import Gradebook
 from .grades import GradeResult, Marks
 from .submission import Submission, parsed
-from .variants import variant_of
+from .variants import Key, variant_of
 
 
+@command()
 def grade(
-    folder: PathLike, *, key: str = "", lessons: Iterable[int] | None = None, out: PathLike | None = None
+    folder: Annotated[PathLike, Argument("FOLDER", "Holds the submissions, at any depth.", kinds.path)],
+    *,
+    key: Key = "",
+    lessons: Annotated[
+        Iterable[int] | None, Option("I,J", "Grade only these lessons. Default: all.", kinds.indices)
+    ] = None,
+    out: Annotated[
+        PathLike | None,
+        Option("FILE", "The CSV file of grades. Those in it are kept.", kinds.path, default="grades.csv"),
+    ] = None,
 ) -> GradeResult:
     """Grade the exercises of some `lessons`, or of all, and add them to the CSV file `out`, if given.
 
@@ -66,7 +78,7 @@ def _marks(submission: Submission, path: Path, key: str, exercises: list[str], p
     if variant != submission.variant:
         problems.append(
             f"{path} was made with another key, or for another ID than {submission.student!r}. "
-            "It was graded on the numbers of this ID and key. Check --key."
+            "It was graded on the numbers of this ID and key. Check the key."
         )
     points, faults, damaged = dict.fromkeys(exercises, 0), {}, {}
     for name in exercises:

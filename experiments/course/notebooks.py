@@ -1,20 +1,29 @@
 """`init`: one student's folder of notebooks."""
 
 from pathlib import Path
+from typing import Annotated
 
 from classical.arguments import flag, path_of
 from classical.errors import InputError, require
 from classical.storage import PathLike, write_text
 
+from ..commands import Argument, Flag, Option, command, kinds
 from .sources import lesson_texts, personal_code
 from .submission import FILE_NAME, Submission
-from .variants import student_id, variant_of
+from .variants import Key, student_id, variant_of
 
 _WORKBOOK = "Workbook(...)"
 _KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 
 
-def init(folder: PathLike, *, student: str, key: str = "", solutions: bool = False) -> list[Path]:
+@command()
+def init(
+    folder: Annotated[PathLike, Argument("DIR", "Where the notebooks go.", kinds.path)],
+    *,
+    student: Annotated[str, Option("ID", "The student's ID, which decides the numbers.")],
+    key: Key = "",
+    solutions: Annotated[bool, Flag("Fill in every answer.")] = False,
+) -> list[Path]:
     """Write one student's notebooks and an empty `submission.json`, and return the notebooks' paths.
 
     No file is ever replaced. In the student's own folder, it writes again the notebooks that are missing.

@@ -4,12 +4,15 @@ import hmac
 import random
 import unicodedata
 from collections.abc import Iterable
-from typing import TypeVar
+from typing import Annotated, TypeVar
 
 from classical.errors import InputError
 
+from ..commands import Option
+
 MAX_ID_LENGTH = 100
 Item = TypeVar("Item")
+Key = Annotated[str, Option("TEXT", "Varies the numbers from class to class. Give init and grade the same.")]
 
 
 def student_id(text: object) -> str:

@@ -1,10 +1,10 @@
 """Quantum games. `game` is the command's call, and hands each of its modes to one of the others."""
 
+from .command import game
 from .coordination import CoordinationResult, play_coordination
 from .decision import DecisionResult, decide
 from .equilibria import EquilibriaResult, search_equilibria
 from .landscape import LandscapeResult, payoff_landscape
-from .modes import game
 from .play import PlayResult, play_game
 from .sweep import GammaSweepResult, sweep_gamma
 

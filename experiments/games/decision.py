@@ -10,7 +10,7 @@ from qiskit import QuantumCircuit
 from classical import plotting
 from classical.arguments import flag
 from classical.checks import Floats, Ints, whole_number
-from classical.errors import InputError
+from classical.errors import InputError, option
 from classical.games import as_angle, decision_state
 from classical.games.payoffs import outcome_names
 from classical.games.strategies import angle_text
@@ -129,7 +129,9 @@ def decide(
     [0.5]
     """
     if flag("sweep", sweep) == (gamma is not None):
-        raise InputError("The decision model needs either --gamma G, or --sweep for every γ from 0 to π/2.")
+        raise InputError(
+            f"The decision model needs {option('gamma')}, or {option('sweep')} for every γ to π/2."
+        )
     belief, other = None if gamma is None else as_angle("gamma", gamma), as_angle("theta", theta)
     points = whole_number("points", points, 2, MAX_POINTS) if sweep else 1
     gammas = np.linspace(0, MAX_GAMMA, points) if belief is None else np.array([belief])

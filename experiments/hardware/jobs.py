@@ -5,7 +5,7 @@ import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 from classical import plotting
 from classical.errors import InputError, RunError
@@ -17,12 +17,15 @@ from qcircuits.hardware.client import Client
 from qcircuits.hardware.journal import DONE, BusyError, Job, Journal
 from qcircuits.hardware.messages import shown
 
+from ..commands import Argument, command, kinds
 from ..console import tell
 from ..runs import Result, Table
 from ..runs.result import RUN
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+RunFolder = Annotated[PathLike, Argument("DIR", "The folder of a hardware run.", kinds.path)]
 
 
 class JobRow(NamedTuple):
@@ -82,7 +85,10 @@ class JobsResult(Result):
         return canvas
 
 
-def list_jobs(folder: PathLike = ".") -> JobsResult:
+@command()
+def list_jobs(
+    folder: Annotated[PathLike, Argument("[DIR]", "A run, or a folder of runs.", kinds.path)] = ".",
+) -> JobsResult:
     """The jobs of the run in `folder`, or of the runs up to two levels below it.
 
     IBM is asked only about jobs whose end or usage is not on disk.
@@ -103,7 +109,8 @@ def list_jobs(folder: PathLike = ".") -> JobsResult:
     )
 
 
-def cancel_jobs(folder: PathLike) -> JobsResult:
+@command()
+def cancel_jobs(folder: RunFolder) -> JobsResult:
     """Cancel what the run still has waiting or running at IBM. Shots that were paid for are kept.
 
     >>> cancel_jobs("bell").jobs[-1].state  # doctest: +SKIP

@@ -8,6 +8,7 @@ from typing import Any
 from classical.storage import atomic_file, holds_record, plain_data
 from qcircuits.hardware.messages import shown
 
+from ..commands import kinds
 from ..console import tell
 from ..runs.result import RUN, Result
 
@@ -44,6 +45,8 @@ def command_record(name: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
 def restored_arguments(command: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     """The recorded arguments. An input file that has changed or gone is replaced by its recorded text."""
     arguments = dict(command["arguments"])
+    if "env_arg" in arguments:
+        arguments = _upgraded_learning(arguments, is_map="env" in command["files"])
     for key, text in command["files"].items():
         original, content = Path(arguments[key]), text.encode("latin-1")
         if not (original.is_file() and original.read_bytes() == content):
@@ -51,3 +54,13 @@ def restored_arguments(command: Mapping[str, Any], folder: Path) -> dict[str, An
             with atomic_file(copy) as file:
                 file.write(content)
     return arguments
+
+
+def _upgraded_learning(arguments: dict[str, Any], *, is_map: bool) -> dict[str, Any]:
+    """A `learn` that release 0.1.0 recorded, with the defaults that its shots were ordered for."""
+    env_args = kinds.keywords(arguments.pop("env_arg") or [])
+    if arguments["gamma"] is None and not arguments["load"]:
+        arguments["gamma"] = 0.99
+    if arguments["max_steps"] is None and (is_map or arguments["env"] in ("maze", "qagents/Maze-v0")):
+        arguments["max_steps"] = env_args.get("max_episode_steps", 8000)
+    return {**arguments, "env_args": env_args}

@@ -1,6 +1,1 @@
-"""Every table and result figure of both papers, recomputed and set beside what was published."""
-
-from .result import ReproduceResult
-from .running import reproduce
-
-__all__ = ["ReproduceResult", "reproduce"]
+"""The command `reproduce`: every table and result figure of both papers, set beside what was published."""

@@ -4,10 +4,10 @@ import functools
 
 import numpy as np
 
-from ..assignment.choosing import choose
 from ..games.decision import CHOOSES_C, decide
 from ..games.play import PlayResult, play_game
 from ..games.sweep import sweep_gamma
+from ..target_choice.command import choose
 from .exhibit import Exhibit, Setup
 from .findings import Finding, claim, curve, proportion, shown
 

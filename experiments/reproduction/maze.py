@@ -11,7 +11,8 @@ from classical.statistics import estimate
 from classical.tasks.maps import GOAL, WALL
 from classical.tasks.maze import PAPER_SLIP, MazeEnv
 
-from ..learning import LearnResult, learn
+from ..learning.command import learn
+from ..learning.result import LearnResult
 from .exhibit import Exhibit, Setup
 from .findings import Finding, claim, shown
 

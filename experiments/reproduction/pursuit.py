@@ -9,7 +9,9 @@ from classical.checks import Floats, Ints
 from classical.statistics import estimate
 from classical.tasks.pursuit import Race
 
-from ..learning import LearnResult, learn, race
+from ..learning.command import learn
+from ..learning.result import LearnResult
+from ..racing.command import race
 from .exhibit import Exhibit, Setup
 from .findings import Finding, claim, repeated, shown
 from .maze import ALPHA

@@ -9,8 +9,8 @@ from classical import plotting
 from classical.assignment.published import COMPARISONS, PUBLISHED, PUBLISHED_RUNS, Published
 from classical.statistics import Estimate, counted_estimates, estimate
 
+from ..assignment.command import assign
 from ..assignment.result import AssignResult
-from ..assignment.study import assign
 from .exhibit import Exhibit, Setup
 from .findings import Finding, claim, resampled, shown
 

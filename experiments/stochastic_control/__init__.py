@@ -1,6 +1,5 @@
-"""Stochastic control problems, solved by the path-integral critic."""
+"""The command `control`: stochastic control problems, solved by the path-integral critic."""
 
-from .result import ControlResult
-from .running import control
+from classical.control import Problem
 
-__all__ = ["ControlResult", "control"]
+__all__ = ["Problem"]

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from classical.checks import one_of
 from classical.control import Problem, examples, linear
-from classical.errors import InputError
+from classical.errors import InputError, options_spelled
 
 
 class ProblemFile(NamedTuple):
@@ -56,8 +56,9 @@ def _from_file(path: Path, name: str | None) -> Problem:
     folder = str(path.resolve().parent)
     sys.path.insert(0, folder)
     try:
-        name, found = _pick(runpy.run_path(str(path), run_name="qagents_problem"), name, path)
-        found = found() if callable(found) else found
+        with options_spelled(None):  # The file is Python, wherever its name was given.
+            name, found = _pick(runpy.run_path(str(path), run_name="qagents_problem"), name, path)
+            found = found() if callable(found) else found
     except (Exception, SystemExit) as error:
         lines = [
             frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)

@@ -1,2 +1,2 @@
+from .command import sweep as sweep
 from .result import SweepResult as SweepResult
-from .running import sweep as sweep

@@ -37,6 +37,7 @@ class Orders:
     """All that a machine is sent, apart from the tasks."""
 
     command: str
+    keys: Sequence[str]
     keep: bool
     files: Mapping[str, bytes]
     releases: Mapping[str, str]
@@ -101,6 +102,7 @@ class Crew:
                     self._orders.command,
                     str(self._root),
                     str(self._folder),
+                    *self._orders.keys,
                 ],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,

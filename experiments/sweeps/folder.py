@@ -9,7 +9,7 @@ from pathlib import Path
 
 import filelock
 
-from classical.errors import InputError
+from classical.errors import InputError, option
 from classical.storage import holds_record, reserved, staged_folder, write_text
 from qcircuits.hardware.messages import refuse_journal
 
@@ -36,7 +36,7 @@ def refuse_other_work(folder: Path, inputs: Iterable[Path] = ()) -> None:
     """Refuse a folder in which the sweep would replace one of its `inputs`, or a user's file."""
     nearest = next(place for place in (folder, *folder.absolute().parents) if place.exists())
     if not nearest.is_dir():
-        raise InputError(f"--out needs a folder, but {nearest} is a file.")
+        raise InputError(f"{option('out')} needs a folder, but {nearest} is a file.")
     refuse_journal(folder)
     for file in inputs:
         if is_output(file, folder):

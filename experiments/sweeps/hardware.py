@@ -12,7 +12,6 @@ from qcircuits.hardware.journal import Setup
 from qcircuits.running.requests import Provider
 
 from ..hardware import IBM
-from .commands import find_command
 from .outcomes import Outcome, attempt
 from .plan import Plan, Task
 
@@ -96,7 +95,7 @@ class HardwareTasks:
         return outcome._replace(error=outcome.error.removesuffix(journal.next_step()).rstrip())
 
     def _attempt(self, task: Task, backend: Provider) -> Outcome:
-        command, keep = find_command(self._plan.file.command), self._plan.file.keep
+        command, keep = self._plan.command, self._plan.file.keep
         self._hardware.calls.task = task.key
         with contextlib.chdir(self._plan.inputs.folder):
             return attempt(command, task.options, task.seed, keep=keep, backend=backend)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from classical.errors import InputError, RunError
 from classical.storage import plain_data
 
-from .commands import Command, Options
+from .options import Options, SweptCommand
 
 Cell = bool | int | float | str | None
 MOST_ENTRIES = 32
@@ -31,7 +31,9 @@ class Outcome(NamedTuple):
     """Those of the packages that computed it."""
 
 
-def attempt(command: Command, options: Options, seed: int, *, keep: bool, backend: object = None) -> Outcome:
+def attempt(
+    command: SweptCommand, options: Options, seed: int, *, keep: bool, backend: object = None
+) -> Outcome:
     start = time.perf_counter()
     try:
         result = command.run(options, seed, backend)

@@ -18,8 +18,8 @@ from classical.files import TomlModel, read_toml
 from classical.storage import PathLike, plain_data
 from qcircuits.hardware import is_hardware
 
-from .commands import Command, Options, describe, find_command
 from .inputs import Inputs
+from .options import Options, SweptCommand, describe
 
 MAX_TASKS = 100_000
 SEED_RANGE = 2**31
@@ -43,6 +43,11 @@ class SweepFile(TomlModel):
     grid: dict[str, Any] = pydantic.Field(default_factory=dict)
     hardware: HardwareTable = HardwareTable()
 
+    @property
+    def keys(self) -> list[str]:
+        """The options' names, as they are written."""
+        return [*self.options, *self.grid]
+
 
 @dataclass(frozen=True)
 class Task:
@@ -58,6 +63,7 @@ class Task:
 @dataclass(frozen=True)
 class Plan:
     file: SweepFile
+    command: SweptCommand
     axes: Mapping[str, Sequence[Any]]
     points: Sequence[Options]
     """Each combination of the axes' values."""
@@ -92,7 +98,7 @@ def _validated(document: Mapping[str, Any]) -> SweepFile:
 
 
 def _plan(file: SweepFile, inputs: Inputs) -> Plan:
-    command = find_command(file.command)
+    command = SweptCommand(file.command, file.keys)
     fixed, axes = _by_option(command, file.options), _by_option(command, file.grid)
     _check_axes(axes, fixed)
     _check_size(file, math.prod(map(len, axes.values())))
@@ -101,7 +107,7 @@ def _plan(file: SweepFile, inputs: Inputs) -> Plan:
     tasks, seen = [], set()
     for number, point in enumerate(points):
         options = {name: inputs.portable(value) for name, value in sorted((fixed | point).items())}
-        arguments = command.parse(options)
+        arguments = command.arguments(options)
         needs = listed | inputs.named_in(options.values())
         for name, path in arguments.items():
             needs |= inputs.required(name, path) if isinstance(path, Path) else {}
@@ -116,10 +122,10 @@ def _plan(file: SweepFile, inputs: Inputs) -> Plan:
         raise InputError(
             f"A sweep uses one IBM device, not {' and '.join(sorted(devices))}. Split the sweep."
         )
-    return Plan(file, axes, points, tasks, inputs)
+    return Plan(file, command, axes, points, tasks, inputs)
 
 
-def _by_option(command: Command, table: Mapping[str, Any]) -> dict[str, Any]:
+def _by_option(command: SweptCommand, table: Mapping[str, Any]) -> dict[str, Any]:
     values = {}
     for key, value in table.items():
         if key in SweepFile.model_fields and key != "seed":

@@ -9,7 +9,7 @@ import numpy as np
 
 from classical import plotting
 
-from .commands import Options, describe, text_of
+from .options import Options, describe, text_of
 from .summary import Summary
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ from classical.files import write_csv
 
 from ..runs import Result, Section, Table, provenance
 from . import plots
-from .commands import Options, describe, find_command, text_of
+from .options import Options, describe, text_of
 from .outcomes import Cell, Outcome
 from .plan import Plan, Task
 from .summary import Summary, shown_metrics, summarise
@@ -72,10 +72,17 @@ class SweepResult(Result):
             summarise(self._values[first : first + seeds]) for first in range(0, len(self._values), seeds)
         ]
 
+    @property
+    def unfinished(self) -> int:
+        """How many tasks have no values yet."""
+        return sum(outcome is None or outcome.values is None for outcome in self.outcomes)
+
     @cached_property
     def metrics(self) -> list[str]:
         """The columns that the report shows."""
-        return shown_metrics(self.plan.file.command, self.plan.file.metrics, self._numeric_columns)
+        return shown_metrics(
+            self.plan.command.declared.metrics, self.plan.file.metrics, self._numeric_columns
+        )
 
     @property
     def failed(self) -> int:
@@ -120,7 +127,7 @@ class SweepResult(Result):
 
     @property
     def origin(self) -> str:
-        default = find_command(self.plan.file.command).parse(self.plan.tasks[0].options).get("backend")
+        default = self.plan.command.arguments(self.plan.tasks[0].options).get("backend")
         intervals = "± is a 95% confidence interval of the mean over seeds."
         if default is None:
             return f"No task ran a circuit. {intervals}"
@@ -139,7 +146,7 @@ class SweepResult(Result):
                     f"{name} was not the same for all tasks, so their rows differ. Run again in a new folder."
                 )
         for name in self.plan.file.metrics if self._numeric_columns else ():
-            if not shown_metrics("", [name], self._numeric_columns):
+            if not shown_metrics((), [name], self._numeric_columns):
                 return f"metrics lists {name!r}, which no task gave. Use: {', '.join(self._numeric_columns)}."
         return None
 

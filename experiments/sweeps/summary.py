@@ -10,15 +10,6 @@ from classical.statistics import Estimate, counted_estimates, estimate
 from .outcomes import Cell
 
 MOST_SHOWN = 4
-HEADLINES = {
-    "amplify": ("counts.*",),
-    "learn": ("returns.mean", "returns.final", "policy_return"),
-    "game": ("sampled_payoffs.*", "equilibria.count", "sampled_probability"),
-    "choose": ("fidelity", "invalid", "two_qubit_gates"),
-    "assign": ("methods.*.costs.mean", "costs.mean", "expected_cost", "distinct"),
-    "control": ("cost", "gap"),
-    "sync": ("certified", "cost", "spectral_radius"),
-}
 
 
 class Summary(NamedTuple):
@@ -48,8 +39,8 @@ def _estimate(values: Sequence[float]) -> Estimate:
     return Estimate(float(values[0]), 0.0) if len(set(values)) == 1 else estimate(values)
 
 
-def shown_metrics(command: str, wanted: Sequence[str], columns: Sequence[str]) -> list[str]:
+def shown_metrics(main: Sequence[str], wanted: Sequence[str], columns: Sequence[str]) -> list[str]:
     """The columns that match the user's names or patterns, or else the command's main ones."""
-    patterns = wanted or HEADLINES.get(command, ())
+    patterns = wanted or main
     matches = list(dict.fromkeys(name for pattern in patterns for name in fnmatch.filter(columns, pattern)))
     return matches if wanted else (matches or list(columns))[:MOST_SHOWN]

@@ -9,19 +9,19 @@ from pathlib import Path
 from typing import IO
 
 
-def serve(command_name: str, root: str, folder: str) -> None:
+def serve(command_name: str, root: str, folder: str, *keys: str) -> None:
     requests, answers = _private_pipes()
     waiting: queue.SimpleQueue[str] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(requests, waiting), daemon=True).start()
 
     from classical.progress import hide_progress
 
-    from .commands import find_command
+    from .options import SweptCommand
     from .outcomes import attempt
     from .reads import Reads
 
     hide_progress()
-    command, reads = find_command(command_name), Reads(Path(root))
+    command, reads = SweptCommand(command_name, keys), Reads(Path(root))
     while True:
         request = json.loads(waiting.get())
         os.chdir(folder)

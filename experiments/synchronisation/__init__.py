@@ -1,6 +1,5 @@
-"""Learned, certified synchronisation on a graph."""
+"""The command `sync`: learned, certified synchronisation on a graph."""
 
-from .result import SyncResult
-from .running import sync
+from classical.sync import Network
 
-__all__ = ["SyncResult", "sync"]
+__all__ = ["Network"]

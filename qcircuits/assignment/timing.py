@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from classical.errors import InputError
+from classical.errors import InputError, option
 
 from ..running import Runner
 from ..running.aer_job import estimated_seconds
@@ -44,7 +44,7 @@ def refuse_slow_choice(agents: int, form: str, shots: int, runner: Runner | None
         return
     rounded = (digit * 10**power for power in range(7, -1, -1) for digit in (5, 2, 1))
     most = next((fewer for fewer in rounded if fewer < shots and seconds(fewer) <= MAX_SECONDS), 0)
-    remedy = f"--shots {most} or fewer" if most else "the circuit chained"
+    remedy = f"{option('shots', most)} or fewer" if most else "the circuit chained"
     if choice_seconds(agents, form, None)(shots) <= MAX_SECONDS:
         remedy += ", or the backend exact"
     raise InputError(

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from typing import Any
 
-from classical.errors import InputError
+from classical.errors import InputError, option
 
 from .client import Client, Instance
 from .transport import RateLimitError, Transport
@@ -83,9 +83,10 @@ def _usable(instances: list[Instance], named: str) -> list[Instance]:
     # The client turns any error of IBM's catalogue, a 429 among them, into this plan.
     if any(each.plan == "unknown" for each in instances):
         raise RateLimitError(
-            f"IBM did not say which instances are free. Try later, or add --instance with one of: {names}."
+            f"IBM did not say which instances are free. Try later, or add "
+            f"{option('instance')} with one of: {names}."
         )
     raise InputError(
         f"This account has no free instance, and a paid one is used only when you name it. To pay for this "
-        f"run, add --instance with one of: {names}."
+        f"run, add {option('instance')} with one of: {names}."
     )

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from classical.errors import InputError, RunError
+from classical.errors import InputError, RunError, option
 from classical.storage import PathLike, holds_record
 
 from . import HARDWARE
@@ -90,10 +90,11 @@ class Quote:
         if self.reserved and not self.is_whole:
             return RunError(
                 f"{shortage} IBM has not reported the final usage of earlier jobs, so they count at their "
-                f"time limits, {self.reserved:,.0f} s. Resume later, or allow more with --budget {enough}."
+                f"time limits, {self.reserved:,.0f} s. Resume later, or allow more with "
+                f"{option('budget', enough)}."
             )
         return (RunError if self.spent else InputError)(
-            f"{shortage} Allow more with --budget {enough}, or make the run smaller."
+            f"{shortage} Allow more with {option('budget', enough)}, or make the run smaller."
         )
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from qiskit import QuantumCircuit
 
 from classical.checks import Floats
-from classical.errors import InputError, RunError
+from classical.errors import InputError, RunError, option
 from classical.progress import progress
 
 from .client import ONLINE, RETIRED, RUNNING, Client, RemoteJob
@@ -193,7 +193,7 @@ def failure(outcome: Outcome) -> RunError:
     texts = {
         FAILED: f"{name} failed: {reason}. A new job can take its place.",
         CANCELLED: f"{name} was cancelled. A new job can take its place.",
-        TIMED_OUT: f"{name} timed out at its cap of QPU time. A new job needs a larger --budget.",
+        TIMED_OUT: f"{name} timed out at its cap of QPU time. A new job needs a larger {option('budget')}.",
         EMPTY: f"{name} is done, but IBM's result is empty or not whole. Resuming asks for it again, and "
         "then offers a new job in its place.",
         LOST: f"{name} is no longer known to IBM, and counts at its time limit. A new job can replace it.",

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 from requests import PreparedRequest, RequestException, Response
 from requests.adapters import HTTPAdapter
 
-from classical.errors import InputError, RunError
+from classical.errors import InputError, RunError, option
 
 Value = TypeVar("Value")
 ANSWER_SECONDS = 90.0
@@ -134,7 +134,7 @@ class Transport(logging.Filter):
             return UnreachableError("IBM cannot be reached, or its service is down. Check the connection.")
         if is_sign_in or isinstance(error, IBMInputValueError):
             return InputError(
-                f"{text} Check --instance, QISKIT_IBM_INSTANCE and the saved IBM Quantum account."
+                f"{text} Check {option('instance')}, QISKIT_IBM_INSTANCE and the saved IBM Quantum account."
             )
         return RunError(f"IBM's client failed with {type(error).__name__}: {text}")
 

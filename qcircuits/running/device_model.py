@@ -14,7 +14,7 @@ from qiskit_aer.noise import NoiseModel
 from qiskit_aer.noise.device import basic_device_gate_errors, basic_device_readout_errors
 
 from classical.checks import Ints
-from classical.errors import InputError
+from classical.errors import InputError, option
 
 from .aer import sample
 from .aer_job import estimated_seconds
@@ -93,7 +93,7 @@ def refuse_long_work(circuit: QuantumCircuit, shots: int) -> None:
     seconds = functools.partial(estimated_seconds, len(circuit), circuit.num_qubits, shot_by_shot=True)
     if seconds(shots) > MAX_SECONDS:
         most = min(int(MAX_SECONDS / seconds(1)), 2**circuit.num_qubits)
-        fewer = f"--shots {most} or fewer, " if most else ""
+        fewer = f"{option('shots', most)} or fewer, " if most else ""
         raise InputError(
             f"With noise, {shots:,} shots of {len(circuit):,} gates on {circuit.num_qubits} joined qubits "
             f"would take many minutes to simulate. Use {fewer}a smaller circuit, or the backend aer."

@@ -81,7 +81,7 @@ def test_close_targets_are_distinct_unless_agents_share_one(variance):
     ],
 )
 def test_a_slow_choice_is_refused_and_the_advice_is_accepted(monkeypatch, agents, form, shots, backend):
-    monkeypatch.setattr("qagents.assignment.choosing._tally", lambda batches: 1 / 0)
+    monkeypatch.setattr("qagents.target_choice.command._tally", lambda batches: 1 / 0)
     options = {"probabilities": np.full((agents, agents), 0.3), "circuit": form, "backend": backend}
     with pytest.raises(qagents.InputError, match="over 20 seconds") as error:
         qagents.choose(**options, shots=shots)

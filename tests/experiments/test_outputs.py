@@ -127,9 +127,9 @@ def test_a_result_prints_on_a_stream_without_greek_letters(encoding):
 @pytest.mark.parametrize(
     ("words", "work"),
     [
-        ("learn maze --rule ucb --qasm c.qasm", "qagents.learning.running.run_pooled"),
-        ("assign --case I --method auto,hungarian --draw", "qagents.assignment.study.drive"),
-        ("reproduce sync figure-2.3 --qasm c.qasm", "qagents.reproduction.running.Setup"),
+        ("learn maze --rule ucb --qasm c.qasm", "qagents.learning.command.run_pooled"),
+        ("assign --case I --method auto,hungarian --draw", "qagents.assignment.command.drive"),
+        ("reproduce sync figure-2.3 --qasm c.qasm", "qagents.reproduction.command.Setup"),
     ],
 )
 def test_a_classical_method_refuses_an_export_before_its_work(cli, monkeypatch, words, work):

@@ -21,9 +21,9 @@ import qagents
 from qagents.benchmarks.suites._cluster import loopback_cluster
 from qagents.runs import Result
 from qagents.sweeps import crew
-from qagents.sweeps.commands import find_command
 from qagents.sweeps.inputs import unpack
 from qagents.sweeps.journal import Journal
+from qagents.sweeps.options import SweptCommand
 from qagents.sweeps.outcomes import attempt
 from qagents.sweeps.plan import read_plan
 from qagents.sweeps.summary import summarise
@@ -98,12 +98,12 @@ def test_options_reach_the_command_as_if_typed():
             "grid": {"env-arg": {"slip": [0, 0.2]}, "evaluate": [True]},
         }
     )
-    parsed = find_command("learn").parse(plan.tasks[1].options)
+    parsed = SweptCommand("learn").arguments(plan.tasks[1].options)
     assert (parsed["env"], parsed["max_steps"], parsed["mask"], parsed["evaluate"]) == ("-x", 5, False, True)
     assert list(parsed["env_arg"]) == ['a="1"', "slip=0.2", "start=[1, 18]"]
-    assert find_command("learn").parse({"env": "maze", "no-mask": True})["mask"] is False
-    assert find_command("learn").parse({"env": "maze", "no-mask": False})["mask"] is True
-    assert list(find_command("game").parse({"game": "x", "play": [[-0.9, 0.4], "Q"]})["play"]) == [
+    assert SweptCommand("learn").arguments({"env": "maze", "no-mask": True})["mask"] is False
+    assert SweptCommand("learn").arguments({"env": "maze", "no-mask": False})["mask"] is True
+    assert list(SweptCommand("game").arguments({"game": "x", "play": [[-0.9, 0.4], "Q"]})["play"]) == [
         "-0.9,0.4",
         "Q",
     ]
@@ -208,7 +208,7 @@ def test_every_file_that_a_task_reads_travels_with_it(tmp_path, monkeypatch):
 
 def test_a_series_becomes_its_mean_and_timings_stay_out():
     options = {"case": "I", "method": "hungarian", "runs": 3, "dt": 0.5}
-    values = attempt(find_command("assign"), options, 5, keep=False).values
+    values = attempt(SweptCommand("assign"), options, 5, keep=False).values
     assert values["costs.mean"] == pytest.approx(qagents.assign(**options, seed=5).costs.mean())
     assert not [name for name in values if "seconds" in name or name.startswith("methods")]
 
@@ -355,7 +355,7 @@ def test_a_cluster_survives_a_killed_worker_and_needs_no_shared_disk(cli, monkey
         for row in printed["rows"]:
             assert row["counts.0,1"] == qagents.choose(acceptance, shots=50, seed=row["seed"]).counts["0,1"]
 
-        monkeypatch.setattr("qagents.sweeps.running.releases", lambda: crew.releases() | {"qiskit": "0.1"})
+        monkeypatch.setattr("qagents.sweeps.command.releases", lambda: crew.releases() | {"qiskit": "0.1"})
         assert "Install the same releases" in qagents.sweep(amplify_file(), scheduler=cluster.client).failure
 
 
@@ -408,7 +408,7 @@ def test_an_interrupted_hardware_sweep_pays_for_no_shot_twice(cli, ibm, monkeypa
         crew.Crew,
         "run",
         lambda _, task: (
-            sent.append(task) or attempt(find_command("amplify"), task.options, task.seed, keep=False)
+            sent.append(task) or attempt(SweptCommand("amplify"), task.options, task.seed, keep=False)
         ),
     )
 

@@ -24,9 +24,9 @@ from qcircuits.running import circuit_cost
 from qcircuits.running.device_model import device_model
 from qcircuits.running.transpiling import cost_of, for_device
 
-from ...assignment.choosing import choose
+from ...assignment.command import assign
 from ...assignment.result import AssignResult
-from ...assignment.study import assign
+from ...target_choice.command import choose
 from ..measuring import Measurement
 
 DEVICE = "fake_kingston"

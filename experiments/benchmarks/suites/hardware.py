@@ -13,8 +13,8 @@ from qcircuits.running import Backend
 from qcircuits.running.device_model import DeviceModelExecutor, device_model
 from qcircuits.running.requests import Executor, Provider, Tally, Task
 
-from ...assignment.study import assign
-from ...learning import learn
+from ...assignment.command import assign
+from ...learning.command import learn
 from ..measuring import Measurement
 
 RUNS: dict[str, Callable[[Backend, int], object]] = {

@@ -10,8 +10,8 @@ from qiskit_aer import AerSimulator
 from classical.grover import paper_phases
 from qcircuits.grover import PHI1, PHI2, grover_circuit
 
-from ...amplification import amplify
-from ...learning import learn
+from ...amplification.command import amplify
+from ...learning.command import learn
 from ...learning.result import LearnResult
 from ..measuring import Measurement, best_time
 from ..processes import run_python

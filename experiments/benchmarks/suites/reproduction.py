@@ -4,7 +4,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 
-from ...reproduction import reproduce
+from ...reproduction.command import reproduce
 from ..measuring import Measurement
 
 

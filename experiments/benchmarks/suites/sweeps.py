@@ -10,8 +10,8 @@ from typing import Any
 from classical.errors import RunError
 
 from ...sweeps import SweepResult, sweep
-from ...sweeps.commands import find_command
 from ...sweeps.crew import usable_cores
+from ...sweeps.options import SweptCommand
 from ..measuring import Measurement, best_time
 from ..processes import run_python
 from ._cluster import loopback_cluster
@@ -57,7 +57,7 @@ def _long_tasks(seconds: float, tasks: int) -> dict[str, Any]:
     """Tasks that take about this long on this machine."""
 
     def lasting(runs: int) -> float:
-        return best_time(lambda: find_command("assign").run({**LONG, "runs": runs}, 0), repeats=2)
+        return best_time(lambda: SweptCommand("assign").run({**LONG, "runs": runs}, 0), repeats=2)
 
     runs = CALIBRATION_RUNS
     for _ in range(2):
@@ -86,7 +86,7 @@ def _speed_up(name: str, alone: float, together: float, single: SweepResult) -> 
 
 def _plain_loop(file: Mapping[str, Any]) -> float:
     """The seconds of the same work as Python calls, with no sweep."""
-    from ...amplification import amplify
+    from ...amplification.command import amplify
 
     def loop() -> None:
         for seed in range(file["seeds"]):

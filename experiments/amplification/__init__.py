@@ -1,0 +1,1 @@
+"""The command `amplify`: one Grover selection."""

@@ -1,0 +1,124 @@
+"""The result of `amplify`: counts beside the closed form, and the size of the circuit."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from qiskit import QuantumCircuit
+
+from classical import plotting
+from classical.checks import Floats, Ints
+from classical.grover import Choice, Schedule
+from classical.statistics import hellinger_fidelity
+from qcircuits.running import Cost
+
+from ..runs import Result, Section, Table, provenance
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+LISTED_ACTIONS = 16
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class AmplifyResult(Result):
+    """`exact` and `counts` have one entry for each action. `invalid` shots were no valid action."""
+
+    choice: Choice
+    schedule: Schedule
+    exact: Floats
+    counts: Ints
+    invalid: int
+    circuit: QuantumCircuit
+    cost: Cost
+
+    @property
+    def two_qubit_gates(self) -> int:
+        return self.cost.two_qubit_gates
+
+    @property
+    def fidelity(self) -> float:
+        """The Hellinger fidelity of the counts. Invalid shots count against it."""
+        return hellinger_fidelity(self.exact, self.counts, invalid=self.invalid)
+
+    @property
+    def title(self) -> str:
+        return f"Grover selection: {len(self.choice.marked)} of {len(self.choice.valid)} actions marked"
+
+    @property
+    def origin(self) -> str:
+        return f"The counts came from {provenance(self.settings['backend'])}."
+
+    def data(self) -> dict[str, Any]:
+        return {
+            "exact": self.exact,
+            "counts": self.counts,
+            "invalid": self.invalid,
+            "fidelity": self.fidelity,
+            **self.schedule._asdict(),
+            **self.cost._asdict(),
+        }
+
+    def tables(self) -> list[Table]:
+        shots = self.settings["shots"]
+        groups = [(str(action), [action]) for action in range(self.choice.actions)]
+        if len(groups) > LISTED_ACTIONS:
+            groups = [
+                (f"{len(part):,} actions" if len(part) > 1 else str(part[0]), list(part))
+                for part in (self.choice.marked, self.choice.unmarked)
+                if part
+            ]
+        rows = [
+            (
+                name,
+                self._role(part[0]),
+                self.exact[part].sum().round(12),
+                self.counts[part].sum() / shots,
+                self.counts[part].sum(),
+            )
+            for name, part in groups
+        ]
+        iterations, phi1, phi2 = self.schedule
+        facts = [
+            ("Iterations, φ1, φ2", f"{iterations}, {phi1:.6f}, {phi2:.6f}"),
+            ("Qubits, depth, two-qubit gates", ", ".join(map(str, self.cost))),
+            ("Invalid shots", f"{self.invalid:,} of {shots:,}"),
+            ("Hellinger fidelity", self.fidelity),
+            ("Seed", str(self.settings["seed"])),
+        ]
+        return [Table(rows, ("Action", "", "Exact", "Sampled", "Count")), Table(facts)]
+
+    def _role(self, action: int) -> str:
+        return "marked" if action in self.choice.marked else "" if action in self.choice.valid else "masked"
+
+    def plot(self) -> "Figure":
+        actions = np.arange(self.choice.actions)
+        with plotting.figure() as (canvas, axes):
+            axes.vlines(
+                actions,
+                0,
+                self.counts / self.settings["shots"],
+                lw=max(1, min(40, 300 / len(actions))),
+                label="sampled",
+            )
+            axes.plot(
+                actions,
+                self.exact,
+                "o",
+                color=plotting.ORANGE,
+                ms=7 if len(actions) <= 32 else 2,
+                label="exact",
+            )
+            axes.set(xlabel="action", ylabel="probability", xlim=(-0.6, len(actions) - 0.4), ylim=(0, None))
+            axes.locator_params(axis="x", integer=True)
+            axes.legend().legend_handles[0].set_linewidth(6)
+        return canvas
+
+    def sections(self) -> list[Section]:
+        return [Section("Distribution", [self.plot()]), Section("Circuit", [self.circuit])]
+
+    def arrays(self) -> dict[str, Any]:
+        return {"exact": self.exact, "counts": self.counts}
+
+    def logical_circuit(self) -> QuantumCircuit:
+        return self.circuit

@@ -1,0 +1,62 @@
+"""The result of `bench`: each suite's figures beside their targets."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from classical import plotting
+
+from ..runs import Result, Table
+from .measuring import Measurement
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class BenchmarkResult(Result):
+    measurements: Mapping[str, Sequence[Measurement]]
+
+    @property
+    def title(self) -> str:
+        return (
+            "Benchmarks (quick sizes, to which the targets do not apply)"
+            if self.settings["quick"]
+            else "Benchmarks"
+        )
+
+    @property
+    def origin(self) -> str:
+        return f"Measured side by side on {self.settings['machine']}. Circuits ran on classical simulators."
+
+    def data(self) -> dict[str, Any]:
+        return {
+            "suites": {
+                suite: [{**row._asdict(), "met": row.met} for row in rows]
+                for suite, rows in self.measurements.items()
+            }
+        }
+
+    def tables(self) -> list[Table]:
+        return [
+            Table(
+                [(row.name, row.with_unit(row.value), row.target, row.met, row.detail) for row in rows],
+                ("Figure", "Measured", "Target", "Met", "Detail"),
+                suite,
+            )
+            for suite, rows in self.measurements.items()
+        ]
+
+    def plot(self) -> "Figure":
+        """How many targets each suite met and missed."""
+        met, missed = (
+            [sum(row.met is verdict for row in rows) for rows in self.measurements.values()]
+            for verdict in (True, False)
+        )
+        with plotting.figure() as (canvas, axes):
+            axes.barh(list(self.measurements), met, color=plotting.GREEN, label="met")
+            axes.barh(list(self.measurements), missed, left=met, color=plotting.RED, label="missed")
+            axes.set_xlabel("targets")
+            axes.invert_yaxis()
+            axes.legend()
+        return canvas

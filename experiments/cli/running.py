@@ -1,0 +1,73 @@
+"""Runs one command from the command line, and delivers its result."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from qcircuits.hardware import is_hardware
+
+from ..commands import Command, Option
+from ..commands.options import options_of
+from .hardware import Spending, show_free_run, show_quote, start_on_hardware
+from .outputs import Outputs, call_quietly
+
+
+def common_options(command: Command) -> dict[str, Option]:
+    """`--out` and `--json`, and with a `backend`, the options for circuits and for QPU time."""
+    common = options_of(Outputs) | options_of(Spending)
+    if "backend" not in command.options or not command.returns_result:
+        common = {name: common[name] for name in ("out", "as_json")[not command.returns_result :]}
+    return {name: option for name, option in common.items() if name not in command.options}
+
+
+def run_command(name: str, command: Command, arguments: dict[str, Any], common: Mapping[str, Any]) -> None:
+    """`arguments` are the command's own, and `common` those of `common_options`."""
+    if name in _OWN_OUTPUT:
+        return _OWN_OUTPUT[name](command, arguments, Outputs.of(common))
+    if command.default_out is not None and common["out"] is None:
+        common = {**common, "out": command.default_out()}
+    outputs, spending = Outputs.of(common), Spending.of(common)
+    with outputs.reserved(command.files):
+        if (backend := arguments.get("backend")) is not None:
+            if is_hardware(backend):
+                return start_on_hardware(name, arguments | common, spending.hardware(backend, outputs.out))
+            spending.check_local(backend)
+            if spending.dry_run:
+                return show_free_run(backend, f"{backend} runs on this machine", as_json=outputs.as_json)
+        result = None
+        try:
+            outputs.deliver(result := call_quietly(command, arguments))
+        except BaseException as error:
+            outputs.keep_what_is_left(error, None if arguments.get("evaluate") else result)
+            raise
+    return None
+
+
+def _sweep(command: Command, arguments: dict[str, Any], outputs: Outputs) -> None:
+    from qcircuits.hardware.messages import DryRun
+
+    try:
+        result = command.function(**arguments)
+    except DryRun as stop:
+        return show_quote(stop.quote, as_json=outputs.as_json)
+    if arguments["dry_run"]:
+        reason = f"none of the {result.unfinished:,} tasks to run uses hardware"
+        return show_free_run("local", reason, as_json=outputs.as_json)
+    return outputs.show(result, arguments["out"] / "report.html")
+
+
+def _course_init(command: Command, arguments: dict[str, Any], outputs: Outputs) -> None:
+    notebooks = [str(path) for path in command.function(**arguments)]
+    if outputs.as_json:
+        return print(json.dumps({"notebooks": notebooks}))
+    submission = Path(arguments["folder"], "submission.json")
+    print(*notebooks, "\nTo begin, change to that folder and run: jupyter lab", sep="\n")
+    return print(f"The checks record your answers in {submission}, which is the file to hand in.")
+
+
+_OWN_OUTPUT = {
+    "sweep": _sweep,
+    "course init": _course_init,
+    "jobs resume": lambda command, arguments, outputs: command.function(**arguments),
+}

@@ -1,0 +1,1 @@
+"""The command `demo`: a first look at the other commands."""

@@ -1,0 +1,1 @@
+"""The command `race`: two trained predators chase one prey."""

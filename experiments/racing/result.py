@@ -1,0 +1,58 @@
+"""The result of `race`: who caught the prey, and after how many steps."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from classical import plotting
+from classical.tasks.pursuit import Race
+
+from ..runs import Result, Table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class RaceResult(Result):
+    races: Race
+
+    @property
+    def title(self) -> str:
+        return f"Pursuit: {self.settings['first']} against {self.settings['second']}"
+
+    @property
+    def origin(self) -> str:
+        return "Both predators follow their best actions, which is classical. No circuit runs in a race."
+
+    def data(self) -> dict[str, Any]:
+        races = self.races
+        unfinished = len(races.steps) - races.first_wins - races.second_wins - races.ties
+        return {
+            "first_wins": races.first_wins,
+            "second_wins": races.second_wins,
+            "ties": races.ties,
+            "unfinished": unfinished,
+            "mean_steps": races.steps.mean(),
+        }
+
+    def tables(self) -> list[Table]:
+        return [Table([(key.replace("_", " ").capitalize(), value) for key, value in self.data().items()])]
+
+    def plot(self) -> "Figure":
+        steps, first, second = self.races
+        with plotting.figure() as (canvas, axes):
+            bins = np.arange(0.5, np.percentile(steps, 99) + 1.5)
+            for label, won in (
+                ("first alone", first & ~second),
+                ("second alone", second & ~first),
+                ("both", first & second),
+            ):
+                axes.hist(steps[won], bins, histtype="step", linewidth=1.5, label=label)
+            axes.set(xlabel="steps to the catch", ylabel="races")
+            axes.legend()
+        return canvas
+
+    def arrays(self) -> dict[str, Any]:
+        return self.races._asdict()

@@ -1,0 +1,1 @@
+"""The command `choose`: conflict-free targets from one measurement."""
