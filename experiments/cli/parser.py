@@ -78,9 +78,9 @@ def _parameter(name: str, option: Option) -> inspect.Parameter:
         words, default, declared = bool, option.default, typer.Option(names, help=option.help)
     else:
         declare: Any = typer.Argument if isinstance(option, Argument) else typer.Option
-        names = [] if isinstance(option, Argument) else [f"--{option.name}"]
+        flags = [] if isinstance(option, Argument) else [f"--{option.name}"]
         text = f"{option.help} Default: {shown}." if shown else option.help
-        declared = declare(*names, metavar=option.metavar, help=text, show_default=False)
+        declared = declare(*flags, metavar=option.metavar, help=text, show_default=False)
     return inspect.Parameter(
         name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[words, declared]
     )

@@ -1,7 +1,7 @@
 """Runs one command from the command line, and delivers its result."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +16,14 @@ from .outputs import Outputs, call_quietly
 def common_options(command: Command) -> dict[str, Option]:
     """`--out` and `--json`, and with a `backend`, the options for circuits and for QPU time."""
     common = options_of(Outputs) | options_of(Spending)
-    if "backend" not in command.options or not command.returns_result:
-        common = {name: common[name] for name in ("out", "as_json")[not command.returns_result :]}
+    if not command.returns_result:
+        common = {"as_json": common["as_json"]}
+    elif "backend" not in command.options:
+        common = {"out": common["out"], "as_json": common["as_json"]}
     return {name: option for name, option in common.items() if name not in command.options}
 
 
-def run_command(name: str, command: Command, arguments: dict[str, Any], common: Mapping[str, Any]) -> None:
+def run_command(name: str, command: Command, arguments: dict[str, Any], common: dict[str, Any]) -> None:
     """`arguments` are the command's own, and `common` those of `common_options`."""
     if name in _OWN_OUTPUT:
         return _OWN_OUTPUT[name](command, arguments, Outputs.of(common))
@@ -66,7 +68,7 @@ def _course_init(command: Command, arguments: dict[str, Any], outputs: Outputs) 
     return print(f"The checks record your answers in {submission}, which is the file to hand in.")
 
 
-_OWN_OUTPUT = {
+_OWN_OUTPUT: dict[str, Callable[[Command, dict[str, Any], Outputs], None]] = {
     "sweep": _sweep,
     "course init": _course_init,
     "jobs resume": lambda command, arguments, outputs: command.function(**arguments),
