@@ -8,7 +8,7 @@ import numpy as np
 
 from ..checks import Floats, Ints
 from ..compiled import kernel
-from .intentions import as_columns, squared_distances
+from .dissertation.intentions import as_columns, squared_distances
 
 FREE = -1
 

@@ -6,8 +6,8 @@ from typing import TypeAlias
 import numpy as np
 
 from ..checks import Floats, Ints
-from .choice import permutations
-from .coins import DECIDED
+from .dissertation.choice import permutations
+from .dissertation.coins import DECIDED
 from .swarm import Swarm
 
 REDRAWS = 100

@@ -2,13 +2,13 @@
 
 from .coordination import COORDINATION_GAMES, CoordinationGame
 from .decision import decision_state
-from .equilibria import Equilibrium, Search, find_equilibria
+from .equilibria.responses import STRATEGY_SETS, Response, best_responses
+from .equilibria.search import Equilibrium, Search, find_equilibria
+from .equilibria.thresholds import Regime, equilibrium_intervals, named_regimes
 from .ewl import final_state, outcome_probabilities
 from .notation import StrategyLike, as_angle, as_mixture, as_profile
 from .payoffs import BUILT_IN_GAMES, MAX_PLAYERS, Game, GameLike, as_game
-from .responses import STRATEGY_SETS, Response, best_responses
 from .strategies import Mixture, Profile, Strategy
-from .thresholds import Regime, equilibrium_intervals, named_regimes
 
 __all__ = [
     "BUILT_IN_GAMES",

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 from numpy.typing import ArrayLike
 
-from classical.assignment.choice import checked_acceptance
+from classical.assignment.dissertation.choice import checked_acceptance
 from classical.assignment.swarm import MAX_AGENTS, MAX_TARGETS, checked_points
 from classical.checks import Floats
 from classical.files.matrices import described_matrix

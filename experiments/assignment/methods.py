@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import numpy as np
 
-from classical.assignment.approach1 import Approach1
-from classical.assignment.approach2 import Approach2
-from classical.assignment.auto import Auto
-from classical.assignment.coins import LEVELS, exact_coins
-from classical.assignment.fictitious import FictitiousPlay
+from classical.assignment.auto.coordinator import Auto
+from classical.assignment.dissertation.approach1 import Approach1
+from classical.assignment.dissertation.approach2 import Approach2
+from classical.assignment.dissertation.coins import LEVELS, exact_coins
+from classical.assignment.dissertation.fictitious_play import FictitiousPlay
 from classical.assignment.hungarian import Hungarian
 from classical.assignment.posterior import Posterior, Sampler, exact_sampler
 from classical.assignment.swarm import Steering, Swarm

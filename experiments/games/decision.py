@@ -12,9 +12,9 @@ from classical.arguments import flag
 from classical.checks import Floats, Ints, whole_number
 from classical.errors import InputError, option
 from classical.games import as_angle, decision_state
+from classical.games.equilibria.thresholds import MAX_GAMMA
 from classical.games.payoffs import outcome_names
 from classical.games.strategies import angle_text
-from classical.games.thresholds import MAX_GAMMA
 from classical.statistics import Estimate, counted_estimates
 from qcircuits.games import decision_circuit
 from qcircuits.running import Backend

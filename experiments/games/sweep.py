@@ -20,8 +20,8 @@ from classical.games import (
     equilibrium_intervals,
     named_regimes,
 )
+from classical.games.equilibria.thresholds import MAX_GAMMA, Interval
 from classical.games.strategies import profile_text
-from classical.games.thresholds import MAX_GAMMA, Interval
 from qcircuits.running import Backend
 
 from ..backends import takes_backend

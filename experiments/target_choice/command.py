@@ -6,7 +6,7 @@ from typing import Annotated
 
 import numpy as np
 
-from classical.assignment.choice import assignment_probabilities, draw_assignments, permutations
+from classical.assignment.dissertation.choice import assignment_probabilities, draw_assignments, permutations
 from classical.checks import Floats, Ints, resolve_seed, whole_number
 from qcircuits.assignment.choice import (
     BATCH_SHOTS,
@@ -15,7 +15,7 @@ from qcircuits.assignment.choice import (
     target_choice_circuit,
 )
 from qcircuits.assignment.pairs import pair_circuit
-from qcircuits.assignment.timing import refuse_slow_choice
+from qcircuits.assignment.time_limit import refuse_slow_choice
 from qcircuits.running import MAX_SHOTS, Cost, Runner, backend_name, circuit_cost, open_runner
 
 from ..assignment.inputs import ArrayOrFile, load_acceptance

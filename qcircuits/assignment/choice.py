@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from qiskit import QuantumCircuit
 
-from classical.assignment.choice import (
+from classical.assignment.dissertation.choice import (
     MAX_CHOOSERS,
     assignment_probabilities,
     checked_acceptance,

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from qiskit import QuantumCircuit
 from qiskit.circuit import Parameter, ParameterVector
 
-from classical.assignment.coins import LEVELS, exact_coins, level_probability
+from classical.assignment.dissertation.coins import LEVELS, exact_coins, level_probability
 from classical.checks import Floats, Ints
 from classical.pool import Outcomes
 

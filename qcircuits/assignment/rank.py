@@ -10,7 +10,7 @@ import numpy as np
 from qiskit import ClassicalRegister, QuantumCircuit, QuantumRegister
 from qiskit.circuit import ParameterVector
 
-from classical.assignment.choice import permutations
+from classical.assignment.dissertation.choice import permutations
 from classical.assignment.posterior import INVALID
 from classical.checks import Floats, Ints
 

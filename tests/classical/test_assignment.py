@@ -11,10 +11,11 @@ from scipy.integrate import solve_ivp
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
-from classical.assignment import approach1, approach2, coins, fictitious
-from classical.assignment.choice import assignment_probabilities, draw_assignments, permutations
+from classical.assignment.dissertation import approach1, approach2, coins
+from classical.assignment.dissertation import fictitious_play as fictitious
+from classical.assignment.dissertation.choice import assignment_probabilities, draw_assignments, permutations
+from classical.assignment.dissertation.intentions import as_columns, intentions
 from classical.assignment.hungarian import Hungarian
-from classical.assignment.intentions import as_columns, intentions
 from classical.assignment.matching import best_matching
 from classical.assignment.optimum import optimum
 from classical.assignment.posterior import INVALID, Posterior, exact_sampler, optimal_distributions

@@ -8,10 +8,10 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 from scipy.special import logsumexp
 
-from classical.assignment.auto import Auto
+from classical.assignment.auto.candidates import FEWEST, WINDOW, Shortlists
+from classical.assignment.auto.coordinator import Auto
+from classical.assignment.auto.tree import ROOT, Market, build_tree
 from classical.assignment.hungarian import Hungarian
-from classical.assignment.large.shortlists import FEWEST, WINDOW, Shortlists
-from classical.assignment.large.tree import ROOT, Market, build_tree
 from classical.assignment.optimum import optimum
 from classical.assignment.simulation import simulate
 from classical.assignment.swarm import checked_swarm, paper_case

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from qiskit.quantum_info import Operator, Statevector
 
-from classical.assignment.choice import assignment_probabilities, permutations
+from classical.assignment.dissertation.choice import assignment_probabilities, permutations
 from classical.assignment.posterior import INVALID
 from qcircuits import Runner, pair_angle, pair_circuit, target_choice_angles, target_choice_circuit
 from qcircuits.assignment.choice import measure_assignments

@@ -10,10 +10,10 @@ import numpy as np
 from qiskit import QuantumCircuit
 from qiskit.circuit.library import StatePreparation
 
-from classical.assignment.auto import Auto
-from classical.assignment.choice import assignment_probabilities, permutations
+from classical.assignment.auto.coordinator import Auto
+from classical.assignment.auto.sparse_solver import Flocks
+from classical.assignment.dissertation.choice import assignment_probabilities, permutations
 from classical.assignment.hungarian import Hungarian
-from classical.assignment.large.flock import Flocks
 from classical.assignment.published import PUBLISHED, PUBLISHED_RUNS
 from classical.assignment.simulation import simulate
 from classical.assignment.swarm import CASES, Steering, Swarm, checked_swarm

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from classical.assignment.choice import assignment_probabilities, permutations
+from classical.assignment.dissertation.choice import assignment_probabilities, permutations
 from classical.checks import Floats
 
 from ..questions import (

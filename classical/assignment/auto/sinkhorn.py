@@ -6,7 +6,7 @@ import numpy as np
 
 from ...checks import Floats, Ints
 from ...compiled import kernel, step_kernel
-from .shortlists import Lists
+from .candidates import Lists
 from .tree import Tree, squared_gap
 
 FAINT_EXPONENT = -9.0

@@ -9,7 +9,7 @@ import numpy as np
 from ...checks import Floats
 from ..swarm import COLDEST, Swarm
 from .auction import Auction
-from .soft import SoftShares
+from .multiscale import SoftShares
 from .tree import ROOT, Tree, build_tree
 
 PARTING = 1e-3

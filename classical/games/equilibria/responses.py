@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..checks import Floats, one_of
-from .ewl import payoff_forms
-from .payoffs import Game
-from .strategies import Profile, Strategy, profile_moments
+from ...checks import Floats, one_of
+from ..ewl import payoff_forms
+from ..payoffs import Game
+from ..strategies import Profile, Strategy, profile_moments
 
 EWL, SU2 = STRATEGY_SETS = ("ewl", "su2")
 DIMENSIONS = {EWL: 3, SU2: 4}

@@ -7,8 +7,8 @@ import math
 
 import numpy as np
 
-from ..checks import Floats
-from ..compiled import step_kernel
+from ...checks import Floats
+from ...compiled import step_kernel
 
 NEGLIGIBLE_EXPONENT = -700.0
 

@@ -7,9 +7,9 @@ of 0 or 1 is not tossed: a misread coin is still a valid answer, and it would se
 import numpy as np
 from numpy.typing import NDArray
 
-from ..checks import Floats, Ints
-from ..compiled import kernel
-from ..pool import Outcomes, Pool, round_at_random
+from ...checks import Floats, Ints
+from ...compiled import kernel
+from ...pool import Outcomes, Pool, round_at_random
 
 DECIDED = 0.001
 LEVELS = 33

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..checks import Floats
-from .ewl import payoff_forms
-from .payoffs import Game
+from ...checks import Floats
+from ..ewl import payoff_forms
+from ..payoffs import Game
+from ..strategies import pure_moments
 from .responses import DIMENSIONS, EWL, best_coordinates, form_value
-from .strategies import pure_moments
 
 MAX_STEPS = 60
 SOLVED = 1e-13

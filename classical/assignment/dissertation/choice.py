@@ -11,8 +11,8 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..checks import Bools, Floats, Ints, finite_array
-from ..errors import InputError
+from ...checks import Bools, Floats, Ints, finite_array
+from ...errors import InputError
 
 MAX_CHOOSERS = 200
 

@@ -8,12 +8,12 @@ import math
 
 import numpy as np
 
-from ..checks import Floats, Ints
-from ..compiled import kernel
-from ..pool import Draws, Pool, take
+from ...checks import Floats, Ints
+from ...compiled import kernel
+from ...pool import Draws, Pool, take
+from ..swarm import Swarm
 from .coins import ALWAYS, NEVER, Keys, stocked_keys
 from .intentions import as_columns, intentions
-from .swarm import Swarm
 
 VANISHING = 1e-12
 

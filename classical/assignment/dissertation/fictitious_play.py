@@ -7,10 +7,10 @@ agents, a *tally* holds for each k up to β and each target the chance that exac
 
 import numpy as np
 
-from ..checks import Floats, Ints
-from ..compiled import kernel, step_kernel
+from ...checks import Floats, Ints
+from ...compiled import kernel, step_kernel
+from ..swarm import Swarm
 from .intentions import as_columns, intentions, squared_distances
-from .swarm import Swarm
 
 CHANCE, WORTH = 0, 1
 FAINTEST_WISH = 1e-9

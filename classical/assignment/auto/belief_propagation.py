@@ -10,11 +10,11 @@ import math
 
 import numpy as np
 
-from ..checks import Floats
-from ..compiled import kernel, summing_kernel
-from .intentions import as_columns, squared_distances
-from .matching import FREE, best_matching, complete_matching
-from .swarm import Swarm
+from ...checks import Floats
+from ...compiled import kernel, summing_kernel
+from ..dissertation.intentions import as_columns, squared_distances
+from ..matching import FREE, best_matching, complete_matching
+from ..swarm import Swarm
 
 SHARPENING = 1.6
 SWEEPS, RESTART_SWEEPS = 4, 50

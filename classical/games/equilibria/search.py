@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..checks import Bools, Floats, one_of, whole_number
-from ..errors import InputError, option
-from .ewl import probabilities
+from ...checks import Bools, Floats, one_of, whole_number
+from ...errors import InputError, option
+from ..ewl import probabilities
+from ..payoffs import Game, outcome_actions
+from ..strategies import Strategy, angles_of, coordinates_of, pure_moments
 from .newton import Conditions
-from .payoffs import Game, outcome_actions
 from .responses import EWL, STRATEGY_SETS, SU2, regrets
-from .strategies import Strategy, angles_of, coordinates_of, pure_moments
 
 MAX_SEARCH_PLAYERS = 10
 MAX_STARTS = 20_000

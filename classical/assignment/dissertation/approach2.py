@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from ..checks import Floats, Ints
-from ..compiled import kernel
-from ..pool import Draws, Pool, take
+from ...checks import Floats, Ints
+from ...compiled import kernel
+from ...pool import Draws, Pool, take
+from ..swarm import Swarm
 from .coins import ALWAYS, NEVER, Keys, stocked_keys
 from .intentions import as_columns, intentions
-from .swarm import Swarm
 
 UTILITY = 10.0
 """Table 4.3: the drawn target j is worth 10 + 10·p(j) to the agent, and every other one −10·p(j)."""

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from ..checks import Floats
-from .balancing import Balancing
-from .large.flock import Flocks
-from .swarm import Swarm
+from ...checks import Floats
+from ..swarm import Swarm
+from .belief_propagation import Balancing
+from .sparse_solver import Flocks
 
 MOST_DENSE_PAIRS = 5_000
 CLOSING_STEPS = 2

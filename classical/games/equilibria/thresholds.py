@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..checks import Bools, Floats, one_of
-from .equilibria import named_profiles
-from .ewl import probabilities
-from .payoffs import Game
+from ...checks import Bools, Floats, one_of
+from ..ewl import probabilities
+from ..payoffs import Game
+from ..strategies import Mixture, Profile, Strategy, profile_moments, pure_moments
 from .responses import DIMENSIONS, EWL, STRATEGY_SETS, regrets
-from .strategies import Mixture, Profile, Strategy, profile_moments, pure_moments
+from .search import named_profiles
 
 Interval = tuple[float, float]
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from ...checks import Floats, Ints
 from ...compiled import kernel
-from .shortlists import Lists, Shortlists
+from .candidates import Lists, Shortlists
 from .tree import NO_NODE, ROOT, Market, Tree, cheapest_nodes, squared_gap, update_floors
 
 NOBODY = -1

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...checks import Floats, Ints
 from . import sinkhorn
-from .shortlists import Shortlists
+from .candidates import Shortlists
 from .tree import ROOT, Market, Tree
 
 HOLD = 0.004

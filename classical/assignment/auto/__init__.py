@@ -1,0 +1,5 @@
+"""The method `auto`, our own addition: a classical approximation of the optimal control.
+
+Start at `coordinator`. Tens of agents use `belief_propagation`. Thousands use `sparse_solver`, which runs
+`multiscale` (on the kernels of `sinkhorn`) and then `auction`, both over `candidates` found in a `tree`.
+"""

@@ -1,1 +1,0 @@
-"""`auto` for thousands of agents. Points here always have three coordinates, so that loops unroll."""
