@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..checks import Floats, whole_number
-from .problem import MOST_STATES, Problem
+from .problem import MAX_STATES, Problem
 
 TARGET_VARIANCE = 0.04
 
@@ -70,7 +70,7 @@ def pendulum() -> Problem:
 
 def double_well(dimension: int = 1) -> Problem:
     """Carry each of `dimension` noisy particles over a barrier, from the well at −1 to the well at +1."""
-    dimension = whole_number("dimension", dimension, 1, MOST_STATES)
+    dimension = whole_number("dimension", dimension, 1, MAX_STATES)
     return Problem(
         drift=lambda x, t: 4 * x * (1 - x * x),
         running_cost=lambda x, t: 0 * t,

@@ -14,7 +14,7 @@ from .arrays import like, to_numpy
 from .critic import Critic, Moment
 from .jacobian import weight_jacobian
 
-LEAST_DAMPING, MOST_DAMPING = 1e-5, 1e2
+MIN_DAMPING, MAX_DAMPING = 1e-5, 1e2
 NOISE_DAMPING = 0.06
 """Damping is at least this times the mean squared residual, so that a step does not chase noise."""
 ATTEMPTS = 6
@@ -82,9 +82,9 @@ def fit_step(critic: Critic, targets: Targets, emphasis: Tensor, damping: float)
         if step is not None:
             candidate = critic.with_weights(critic.weights - step)
             if residuals(candidate).square().sum() <= before.square().sum():
-                return candidate, float(np.clip(damping / 3, LEAST_DAMPING, MOST_DAMPING))
+                return candidate, float(np.clip(damping / 3, MIN_DAMPING, MAX_DAMPING))
         damping *= 5
-    return critic, min(damping, MOST_DAMPING)
+    return critic, min(damping, MAX_DAMPING)
 
 
 def refit_offsets(critic: Critic, targets: Targets, trust: Tensor) -> Critic:

@@ -26,12 +26,12 @@ from .system import System, torch_settings
 PATHS, FRESH = 768, 1536
 FINENESS = 2
 SHRINKAGE = 1e-6
-MOST_PERIODS = 20_000
+MAX_PERIODS = 20_000
 BATCH_NUMBERS = 2e6
 
 
 def checked_hold(hold: float, horizon: float) -> float:
-    hold, shortest = positive_number("hold", hold), horizon / MOST_PERIODS
+    hold, shortest = positive_number("hold", hold), horizon / MAX_PERIODS
     if not shortest <= hold <= horizon:
         raise InputError(f"hold must be from {shortest:g} to the horizon, {horizon:g}, not {hold:g}.")
     return hold

@@ -7,7 +7,7 @@ import numpy as np
 from ..checks import Floats
 from .arrays import Array, library, like, product_for
 
-MOST_SWEEPS = 500
+MAX_SWEEPS = 500
 
 
 class Law(NamedTuple):
@@ -38,7 +38,7 @@ class Law(NamedTuple):
 def _descend(control: Array, free: Array, limits: Array, coupling: Array) -> Array:
     """Coordinate descent to the allowed control that is nearest to the free one, in the metric of R."""
     xp = library(control)
-    for _ in range(MOST_SWEEPS):
+    for _ in range(MAX_SWEEPS):
         before = control
         for index in range(len(limits)):
             best = control[..., index] - (control - free) @ coupling[index]

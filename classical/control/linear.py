@@ -11,13 +11,13 @@ from ..arguments import instance
 from ..checks import Floats, finite_array, positive_number, whole_number
 from ..errors import InputError, RunError
 from .arrays import like
-from .problem import MOST_STATES, Problem, matrix, positive_definite, state_batch
+from .problem import MAX_STATES, Problem, matrix, positive_definite, state_batch
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-MOST_NUMBERS = 50_000_000
-MOST_EQUATIONS = 2_000_000
+MAX_NUMBERS = 50_000_000
+MAX_EQUATIONS = 2_000_000
 
 
 class LinearProblem:
@@ -46,7 +46,7 @@ class LinearProblem:
         sigma: ArrayLike = 0,
     ) -> None:
         states = whole_number(
-            "The number of rows of A", len(np.atleast_1d(finite_array("A", A))), 1, MOST_STATES
+            "The number of rows of A", len(np.atleast_1d(finite_array("A", A))), 1, MAX_STATES
         )
         self.A, self.B = matrix("A", A, states), matrix("B", B, states, square=False)
         self.Q, self.Qf = _symmetric("Q", Q, states), _symmetric("Qf", Qf, states)
@@ -162,7 +162,7 @@ def riccati(problem: LinearProblem) -> Quadratic:
         )
     if not solution.success:
         raise RunError("The Riccati solution blows up before time 0. Check that Q and Qf are not negative.")
-    between = max(1, min(64, MOST_NUMBERS // (solution.y.size * 4)))
+    between = max(1, min(64, MAX_NUMBERS // (solution.y.size * 4)))
     steps = len(solution.t)
     left = np.interp(np.linspace(steps - 1, 0, between * (steps - 1) + 1), np.arange(steps), solution.t)
     return Quadratic(problem, problem.horizon - left, solution.sol(left).T.reshape(-1, *A.shape))
@@ -183,7 +183,7 @@ def iterate(
     A, B, R, identity = problem.A, problem.B, problem.R, np.eye(len(problem.A))
     passes = whole_number("passes", passes, 1, 1000)
     steps = 1000 if tau is None else max(1.0, problem.horizon / positive_number("tau", tau))
-    if steps * passes > min(MOST_EQUATIONS, MOST_NUMBERS / A.size):
+    if steps * passes > min(MAX_EQUATIONS, MAX_NUMBERS / A.size):
         raise InputError(f"{passes} passes of {steps:,.0f} steps are too many. Raise tau, or lower passes.")
     times = np.linspace(0, problem.horizon, round(steps) + 1)
     tau = float(times[1])

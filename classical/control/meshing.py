@@ -12,21 +12,21 @@ from .system import System
 from .tabulating import paths_per_node
 from .targets import TRUSTED
 
-FIRST_CELLS, MOST_CELLS = {1: 160, 2: 40, 3: 20}, {1: 160, 2: 100, 3: 30}
+FIRST_CELLS, MAX_CELLS = {1: 160, 2: 40, 3: 20}, {1: 160, 2: 100, 3: 30}
 """Along each axis, for each number of states. With one state, time steps limit the accuracy first."""
-LEAST_CELLS, AMPLE_CELLS = 16, 64
-CHEAP_WORK, MOST_WORK = 2e6, 1e7
+MIN_CELLS, AMPLE_CELLS = 16, 64
+CHEAP_WORK, MAX_WORK = 2e6, 1e7
 """Nodes times paths times steps."""
 TOLERABLE_RIPPLE = 7e-3
 
 
-def most_cells(system: System, critic: Critic, work: float = MOST_WORK) -> int:
+def most_cells(system: System, critic: Critic, work: float = MAX_WORK) -> int:
     """The finest lattice within `work`, or 0 if that is too coarse to be of use."""
     states = system.problem.states
-    if states not in MOST_CELLS:
+    if states not in MAX_CELLS:
         return 0
-    cells = min(MOST_CELLS[states], int((work / paths_per_node(system, critic)) ** (1 / states)) - 1)
-    return cells if cells >= LEAST_CELLS else 0
+    cells = min(MAX_CELLS[states], int((work / paths_per_node(system, critic)) ** (1 / states)) - 1)
+    return cells if cells >= MIN_CELLS else 0
 
 
 def first_lattice(system: System, critic: Critic, trial: Trial, *, is_good: bool) -> Lattice | None:
@@ -37,7 +37,7 @@ def first_lattice(system: System, critic: Critic, trial: Trial, *, is_good: bool
     if is_good and cheap < cells:
         return None
     # What a good critic misses is small and smooth.
-    cells = 2 * cells // 3 if is_good else min(cells, cheap or LEAST_CELLS)
+    cells = 2 * cells // 3 if is_good else min(cells, cheap or MIN_CELLS)
     layout = critic.layout
     middle, half = layout.region.mean(1), np.diff(layout.region)[:, 0] / 2
     visited = np.quantile(trial.x - middle, [0.002, 0.998], axis=0)

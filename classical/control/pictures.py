@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from .policy import Policy
     from .simulation import Paths
 
-MOST_STATES, MOST_INPUTS, MOST_PATHS = 4, 2, 20
+MAX_STATES, MAX_INPUTS, MAX_PATHS = 4, 2, 20
 POINTS = 81
 SHOWN = 0.98
 """The share of a picture that its colours span. A steep corner would wash out the rest."""
@@ -23,10 +23,10 @@ def plot_paths(paths: "Paths") -> "Figure":
     """The first few states and inputs, each in its own panel, because their units differ."""
     middles = (paths.times[1:] + paths.times[:-1]) / 2
     panels = [
-        (f"{label} {index}", times, history[:MOST_PATHS, :, index], colour)
+        (f"{label} {index}", times, history[:MAX_PATHS, :, index], colour)
         for label, times, history, most, colour in (
-            ("state", paths.times, paths.states, MOST_STATES, plotting.BLUE),
-            ("input", middles, paths.controls, MOST_INPUTS, plotting.ORANGE),
+            ("state", paths.times, paths.states, MAX_STATES, plotting.BLUE),
+            ("input", middles, paths.controls, MAX_INPUTS, plotting.ORANGE),
         )
         for index in range(min(most, history.shape[2]))
     ]
@@ -49,7 +49,7 @@ def plot_policy(policy: "Policy") -> "Figure":
     x = np.tile(region.mean(1) if policy.start is None else policy.start, (across.size, 1))
     x[:, :2] = up.reshape(-1, 1) if is_scalar else np.c_[across.ravel(), up.ravel()]
     t = across.ravel() if is_scalar else 0.0
-    controls = policy(x, t).T[:MOST_INPUTS]
+    controls = policy(x, t).T[:MAX_INPUTS]
     when = "" if is_scalar else " at time 0"
     with plotting.figure(1, 1 + len(controls)) as (canvas, row):
         _shade(canvas, row[0], across, up, policy.value(x, t), f"Cost-to-go{when}", cmap="viridis")

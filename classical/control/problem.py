@@ -12,7 +12,7 @@ from ..arguments import listed
 from ..checks import Floats, finite_array, positive_number, whole_number
 from ..errors import InputError
 
-MOST_STATES = 100
+MAX_STATES = 100
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
@@ -67,8 +67,8 @@ class Problem:
     ) -> None:
         input_matrix = finite_array("B", B, ndim=2)
         states, inputs = input_matrix.shape
-        whole_number("The number of states (the rows of B)", states, 1, MOST_STATES)
-        whole_number("The number of inputs (the columns of B)", inputs, 1, MOST_STATES)
+        whole_number("The number of states (the rows of B)", states, 1, MAX_STATES)
+        whole_number("The number of inputs (the columns of B)", inputs, 1, MAX_STATES)
         bounds = _box(box, states)
         fields = {
             "drift": checked_function("drift", drift, "x", "t"),

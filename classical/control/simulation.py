@@ -24,8 +24,8 @@ if TYPE_CHECKING:
 Controller = Callable[[Floats, float], ArrayLike]
 """Takes states, (batch, n), and a time. Gives controls, (batch, m)."""
 
-MOST_NUMBERS = 100_000_000
-MOST_STEPS = 1_000_000
+MAX_NUMBERS = 100_000_000
+MAX_STEPS = 1_000_000
 FINENESS = 4
 
 
@@ -101,7 +101,7 @@ def simulate(
         check_finite(system, probes)
         blur_rough_functions(system, probes)
         grid = _grid(survey(system, problem.box, probes).clock.grid(FINENESS), hold)
-        most_paths = MOST_NUMBERS // (len(grid) * (problem.states + problem.inputs))
+        most_paths = MAX_NUMBERS // (len(grid) * (problem.states + problem.inputs))
         x = starting_states(problem, start, whole_number("paths", paths, 1, most_paths), rng)
         whole_number("The number of rows in start", len(x), 1, most_paths)
         driver = _Driver(system, controller, hold, optimal)
@@ -139,8 +139,8 @@ def _grid(times: Floats, hold: float | None) -> Floats:
     if hold is None:
         return times
     horizon = times[-1]
-    if horizon / hold > MOST_STEPS:
-        raise InputError(f"hold must be at least {horizon / MOST_STEPS:g}, not {hold:g}.")
+    if horizon / hold > MAX_STEPS:
+        raise InputError(f"hold must be at least {horizon / MAX_STEPS:g}, not {hold:g}.")
     edges = np.append(np.arange(max(1, math.ceil(horizon / hold - 1e-6))) * hold, horizon)
     parts = np.ceil(np.diff(np.interp(edges, times, np.arange(len(times))))).astype(int)
     pieces = [np.linspace(edges[i], edges[i + 1], count, endpoint=False) for i, count in enumerate(parts)]

@@ -8,11 +8,11 @@ from ..checks import Floats
 from .layout import Layout
 from .survey import Survey
 
-MOST_PRODUCTS = 435
+MAX_PRODUCTS = 435
 """Every product of two among 30 states."""
 LINEAR_WEIGHTS = 950
 """A fit takes the cube of the number of weights, so large problems get fewer knots."""
-MOST_KNOTS, MOST_HEADS = 200, 21
+MAX_KNOTS, MAX_HEADS = 200, 21
 WIDE = 24
 
 
@@ -24,13 +24,13 @@ def quadratic_layout(survey: Survey, region: Floats, periods: Floats) -> Layout:
     # States that never interact need no product. Of the others, the most closely linked come first.
     distance = survey.distances[owners[first], owners[second]]
     nearest = np.argsort(distance, kind="stable")[: np.isfinite(distance).sum()]
-    nearest = nearest if survey.is_quadratic else nearest[:MOST_PRODUCTS]
+    nearest = nearest if survey.is_quadratic else nearest[:MAX_PRODUCTS]
     products = np.c_[first, second][nearest] + 1
     pairs = np.concatenate([[[0, 0]], np.c_[0 * entries, entries], np.c_[entries, entries], products])
     knots = round(sum(survey.clock.spans) * (1.5 if survey.is_quadratic else 1)) + 3
     if not survey.is_quadratic:
         knots = min(knots, LINEAR_WEIGHTS // (len(pairs) + _ridges(survey) * len(owners)))
-    knots = max(6, min(knots, MOST_KNOTS))
+    knots = max(6, min(knots, MAX_KNOTS))
     return Layout(survey.clock, region, periods, pairs, ridges=0, knots=knots, hidden=(), heads=0)
 
 
@@ -43,7 +43,7 @@ def full_layout(quadratic: Layout, survey: Survey, *, is_easy: bool) -> Layout:
         width = WIDE
     else:
         width = 16
-    heads = pairs if pairs <= MOST_HEADS else 1 + len(quadratic.owners)
+    heads = pairs if pairs <= MAX_HEADS else 1 + len(quadratic.owners)
     return replace(quadratic, ridges=_ridges(survey), hidden=(width, width), heads=heads)
 
 

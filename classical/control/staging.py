@@ -27,9 +27,9 @@ EASY_MISFIT = 0.04
 """After the opening, a misfit below this suggests that light training will do."""
 USEFUL_MISFIT = 0.25
 """A quadratic critic with a misfit above this would only mislead the network."""
-MOST_FITTED_WEIGHTS = 1900
+MAX_FITTED_WEIGHTS = 1900
 """A linear-quadratic problem that needs more is solved by its Riccati equation."""
-MOST_WIDENINGS = 4
+MAX_WIDENINGS = 4
 HOPELESS_ESCAPES = 0.1
 SMALL_FLAW, TOLERABLE_FLAW = 5e-4, 3e-3
 
@@ -41,7 +41,7 @@ def train(system: System, periods: Floats, rng: np.random.Generator) -> tuple[Ve
     findings = survey(system, system.problem.box, np.random.default_rng(0))
     # Nothing can depend on an angle in a linear-quadratic problem.
     layout = quadratic_layout(findings, system.problem.box, 0 * periods)
-    if findings.is_quadratic and layout.parameters > MOST_FITTED_WEIGHTS:
+    if findings.is_quadratic and layout.parameters > MAX_FITTED_WEIGHTS:
         # Knots cost nothing here.
         critic = riccati_critic(system, replace(layout, knots=2 * layout.knots))
         return judge(system, critic, None, draw_seed(rng))._replace(appraiser=critic), [critic]
@@ -71,7 +71,7 @@ def train(system: System, periods: Floats, rng: np.random.Generator) -> tuple[Ve
 def _open(system: System, periods: Floats, rng: np.random.Generator, advance: Advance) -> Trainer:
     """A rough policy. While its paths leave the region, training starts again on a wider one."""
     region = system.problem.box
-    for _ in range(MOST_WIDENINGS):
+    for _ in range(MAX_WIDENINGS):
         for trainer in _drafts(system, region, periods, rng, advance):
             trial = run_trial(system, trainer.critic, uniform(system.problem.box, 256, rng), rng, fineness=1)
             if (wider := _widened(region, periods, trial)) is not None:

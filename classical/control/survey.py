@@ -17,7 +17,7 @@ from .clock import STEP, Clock
 from .critic import Critic
 from .system import System, UserFunction, slope
 
-MOST_STEPS = 20_000
+MAX_STEPS = 20_000
 PROBES = 48
 TYPICAL = 0.75
 NUDGE = 0.04
@@ -61,10 +61,10 @@ def survey(system: System, region: Floats, rng: np.random.Generator) -> Survey:
     # Few probes meet a jump, yet it is what the last steps must resolve.
     share = TYPICAL if system.terminal_cost.blur is None else 1
     layer = 1 / np.clip(_terminal_rate(flow, authority, terminal, share), rate, max(rate, 1e6 / horizon))
-    if rate * horizon / STEP > MOST_STEPS:
+    if rate * horizon / STEP > MAX_STEPS:
         raise InputError(
             f"The horizon, {horizon:g}, is {rate * horizon:,.0f} times the problem's fastest time constant, "
-            f"and the limit is {MOST_STEPS * STEP:,.0f}. Shorten the horizon, raise R, or remove the fastest "
+            f"and the limit is {MAX_STEPS * STEP:,.0f}. Shorten the horizon, raise R, or remove the fastest "
             "dynamics."
         )
     links = sum(abs(part).max(0) for part in (flow, running, terminal)) + abs(authority) + abs(spreading)

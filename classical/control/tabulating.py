@@ -19,7 +19,7 @@ from .rollout import roll_out, steering
 from .system import System
 from .table import Table
 
-MOST_COEFFICIENTS, LEAST_FRAMES = 3e5, 64
+MAX_COEFFICIENTS, MIN_FRAMES = 3e5, 64
 DOUBTFUL = 0.15
 """The share of nodes at which the critic's own control is tried too."""
 WILD = 0.3
@@ -37,7 +37,7 @@ def tabulated(system: System, critic: Critic, lattice: Lattice) -> Critic:
     """`critic` with a table of what it misses of the least cost."""
     grid, sweep = _grid(critic), _Sweep(system, critic, lattice)
     frames = [sweep.spline]
-    most_frames = max(MOST_COEFFICIENTS / sweep.spline.size, LEAST_FRAMES)
+    most_frames = max(MAX_COEFFICIENTS / sweep.spline.size, MIN_FRAMES)
     frame_numbers = np.floor(most_frames * critic.layout.clock.importance(grid).cumsum())
     is_kept = np.diff(frame_numbers, prepend=-1) > 0
     for step in reversed(range(len(grid) - 1)):

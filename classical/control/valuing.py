@@ -19,12 +19,12 @@ from .system import System
 
 GOOD_ENOUGH = 0.015
 """If single paths from the box cost within this share of the critic's value, there is nothing left to fit."""
-WANTED_NOISE, MOST_COPIES = 0.02, 10
-STARTS_PER_WEIGHT, LEAST_STARTS_PER_WEIGHT = 8, 2
-MOST_WORK = 3.3e7
+WANTED_NOISE, MAX_COPIES = 0.02, 10
+STARTS_PER_WEIGHT, MIN_STARTS_PER_WEIGHT = 8, 2
+MAX_WORK = 3.3e7
 """Paths times steps times states."""
 STEPS, COHORTS, VISITS, ENDS = 200, 24, 2000, 500
-MOST_FITS, SETTLED = 6, 0.02
+MAX_FITS, SETTLED = 6, 0.02
 HELD_OUT = 0.15
 
 
@@ -41,11 +41,11 @@ def appraiser(system: System, critic: Critic, trials: list[Trial], rng: np.rando
     layout = critic.layout
     scatter = _scatter(system, critic, _visits(trials[0], slice(-len(trials[0].costs), None)))
     grid = layout.clock.grid(max(1, STEPS / layout.clock.steps))
-    affordable = int(MOST_WORK / (len(grid) * len(layout.region)))
+    affordable = int(MAX_WORK / (len(grid) * len(layout.region)))
     starts = min(STARTS_PER_WEIGHT * layout.parameters, affordable)
-    if not layout.hidden or not scatter > GOOD_ENOUGH or starts < LEAST_STARTS_PER_WEIGHT * layout.parameters:
+    if not layout.hidden or not scatter > GOOD_ENOUGH or starts < MIN_STARTS_PER_WEIGHT * layout.parameters:
         return critic
-    copies = int(np.clip((scatter / WANTED_NOISE) ** 2, 1, min(MOST_COPIES, affordable // starts)))
+    copies = int(np.clip((scatter / WANTED_NOISE) ** 2, 1, min(MAX_COPIES, affordable // starts)))
     visits = [_visits(trial, slice(VISITS)) for trial in trials]
     parts = [_whole_paths(system, critic, grid, starts, copies, rng), _ends(system, copies, rng), *visits]
     samples = Samples(*map(np.concatenate, zip(*parts, strict=True)))
@@ -69,7 +69,7 @@ def _refitted(system: System, critic: Critic, samples: Samples, rng: np.random.G
     keep = torch.as_tensor(~unseen, device=system.device)
     seen, emphasis, least = targets.where(keep), emphasis[keep, None].float(), first[unseen].mean()
     best = fitted = critic
-    for _ in range(MOST_FITS):
+    for _ in range(MAX_FITS):
         fitted = refit_offsets(fit_step(fitted, seen, emphasis, 0.0)[0], seen, emphasis[:, 0])
         misfit = misfits(fitted)[unseen].mean()
         is_settled = abs(misfit / least - 1) < SETTLED

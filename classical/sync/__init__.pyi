@@ -1,4 +1,6 @@
-from .certificate import Certificate as Certificate
+from .analysis.certificate import Certificate as Certificate
+from .analysis.references import Evaluation as Evaluation
+from .analysis.references import References as References
 from .examples import example as example
 from .files import read_graph as read_graph
 from .files import read_network as read_network
@@ -7,6 +9,4 @@ from .learning import Trajectory as Trajectory
 from .learning import learn as learn
 from .network import Network as Network
 from .plant import LinearSimulator as LinearSimulator
-from .references import Evaluation as Evaluation
-from .references import References as References
 from .simulator import Simulator as Simulator

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from ..checks import Floats, Ints, one_of, whole_number
 from ..errors import InputError
-from .graphs import MOST_AGENTS, Sparse
+from .graphs import MAX_AGENTS, Sparse
 from .network import Network
 
 _ROTATION = np.array([[math.cos(0.3), math.sin(0.3)], [-math.sin(0.3), math.cos(0.3)]])
@@ -44,7 +44,7 @@ def example(name: str = "six", *, agents: int | None = None, leader: str = "pape
         listeners, speakers, weights = zip(*PAPER_EDGES, strict=True)
         graph = _edges(6, listeners, speakers, weights)
         return Network(A=A, B=PAPER_B, graph=graph, pinning={PAPER_PINNED: 1}, Q=10, R=1)
-    count = whole_number("agents", DEFAULT_AGENTS if agents is None else agents, 3, MOST_AGENTS)
+    count = whole_number("agents", DEFAULT_AGENTS if agents is None else agents, 3, MAX_AGENTS)
     generator = np.random.default_rng(0)
     graph = _GRAPHS[name](np.arange(count), generator)
     pinning = (generator.random(count) < PINNED_SHARE * (name in ("random", "scale-free"))).astype(float)

@@ -16,7 +16,7 @@ Sparse: TypeAlias = Any
 """A `scipy.sparse.csr_array`."""
 Names: TypeAlias = Sequence[Hashable]
 
-MOST_AGENTS = 1_000_000
+MAX_AGENTS = 1_000_000
 NAMES_IN_A_MESSAGE = 8
 
 
@@ -31,8 +31,8 @@ def listening_matrix(graph: Any, names: Names | None) -> tuple[Sparse, Names]:
     shape = graph.shape
     if len(shape) != 2 or shape[0] != shape[1] or shape[0] == 0:
         raise InputError(f"graph must be square, with a row and a column for each agent, not {shape}.")
-    if shape[0] > MOST_AGENTS:
-        raise InputError(f"graph has {shape[0]:,} agents, and the limit is {MOST_AGENTS:,}.")
+    if shape[0] > MAX_AGENTS:
+        raise InputError(f"graph has {shape[0]:,} agents, and the limit is {MAX_AGENTS:,}.")
     if names is None:
         names = range(shape[0])
     elif not len(names) == len(set(names)) == shape[0]:

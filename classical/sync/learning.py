@@ -9,17 +9,17 @@ from numpy.typing import ArrayLike
 from ..checks import Floats, finite_array, one_of, real_number, resolve_seed, whole_number
 from ..compiled import stopwatch
 from ..errors import InputError
-from . import actor_critic, least_squares, printed
-from .certificate import Certificate, certify, confirm
+from .analysis.certificate import Certificate, certify, confirm
+from .analysis.references import Evaluation, References, evaluate, references
+from .analysis.refinement import ACCEPTABLE_PEAK, refine
 from .graphs import Sparse, name_some
+from .learners import actor_critic, least_squares, printed
+from .learners.views import WATCHED_AGENTS, GainLayout, Training, Views
 from .model import Model
 from .neighbourhoods import local_views
 from .network import Network
 from .plant import LinearSimulator, identify
-from .references import Evaluation, References, evaluate, references
-from .refining import ACCEPTABLE_PEAK, refine
 from .simulator import CheckedSimulator, Simulator
-from .views import WATCHED_AGENTS, GainLayout, Training, Views
 
 LEARNERS = {
     "least-squares": least_squares.train,
@@ -29,8 +29,8 @@ LEARNERS = {
 }
 METHODS = ("auto", *LEARNERS)
 ALWAYS_REFINED_STATES = 100
-MOST_ITERATIONS = 10_000
-MOST_STEPS = 100_000
+MAX_ITERATIONS = 10_000
+MAX_STEPS = 100_000
 
 
 class Trajectory(NamedTuple):
@@ -110,7 +110,7 @@ class Policy:
         kept: int = 100,
     ) -> Trajectory:
         """Run the model from these states, or from random ones, and keep the first `kept` agents' paths."""
-        steps, network = whole_number("steps", steps, 1, MOST_STEPS), self.model.network
+        steps, network = whole_number("steps", steps, 1, MAX_STEPS), self.model.network
         generator, shape = np.random.default_rng(self.seed), (network.agents, network.states)
         path = [_start("leader", leader, np.ones(network.states))]
         offsets = (_start("states", states, path[0] + generator.standard_normal(shape)) - path[0]).ravel()
@@ -159,7 +159,7 @@ def learn(
         raise InputError(f"network must be a Network, not {type(network).__name__}.")
     method, seed = one_of("method", method, METHODS), resolve_seed(seed)
     if iterations is not None:
-        iterations = whole_number("iterations", iterations, 1, MOST_ITERATIONS)
+        iterations = whole_number("iterations", iterations, 1, MAX_ITERATIONS)
     if real_number("noise", noise, 0) and simulator is not None:
         raise InputError("noise is for the built-in simulator. Add the noise in your own simulator instead.")
     for_learning, for_noise, generator = np.random.default_rng(seed).spawn(3)

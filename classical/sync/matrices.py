@@ -10,8 +10,8 @@ from ..checks import Floats, Ints, finite_array
 from ..errors import InputError
 from .graphs import Names, Sparse, name_some
 
-MOST_STATES = 32
-MOST_INPUTS = 32
+MAX_STATES = 32
+MAX_INPUTS = 32
 
 
 def in_agent_order(option: str, values: Any, names: Names, default: float | None = None) -> Any:
@@ -138,8 +138,8 @@ def _input_matrix(label: str, value: Any, states: int | None) -> Floats:
         raise InputError(
             f"{label} must have {rows} and a column for each input, but its shape is {given.shape}."
         )
-    if len(matrix) > MOST_STATES or matrix.shape[1] > MOST_INPUTS:
+    if len(matrix) > MAX_STATES or matrix.shape[1] > MAX_INPUTS:
         raise InputError(
-            f"{label} has shape {matrix.shape}. The limits are {MOST_STATES} states and {MOST_INPUTS} inputs."
+            f"{label} has shape {matrix.shape}. The limits are {MAX_STATES} states and {MAX_INPUTS} inputs."
         )
     return matrix

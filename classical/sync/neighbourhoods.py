@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from .learners.views import Views
 from .matrices import starts
 from .network import Network
-from .views import Views
 
-MOST_SEPARATE_NEIGHBOURS = 8
+MAX_SEPARATE_NEIGHBOURS = 8
 
 
 def local_views(network: Network) -> Views:
@@ -16,7 +16,7 @@ def local_views(network: Network) -> Views:
     listeners = np.repeat(agents, degrees + 1)
     members = np.insert(graph.indices.astype(np.int64), own, agents)
     position = np.arange(len(members)) - starts(degrees + 1)[listeners]
-    is_hub = degrees > MOST_SEPARATE_NEIGHBOURS
+    is_hub = degrees > MAX_SEPARATE_NEIGHBOURS
     is_pooled = is_hub[listeners] & (position > 0)
     shares = np.ones(len(members))
     shares[is_pooled] = np.insert(graph.data, own, 0)[is_pooled] / graph.sum(axis=1)[listeners[is_pooled]]

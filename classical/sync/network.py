@@ -13,7 +13,7 @@ from ..errors import InputError
 from .graphs import Names, Sparse, listening_matrix, refuse_unreached
 from .matrices import cost_weight, cost_weights, in_agent_order, input_matrices, starts
 
-MOST_WEIGHTS = 20_000_000
+MAX_WEIGHTS = 20_000_000
 
 
 class Network:
@@ -105,9 +105,9 @@ class Network:
 
     def _refuse_oversize(self, block: int) -> None:
         weights = (self.agents + self.edges) * block**2
-        if weights > MOST_WEIGHTS:
+        if weights > MAX_WEIGHTS:
             raise InputError(
-                f"(agents + edges) × (states or inputs)² is {weights:,}, and the limit is {MOST_WEIGHTS:,}. "
+                f"(agents + edges) × (states or inputs)² is {weights:,}, and the limit is {MAX_WEIGHTS:,}. "
                 "Use a smaller network."
             )
 

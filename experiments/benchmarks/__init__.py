@@ -1,5 +1,5 @@
 """Benchmarks. Each module of `suites` has a function `measure(quick)` that yields measurements."""
 
-from .measuring import Measurement, best_time
+from .measurement import Measurement, best_time
 
 __all__ = ["Measurement", "best_time"]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from classical import plotting
 
 from ..runs import Result, Table
-from .measuring import Measurement
+from .measurement import Measurement
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -15,10 +15,10 @@ from classical.storage import PathLike
 
 from ..commands import Argument, Flag, Option, command, kinds
 from ..commands.options import Seed
-from .finding import find_problem, problem_file
+from .problems import find_problem, problem_file
 from .result import ControlResult
 
-MOST_PATHS = 1000
+MAX_PATHS = 1000
 
 
 @command(
@@ -54,7 +54,7 @@ def control(
     >>> round(control("scalar", seed=0).policy.cost.mean, 1)
     1.4
     """
-    seed, paths = resolve_seed(seed), whole_number("paths", paths, 1, MOST_PATHS)
+    seed, paths = resolve_seed(seed), whole_number("paths", paths, 1, MAX_PATHS)
     noise, load = flag("noise", noise), None if load is None else path_of("load", load)
     method = one_of("method", method, METHODS)
     require("torch", extra="control")

@@ -11,7 +11,7 @@ from classical.errors import InputError
 from classical.storage import PathLike
 from classical.sync import Network, Simulator, example, learn
 from classical.sync.examples import NAMES
-from classical.sync.learning import MOST_STEPS
+from classical.sync.learning import MAX_STEPS
 
 from ..commands import Argument, Option, command
 from ..commands.options import Seed
@@ -74,7 +74,7 @@ def sync(
     >>> result.certified, round(result.cost)
     (True, 378)
     """
-    steps = whole_number("steps", steps, 1, MOST_STEPS)
+    steps = whole_number("steps", steps, 1, MAX_STEPS)
     name, chosen, read = _choose(network, agents, leader)
     policy = learn(chosen, method=method, simulator=simulator, noise=noise, iterations=iterations, seed=seed)
     is_compared = chosen.size <= COMPARED_STATES

@@ -10,8 +10,8 @@ from scipy import sparse
 
 from classical.storage import atomic_file
 from classical.sync import Evaluation, Network, Policy, References, Trajectory
+from classical.sync.analysis.refinement import ACCEPTABLE_PEAK
 from classical.sync.graphs import Sparse
-from classical.sync.refining import ACCEPTABLE_PEAK
 
 from ..runs import Result, Section, Table
 from . import figures

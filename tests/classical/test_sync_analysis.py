@@ -6,13 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import linalg, sparse
 
-from classical.sync import LinearSimulator, Network, certificate, example
-from classical.sync.costs import FOREVER, agent_costs, exact_cost, sampled_cost
+from classical.sync import LinearSimulator, Network, example
+from classical.sync.analysis import certificate
+from classical.sync.analysis.costs import FOREVER, agent_costs, exact_cost, sampled_cost
+from classical.sync.analysis.references import references, riccati
+from classical.sync.learners.views import GainLayout
 from classical.sync.model import Model
 from classical.sync.neighbourhoods import local_views
 from classical.sync.plant import identify
-from classical.sync.references import references, riccati
-from classical.sync.views import GainLayout
 
 
 def random_gain(network, seed, scale):

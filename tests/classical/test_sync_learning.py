@@ -5,13 +5,14 @@ import pytest
 from scipy import linalg
 
 from classical.errors import InputError
-from classical.sync import LinearSimulator, Network, actor_critic, example, learn, least_squares
-from classical.sync.costs import agent_costs
+from classical.sync import LinearSimulator, Network, example, learn
+from classical.sync.analysis.costs import agent_costs
+from classical.sync.analysis.references import team_optimum
 from classical.sync.examples import LEADERS, PAPER_B
+from classical.sync.learners import actor_critic, least_squares
+from classical.sync.learners.views import Weights, observe
 from classical.sync.model import Model
 from classical.sync.neighbourhoods import local_views
-from classical.sync.references import team_optimum
-from classical.sync.views import Weights, observe
 
 TEAM_OPTIMUM = 375.13846
 SIX = example("six")

@@ -27,7 +27,7 @@ from qcircuits.running.transpiling import cost_of, for_device
 from ...assignment.command import assign
 from ...assignment.result import AssignResult
 from ...target_choice.command import choose
-from ..measuring import Measurement
+from ..measurement import Measurement
 
 DEVICE = "fake_kingston"
 WITHIN_SAMPLING_ERROR = 2.58

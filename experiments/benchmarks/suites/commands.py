@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...cli import main
-from ..measuring import Measurement, best_time
+from ..measurement import Measurement, best_time
 from ..processes import NEEDS_PSUTIL, Finished, run_python
 
 

@@ -13,7 +13,7 @@ from classical.control import Policy, lqr, simulate, solve
 from classical.control.grid import GridSolution
 from classical.control.simulation import Controller
 
-from ..measuring import Measurement, best_time
+from ..measurement import Measurement, best_time
 
 if TYPE_CHECKING:
     from ._control_cases import Case

@@ -14,7 +14,7 @@ from ...course.exercises import EXERCISES, question
 from ...course.solutions import solved_answers
 from ...course.submission import FILE_NAME, Submission, parsed
 from ...course.variants import variant_of
-from ..measuring import Measurement
+from ..measurement import Measurement
 from ..processes import run_python
 
 KEY = "benchmark"

@@ -10,7 +10,7 @@ import numpy as np
 
 from classical.files import read_points
 
-from ..measuring import Measurement, best_time
+from ..measurement import Measurement, best_time
 
 # The header, the form of a row, and the options with which NumPy reads the same numbers.
 TABLES: dict[str, tuple[str, str, dict[str, Any]]] = {

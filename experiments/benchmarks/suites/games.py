@@ -16,7 +16,7 @@ from classical.games import Game, as_game, find_equilibria
 from qcircuits.games import ewl_circuit
 
 from ... import games
-from ..measuring import Measurement, best_time
+from ..measurement import Measurement, best_time
 
 DILEMMA = "prisoners-dilemma"
 GAMMA = math.pi / 2

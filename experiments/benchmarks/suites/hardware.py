@@ -15,7 +15,7 @@ from qcircuits.running.requests import Executor, Provider, Tally, Task
 
 from ...assignment.command import assign
 from ...learning.command import learn
-from ..measuring import Measurement
+from ..measurement import Measurement
 
 RUNS: dict[str, Callable[[Backend, int], object]] = {
     "Maze, 1,000 episodes": lambda backend, seed: learn("maze", rule="auto", backend=backend, seed=seed),

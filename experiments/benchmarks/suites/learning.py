@@ -13,7 +13,7 @@ from qcircuits.grover import PHI1, PHI2, grover_circuit
 from ...amplification.command import amplify
 from ...learning.command import learn
 from ...learning.result import LearnResult
-from ..measuring import Measurement, best_time
+from ..measurement import Measurement, best_time
 from ..processes import run_python
 
 LAKE = "FrozenLake8x8-v1"

@@ -7,7 +7,7 @@ import gymnasium
 
 from classical.learning.rules import RuleSettings
 
-from ..measuring import Measurement
+from ..measurement import Measurement
 from ._learning_tasks import decoy_chain, random_lake, random_maze, random_task, river_swim
 from ._regret import Judge, Trial
 

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 
 from ...reproduction.command import reproduce
-from ..measuring import Measurement
+from ..measurement import Measurement
 
 
 def measure(quick: bool) -> Iterator[Measurement]:

@@ -12,7 +12,7 @@ from classical.errors import RunError
 from ...sweeps import SweepResult, sweep
 from ...sweeps.crew import usable_cores
 from ...sweeps.options import SweptCommand
-from ..measuring import Measurement, best_time
+from ..measurement import Measurement, best_time
 from ..processes import run_python
 from ._cluster import loopback_cluster
 

@@ -9,12 +9,12 @@ from scipy import linalg
 
 from classical.checks import Floats
 from classical.sync import Network, Policy, example, learn
-from classical.sync.costs import FOREVER, exact_cost
+from classical.sync.analysis.costs import FOREVER, exact_cost
+from classical.sync.analysis.references import riccati
 from classical.sync.examples import LEADERS
 from classical.sync.model import Model
-from classical.sync.references import riccati
 
-from ..measuring import Measurement, best_time
+from ..measurement import Measurement, best_time
 from ..processes import NEEDS_PSUTIL, run_python
 
 SWEPT_GRAPHS = ("six", "chain", "tree", "ring", "two-way-ring", "grid", "tangle", "mixed", "star")

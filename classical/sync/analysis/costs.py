@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..checks import Floats, Ints
-from .graphs import Sparse
-from .model import Model
+from ...checks import Floats, Ints
+from ..graphs import Sparse
+from ..model import Model
 
 FOREVER = 2**40
 NEGLIGIBLE = 1e-9

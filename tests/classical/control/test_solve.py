@@ -288,7 +288,7 @@ def test_saving_and_loading_refuse_what_does_not_fit(scalar, tmp_path):
 
 
 def test_a_policy_of_format_version_1_gives_what_it_gave():
-    policy, x = Policy.load(Path(__file__).parent / "saved" / "policy-1"), [[-1.5], [0.4]]
+    policy, x = Policy.load(Path(__file__).parents[2] / "saved" / "policy-1"), [[-1.5], [0.4]]
     assert policy(x, 1.0)[:, 0] == pytest.approx([0.58567048, -0.06257295])
     assert policy.value(x, 1.0) == pytest.approx([1.69514294, 1.41668477])
     assert policy.hold == 0.1

@@ -11,16 +11,16 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 
-from ..checks import Floats
-from ..progress import progress
+from ...checks import Floats
+from ...progress import progress
+from ..graphs import Sparse
+from ..model import Model
 from .certificate import certify
 from .costs import FOREVER, entry_rows, exact_cost, sampled_cost
-from .graphs import Sparse
-from .model import Model
 
 Cost = Callable[[Sparse], tuple[float, Floats]]
 
-MOST_DENSE_STATES = 160
+MAX_DENSE_STATES = 160
 ACCEPTABLE_PEAK = 1e3
 FIRST_HORIZON = 16
 REMEMBERED_STEPS = 20
@@ -32,7 +32,7 @@ SAMPLED_WORK = 8e6
 def refine(model: Model, gain: Sparse, generator: np.random.Generator) -> Sparse:
     """A gain with the same stored entries: stable if one was found, and if small a local minimum."""
     with np.errstate(all="ignore"):
-        if model.network.size <= MOST_DENSE_STATES:
+        if model.network.size <= MAX_DENSE_STATES:
             cost = functools.partial(exact_cost, model)
             gain = _stabilise(model, gain, cost, generator, longest=2**14, iterations=200)
             return _descend(functools.partial(cost, horizon=FOREVER), model, gain, iterations=300)

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import linalg
 
-from ..checks import Floats
-from ..errors import InputError
+from ...checks import Floats
+from ...errors import InputError
+from ..model import Model
 from .costs import agent_costs
-from .model import Model
 
-MOST_STATES = 200
+MAX_STATES = 200
 NASH_WORK = 3e9
 NASH_TOLERANCE = 1e-10
 DOUBLINGS = 60
@@ -128,8 +128,8 @@ def _on_errors(feedback: Any, C: Floats) -> Floats:
 
 
 def _refuse_large(model: Model) -> None:
-    if model.network.size > MOST_STATES:
+    if model.network.size > MAX_STATES:
         raise InputError(
-            f"Exact costs and references need agents × states of at most {MOST_STATES}, "
+            f"Exact costs and references need agents × states of at most {MAX_STATES}, "
             f"not {model.network.size:,}. Use a smaller network."
         )

@@ -11,11 +11,11 @@ import math
 
 import numpy as np
 
-from ..checks import Floats
-from ..compiled import kernel, summing_kernel
-from ..progress import progress
-from .graphs import Sparse
-from .simulator import Simulator
+from ...checks import Floats
+from ...compiled import kernel, summing_kernel
+from ...progress import progress
+from ..graphs import Sparse
+from ..simulator import Simulator
 from .small_matrices import invert, moments, multiply, transpose
 from .views import GainLayout, Training, Views, Weights, observe, value_slope
 

@@ -12,10 +12,10 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from ..checks import Floats, Ints
-from .graphs import Sparse
-from .model import Model
-from .simulator import Simulator
+from ...checks import Floats, Ints
+from ..graphs import Sparse
+from ..model import Model
+from ..simulator import Simulator
 
 MARGIN = 1e-9
 PROBES = 4
@@ -24,7 +24,7 @@ EXPLODED = 1e30
 # Budgets of arithmetic. Eigenvalues come first where they are cheap, and last where a rollout cannot decide.
 CHEAP_EIGENVALUES, DEAR_EIGENVALUES = 250**3, 2500**3
 ROLLOUT_WORK = 4e9
-FEWEST_STEPS, MOST_STEPS = 2_000, 50_000
+MIN_STEPS, MAX_STEPS = 2_000, 50_000
 
 
 @dataclass(frozen=True)
@@ -128,7 +128,7 @@ def _within(matrix: Sparse, part: Ints) -> Sparse:
 
 
 def _roll_out(advance: Callable[[Floats], Floats], start: Floats, model: Model, threshold: float) -> _Rollout:
-    most_steps = int(np.clip(ROLLOUT_WORK / (PROBES * model.C.nnz), FEWEST_STEPS, MOST_STEPS))
+    most_steps = int(np.clip(ROLLOUT_WORK / (PROBES * model.C.nnz), MIN_STEPS, MAX_STEPS))
     current, first = start, np.abs(start).max()
     peak = first
     with np.errstate(all="ignore"):

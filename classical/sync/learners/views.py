@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from ..checks import Floats, Ints
-from ..compiled import kernel
-from .graphs import Sparse
-from .matrices import starts
+from ...checks import Floats, Ints
+from ...compiled import kernel
+from ..graphs import Sparse
+from ..matrices import starts
 
 WATCHED_AGENTS = 12
 

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..checks import Floats
-from ..compiled import kernel
-from ..progress import progress
-from .simulator import Simulator
+from ...checks import Floats
+from ...compiled import kernel
+from ...progress import progress
+from ..simulator import Simulator
 from .views import Training, Views, Weights, observe, value_slope
 
 ITERATIONS = 100

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..checks import Floats
-from ..compiled import kernel, summing_kernel
+from ...checks import Floats
+from ...compiled import kernel, summing_kernel
 
 RIDGE = 1e-9
 

@@ -9,8 +9,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..checks import Floats
-from .simulator import Simulator
+from ...checks import Floats
+from ..simulator import Simulator
 from .views import GainLayout, Training, Views, Weights, observe
 
 ITERATIONS = 100
