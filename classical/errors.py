@@ -24,11 +24,13 @@ _spelling: ContextVar[Spelling | None] = ContextVar("spelling", default=None)
 def option(name: str, value: Any = None) -> str:
     """A parameter as the caller writes it: `max_steps=5` in Python, or `--max-steps 5` on the command line.
 
-    >>> option("max_steps"), option("max_steps", 5)
-    ('max_steps', 'max_steps=5')
+    >>> option("max_steps"), option("max_steps", 5), option("max_steps", ...)
+    ('max_steps', 'max_steps=5', 'max_steps=...')
     """
     spell = _spelling.get()
-    return (spell and spell(name, value)) or (name if value is None else f"{name}={value!r}")
+    if spell is not None and (spelled := spell(name, value)):
+        return spelled
+    return name if value is None else f"{name}={'...' if value is ... else repr(value)}"
 
 
 @contextmanager

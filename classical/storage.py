@@ -67,12 +67,14 @@ def write_text(path: PathLike, text: str) -> None:
 
 
 @contextmanager
-def staged_folder(folder: PathLike, last: str) -> Iterator[Path]:
+def staged_folder(folder: PathLike, last: str, *, may_replace: bool = True) -> Iterator[Path]:
     """A place for files that move into `folder` once all are written, the one named `last` at the end."""
     Path(folder).mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".saving-", dir=folder) as name:
         yield (staging := Path(name))
         files = [path.relative_to(staging) for path in staging.rglob("*") if path.is_file()]
+        if not may_replace:
+            refuse_results(folder, map(str, files))
         for path in sorted(files, key=lambda path: path == Path(last)):
             Path(folder, path).parent.mkdir(parents=True, exist_ok=True)
             (staging / path).replace(Path(folder, path))

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 Kind = Callable[[Any], Any]
-"""Gives the Python argument, or raises `ValueError` with the words that follow "must be"."""
+"""Gives the Python argument, or raises `ValueError` with the words that follow "must"."""
 
 PYTHON_WORDS = {"True": True, "False": False, "None": None}
 
@@ -27,14 +27,14 @@ def number(value: Any) -> float:
 def flag(value: Any) -> bool:
     """On or off."""
     if not isinstance(value, bool):
-        raise ValueError("true or false, without quotes")
+        raise ValueError("be true or false, without quotes")
     return value
 
 
 def path(value: Any) -> Path:
     """A file or a folder. A sweep takes it along to its workers."""
     if not isinstance(value, str | Path):
-        raise ValueError("the name of a file or a folder")
+        raise ValueError("be the name of a file or a folder")
     return Path(value)
 
 
@@ -56,7 +56,7 @@ def indices(value: Any) -> list[int]:
     try:
         return [integer(item) for item in names(value)]
     except ValueError:
-        raise ValueError("a list of whole numbers, such as 0,3") from None
+        raise ValueError("list whole numbers, such as 0,3") from None
 
 
 def vector(value: Any) -> list[float]:
@@ -64,7 +64,7 @@ def vector(value: Any) -> list[float]:
     try:
         return [number(item) for item in names(value.strip("()[] ") if isinstance(value, str) else value)]
     except ValueError:
-        raise ValueError("a list of numbers, such as 0.7,-0.7") from None
+        raise ValueError("list numbers, such as 0.7,-0.7") from None
 
 
 def names(value: Any) -> list[Any]:
@@ -95,9 +95,9 @@ def _number(value: Any, parse: Callable[[str], Any], kind: type, wanted: str) ->
     try:
         value = parse(value) if isinstance(value, str) else value
     except ValueError:
-        raise ValueError(wanted) from None
+        raise ValueError(f"be {wanted}") from None
     if isinstance(value, bool) or not isinstance(value, kind):
-        raise ValueError(wanted)
+        raise ValueError(f"be {wanted}")
     return value
 
 
@@ -105,12 +105,12 @@ def _keyword(text: str) -> tuple[str, Any]:
     """Shells strip quotes, so a bare word is text. `False` must not be: as text it would count as true."""
     key, equals, value = (part.strip() for part in text.partition("="))
     if not (key and equals and value):
-        raise ValueError("like KEY=JSON, such as slip=0.2")
+        raise ValueError("look like KEY=JSON, such as slip=0.2")
     if value.capitalize() in PYTHON_WORDS:
         return key, PYTHON_WORDS[value.capitalize()]
     try:
         return key, json.loads(value)
     except ValueError:
         if value[0] in "[{(\"'" or value.lower() in ("yes", "no", "on", "off"):
-            raise ValueError('JSON after the =, such as true, false, 0.2, "text" or [1, 2]') from None
+            raise ValueError('have JSON after the =, such as true, false, 0.2, "text" or [1, 2]') from None
         return key, number_or_word(value)

@@ -36,7 +36,7 @@ class Option:
             return None if value is None else self.kind(value)
         except ValueError as wanted:
             typed = value[0] if isinstance(value, list) and len(value) == 1 else value
-            raise InputError(f"{option(self.name)} must be {wanted}, not {typed!r}.") from None
+            raise InputError(f"{option(self.name)} must {wanted}, not {typed!r}.") from None
 
 
 class Argument(Option):
@@ -86,6 +86,8 @@ def as_flags(options: Mapping[str, Option]) -> Spelling:
     def spell(name: str, value: Any) -> str | None:
         if name not in known or isinstance(known[name], Argument):
             return None
+        if value is ...:
+            value = known[name].metavar
         if value is False:
             return f"--no-{known[name].name}"
         return f"--{known[name].name}" if value is None or value is True else f"--{known[name].name} {value}"

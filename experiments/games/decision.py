@@ -130,7 +130,7 @@ def decide(
     """
     if flag("sweep", sweep) == (gamma is not None):
         raise InputError(
-            f"The decision model needs {option('gamma')}, or {option('sweep')} for every γ to π/2."
+            f"The decision model needs either {option('gamma')}, or {option('sweep')} for all γ."
         )
     belief, other = None if gamma is None else as_angle("gamma", gamma), as_angle("theta", theta)
     points = whole_number("points", points, 2, MAX_POINTS) if sweep else 1

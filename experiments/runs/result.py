@@ -16,6 +16,7 @@ from classical.storage import (
     load_record,
     plain_data,
     refuse_results,
+    reserved,
     save_record,
     staged_folder,
     write_text,
@@ -128,10 +129,11 @@ class Result(ABC):
     def save(self, folder: PathLike) -> Path:
         """Write `run.json`, `run.npz` and `report.html`, and return the report's path."""
         refuse_results(folder)
-        # The data goes first, so that no fault in a drawing can lose it.
-        self._save_data(folder)
-        report = Path(folder, "report.html")
-        write_text(report, self.report())
+        with reserved(folder):
+            # The data goes first, so that no fault in a drawing can lose it.
+            self._save_data(folder, may_replace=False)
+            report = Path(folder, "report.html")
+            write_text(report, self.report())
         return report
 
     def finish_saving(self, folder: PathLike) -> Path | None:
@@ -140,7 +142,7 @@ class Result(ABC):
         A report that cannot be made is only remarked on, so that the caller still shows the result.
         """
         if not holds_record(folder, RUN):
-            self._save_data(folder)
+            self._save_data(folder, may_replace=True)
         report = Path(folder, "report.html")
         try:
             write_text(report, self.report())
@@ -153,8 +155,8 @@ class Result(ABC):
             return None
         return report
 
-    def _save_data(self, folder: PathLike) -> None:
-        with staged_folder(folder, last=f"{RUN}.json") as staging:
+    def _save_data(self, folder: PathLike, *, may_replace: bool) -> None:
+        with staged_folder(folder, last=f"{RUN}.json", may_replace=may_replace) as staging:
             self.save_extras(staging)
             fields = {"title": self.title, "versions": versions(), **self.to_json()}
             save_record(staging, RUN, FORMAT_VERSION, fields, self.arrays())

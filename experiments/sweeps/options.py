@@ -85,7 +85,7 @@ class SweptCommand:
         if name not in self._parameters:
             return None
         key = self._written.get(name, name)
-        return key if value is None else f"{key} = {json.dumps(value)}"
+        return key if value in (None, ...) else f"{key} = {json.dumps(value)}"
 
 
 def _hyphenated(key: str) -> str:

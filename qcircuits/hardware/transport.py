@@ -1,6 +1,7 @@
 """Calls of IBM's client: with a time limit, plain errors, and no token in any message or log."""
 
 import contextlib
+import contextvars
 import logging
 import re
 import threading
@@ -83,7 +84,7 @@ class Transport(logging.Filter):
         with warnings.catch_warnings():
             # Its warnings repeat what the quote and the errors say, and may quote the server.
             warnings.filterwarnings("ignore", module="qiskit_ibm_runtime")
-            threading.Thread(target=work, daemon=True).start()
+            threading.Thread(target=contextvars.copy_context().run, args=[work], daemon=True).start()
             # Short waits let Ctrl-C through on Windows.
             if not any(wait([answer], 0.1).done for _ in range(round(10 * seconds))):
                 raise UnreachableError("IBM did not answer in time. Check the connection.")

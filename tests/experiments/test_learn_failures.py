@@ -172,7 +172,7 @@ def test_a_hardware_run_from_before_the_defaults_grew_resumes_with_its_own(ibm, 
         file.unlink()
     setup = json.loads(Path("run/hardware.json").read_text("utf-8"))
     arguments = setup["command"]["arguments"]
-    arguments.update(gamma=None, max_steps=None)
+    arguments.update(gamma=None, max_steps=None, env_arg=arguments.pop("env_args"))
     del arguments["bins"], arguments["bound"]
     Path("run/hardware.json").write_text(json.dumps(setup), "utf-8")
     resumed = cli("jobs resume run --json").json
