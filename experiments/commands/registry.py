@@ -35,7 +35,9 @@ COMMANDS = {
         "course.notebooks:init", "Write the notebooks with one student's exercises.", can_be_swept=False
     ),
     "course grade": Entry(
-        "course.grading:grade", "Check every submission again. No student's code runs.", can_be_swept=False
+        "course.grading.command:grade",
+        "Check every submission again. No student's code runs.",
+        can_be_swept=False,
     ),
     "jobs list": Entry(
         "hardware.jobs:list_jobs", "Show the jobs of saved runs, and their states.", can_be_swept=False

@@ -1,5 +1,5 @@
-from .grades import GradeResult as GradeResult
-from .grading import grade as grade
+from .grading.command import grade as grade
+from .grading.result import GradeResult as GradeResult
 from .notebooks import init as init
 from .pictures import show_counts as show_counts
 from .pictures import show_state as show_state

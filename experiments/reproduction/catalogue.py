@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from classical.checks import one_of
 
-from . import amplitudes, critic, dilemma, graphs, maze, pursuit, swarms
+from . import graph_paper
+from .dissertation import amplitudes, critic, dilemma, maze, pursuit, swarms
+from .dissertation.pursuit import GROVER, SOFTMAX
 from .exhibit import Exhibit, Setup
-from .pursuit import GROVER, SOFTMAX
 
 
 class Entry(NamedTuple):
@@ -69,9 +70,9 @@ PARTS = {
         Entry("table-4.8", "Approach 2 with more agents", partial(swarms.table, number="4.8")),
     ),
     "sync": (
-        Entry("figure-1", "The critic's weights", graphs.critic_weights),
-        Entry("figure-2", "Tracking errors", graphs.tracking_errors),
-        Entry("figure-3", "The agents' states", graphs.states),
+        Entry("figure-1", "The critic's weights", graph_paper.critic_weights),
+        Entry("figure-2", "Tracking errors", graph_paper.tracking_errors),
+        Entry("figure-3", "The agents' states", graph_paper.states),
     ),
 }
 # fmt: on

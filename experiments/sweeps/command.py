@@ -16,8 +16,8 @@ from ..commands import Argument, Option, command, kinds
 from ..commands.options import REQUIRED, Yes
 from ..commands.options import DryRun as DryRunOption
 from ..console import tell
-from .cluster import connected, run_on_cluster
-from .crew import Orders, run_here, usable_cores
+from .execution.cluster import connected, run_on_cluster
+from .execution.pool import Orders, run_here, usable_cores
 from .folder import replace_outputs
 from .journal import Journal, open_journal, read_journal
 from .outcomes import Outcome
@@ -116,7 +116,7 @@ def _on_hardware(
     """Ask for consent now, and submit only as the outcomes are taken."""
     if all(journal.is_finished(task) for task in plan.tasks if task.device):
         return iter(())
-    from .hardware import HardwareTasks
+    from .execution.hardware import HardwareTasks
 
     return HardwareTasks(plan, journal.outcomes, folder, **spending).run()
 

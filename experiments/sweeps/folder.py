@@ -15,7 +15,7 @@ from qcircuits.hardware.messages import refuse_journal
 
 from ..console import tell
 from ..runs.result import RUN, load_run
-from .reads import digest_of
+from .digests import digest_of
 
 JOURNAL = "tasks.jsonl"
 OUTPUTS = ("run.json", "run.npz", "report.html", "results.csv", "summary.csv", "timings.csv")

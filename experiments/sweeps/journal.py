@@ -16,10 +16,10 @@ from classical.errors import InputError
 from classical.storage import atomic_file
 
 from ..console import tell
+from .digests import digest_of
 from .folder import JOURNAL, locked, refuse_other_work
 from .outcomes import Cell, Outcome
 from .plan import Plan, Task
-from .reads import digest_of
 from .releases import differences, releases
 
 FORMAT, FORMAT_VERSION = "qagents-sweep", 1

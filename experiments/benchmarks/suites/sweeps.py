@@ -10,7 +10,7 @@ from typing import Any
 from classical.errors import RunError
 
 from ...sweeps import SweepResult, sweep
-from ...sweeps.crew import usable_cores
+from ...sweeps.execution.pool import usable_cores
 from ...sweeps.options import SweptCommand
 from ..measurement import Measurement, best_time
 from ..processes import run_python

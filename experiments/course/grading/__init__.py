@@ -1,0 +1,1 @@
+"""The command `course grade`: finds a class's submissions, marks them and keeps the gradebook."""

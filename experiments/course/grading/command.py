@@ -1,0 +1,113 @@
+"""`grade`: every submission under a folder, checked again as data. No student's code runs."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated
+
+from classical.arguments import instance, path_of
+from classical.errors import InputError
+from classical.progress import progress
+from classical.storage import PathLike
+
+from ...commands import Argument, Option, command, kinds
+from ..exercises import exercises_of, question
+from ..submission import Submission, parsed
+from ..variants import Key, variant_of
+from .collection import Collection
+from .gradebook import Gradebook
+from .result import GradeResult, Marks
+
+
+@command()
+def grade(
+    folder: Annotated[PathLike, Argument("FOLDER", "Holds the submissions, at any depth.", kinds.path)],
+    *,
+    key: Key = "",
+    lessons: Annotated[
+        Iterable[int] | None, Option("I,J", "Grade only these lessons. Default: all.", kinds.indices)
+    ] = None,
+    out: Annotated[
+        PathLike | None,
+        Option("FILE", "The CSV file of grades. Those in it are kept.", kinds.path, default="grades.csv"),
+    ] = None,
+) -> GradeResult:
+    """Grade the exercises of some `lessons`, or of all, and add them to the CSV file `out`, if given.
+
+    A file that cannot be graded is listed in `problems` or `ignored`. Of one ID's files, the best counts.
+
+    >>> import tempfile
+    >>> from qagents.course import init
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     _ = init(folder, student="s001")
+    ...     grade(folder).percent
+    {'s001': 0.0}
+    """
+    exercises, key = exercises_of(lessons), instance("key", key, str)
+    if not (top := path_of("folder", folder)).is_dir():
+        raise InputError(f"{folder} is not a folder. Give the folder that holds the submissions, unpacked.")
+    gradebook = None if out is None else Gradebook(path_of("out", out))
+    found = Collection(top)
+    if not found.submissions and not found.problems:
+        raise InputError(f"There is no submission under {folder}. Each student hands in a submission.json.")
+    problems: list[str] = []
+    by_student: dict[str, list[Marks]] = defaultdict(list)
+    with progress("Grading", len(found.submissions)) as advance:
+        for path, submission in found.submissions.items():
+            marks = _marks(submission, path, key, exercises, problems)
+            by_student[marks.student.casefold()].append(marks)
+            advance(1)
+    students = [_best(by_student[name], problems) for name in sorted(by_student)]
+    if gradebook is not None and any(marks.has_key for marks in students):
+        problems += gradebook.add(students)
+    return GradeResult(
+        settings={"folder": str(folder), "keyed": bool(key), "out": None if out is None else str(out)},
+        read=[
+            _printable(f"{path}: student {submission.student}, {len(submission.answers)} answered")
+            for path, submission in found.submissions.items()
+        ],
+        exercises=exercises,
+        students=students,
+        problems=[_printable(problem) for problem in problems + found.problems],
+        ignored={_printable(str(path)): reason for path, reason in found.ignored.items()},
+    )
+
+
+def _marks(submission: Submission, path: Path, key: str, exercises: list[str], problems: list[str]) -> Marks:
+    variant = variant_of(submission.student, key)
+    if variant != submission.variant:
+        problems.append(
+            f"{path} was made with another key, or for another ID than {submission.student!r}. "
+            "It was graded on the numbers of this ID and key. Check the key."
+        )
+    points, faults, damaged = dict.fromkeys(exercises, 0), {}, {}
+    for name in exercises:
+        if (data := submission.answers.get(name)) is None:
+            continue
+        try:
+            answer = parsed(data)
+        except InputError as error:
+            damaged[name] = error
+            continue
+        if fault := question(name, variant).fault(answer):
+            faults[name] = fault
+        else:
+            points[name] = 1
+    if damaged:
+        problems.append(
+            f"{path} scores 0 for unreadable {', '.join(damaged)}. {next(iter(damaged.values()))}"
+        )
+    return Marks(submission.student, path, points, faults, has_key=variant == submission.variant)
+
+
+def _best(copies: list[Marks], problems: list[str]) -> Marks:
+    """The best, so that nobody can lower a grade by handing in under another's ID."""
+    if len(copies) > 1:
+        listing = ", ".join(f"{marks.path} ({marks.percent:g}%)" for marks in copies)
+        problems.append(f"Duplicate submissions of {copies[0].student!r}: {listing}. The best one counts.")
+    return max(copies, key=lambda marks: (marks.percent, marks.has_key))
+
+
+def _printable(text: str) -> str:
+    """Students choose their files' names, which must not steer the instructor's terminal."""
+    return "".join(letter if letter.isprintable() else "?" for letter in text)

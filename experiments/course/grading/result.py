@@ -1,0 +1,115 @@
+"""The result of grading a class."""
+
+import statistics
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from classical import plotting
+
+from ...runs import Result, Section, Table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+LISTED_MISTAKES = 5
+LISTED_FILES = 10
+
+
+class Marks(NamedTuple):
+    student: str
+    path: Path
+    points: Mapping[str, int]
+    faults: Mapping[str, str]
+    """What the check says of each wrong answer."""
+    has_key: bool
+    """Whether the file was made for this ID, and with the key that graded it."""
+
+    @property
+    def percent(self) -> float:
+        return round(100 * sum(self.points.values()) / len(self.points), 1)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class GradeResult(Result):
+    """Each exercise is worth one point. `problems` names each file that needs the instructor's attention."""
+
+    exercises: Sequence[str]
+    students: Sequence[Marks]
+    problems: Sequence[str]
+    ignored: Mapping[str, str]
+    """Each other file that is no submission, and why it needs no attention."""
+
+    @property
+    def percent(self) -> dict[str, float]:
+        return {marks.student: marks.percent for marks in self.students}
+
+    @property
+    def title(self) -> str:
+        return f"Grades for {len(self.exercises)} exercises"
+
+    @property
+    def origin(self) -> str:
+        return "The recorded circuits were multiplied out as matrices. No student's code ran."
+
+    @property
+    def failure(self) -> str | None:
+        if not self.students:
+            return "No submission could be graded."
+        if not any(marks.has_key for marks in self.students):
+            key = "with this key" if self.settings["keyed"] else "without a key"
+            return f"No submission was made {key}, so no grade was written. Give the key that init had."
+        return None
+
+    def data(self) -> dict[str, Any]:
+        students = [{**marks._asdict(), "percent": marks.percent} for marks in self.students]
+        return {
+            "exercises": self.exercises,
+            "students": students,
+            "problems": self.problems,
+            "ignored": self.ignored,
+        }
+
+    def tables(self) -> list[Table]:
+        facts: list[tuple[str, object]] = [("Students", len(self.students)), ("Problems", len(self.problems))]
+        if percents := sorted(self.percent.values()):
+            spread = f"{percents[0]:g}%, {statistics.median(percents):.4g}%, {percents[-1]:g}%"
+            facts.append(("Lowest, median, highest", spread))
+            if self.settings["out"] and not self.failure:
+                facts.append(("Written to", self.settings["out"]))
+        tables = [Table(facts)]
+        if faults := Counter(fault for marks in self.students for fault in marks.faults.items()):
+            rows = [(name, count, hint) for (name, hint), count in faults.most_common(LISTED_MISTAKES)]
+            tables.append(Table(rows, ("Exercise", "Students", "Mistake"), "The most common mistakes"))
+        return tables
+
+    def sections(self) -> list[Section]:
+        return [*super().sections(), Section("Problems", self._remarks() or ["None."])]
+
+    def _remarks(self) -> list[str]:
+        remarks = [f"Problem: {problem}" for problem in self.problems]
+        for reason in dict.fromkeys(self.ignored.values()):
+            paths = [path for path, its_reason in self.ignored.items() if its_reason == reason]
+            unlisted = len(paths) - LISTED_FILES
+            more = f" and {unlisted:,} more, which --json lists" if unlisted > 0 else ""
+            remarks.append(f"Ignored, {reason}: {', '.join(paths[:LISTED_FILES])}{more}")
+        return remarks
+
+    def __repr__(self) -> str:
+        # A table would fold the long paths, which the instructor wants to copy.
+        return "\n".join([super().__repr__(), *self._remarks()])
+
+    def plot(self) -> "Figure":
+        """How many students answered each exercise rightly, and how many wrongly."""
+        right = [sum(marks.points[name] for marks in self.students) for name in self.exercises]
+        wrong = [sum(name in marks.faults for marks in self.students) for name in self.exercises]
+        with plotting.figure(size=(11, 3.6)) as (canvas, axes):
+            axes.bar(self.exercises, right, label="right")
+            axes.bar(self.exercises, wrong, bottom=right, label="wrong")
+            axes.set(xlabel="exercise", ylabel="students", ylim=(0, max(1, len(self.students))))
+            axes.margins(x=0.01)
+            axes.locator_params(axis="y", integer=True)
+            canvas.legend(loc="outside upper right", ncols=2)
+        return canvas

@@ -1,0 +1,101 @@
+"""The tasks that use IBM hardware. They run in the sweep's own process, under one consent and one budget."""
+
+import contextlib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from classical.errors import InputError
+from classical.storage import holds_record
+from qcircuits.hardware import ANY_DEVICE, DEFAULT_BUDGET, HARDWARE
+from qcircuits.hardware.executor import Rehearsal
+from qcircuits.hardware.journal import Setup
+from qcircuits.running.requests import Provider
+
+from ...hardware import IBM
+from ..outcomes import Outcome, attempt
+from ..plan import Plan, Task
+
+BLOCKED = Outcome(None, "Not tried, because an earlier task's job is outstanding. The same command resumes.")
+
+
+class HardwareTasks:
+    """Making this prices all the unfinished tasks, and asks for consent."""
+
+    def __init__(
+        self,
+        plan: Plan,
+        earlier: Mapping[str, Outcome],
+        out: Path | None,
+        *,
+        budget: float | None,
+        yes: bool,
+        dry_run: bool,
+    ) -> None:
+        self._plan = plan
+        tasks = [task for task in plan.tasks if task.device]
+        tried = [task for task in tasks if task.key in earlier]
+        finished = [task for task in tried if earlier[task.key].values is not None]
+        failed = [task for task in tried if earlier[task.key].values is None]
+        self._waiting = failed + [task for task in tasks if task.key not in earlier]
+        settings, folder = plan.file.hardware, None if out is None else out / "hardware"
+        budget = settings.budget if budget is None else budget
+        if folder is not None and holds_record(folder, HARDWARE):
+            self._hardware = IBM.resume(folder, budget=budget, yes=yes, dry_run=dry_run)
+            assert self._hardware.journal is not None
+            self._refuse_changes(self._hardware.journal.setup, tasks[0].device)
+            # Repeating the finished tasks is free, and shows which saved jobs are left for the others.
+            for task in finished:
+                self._attempt(task, self._hardware)
+        else:
+            self._hardware = IBM(
+                tasks[0].device,
+                budget=DEFAULT_BUDGET if budget is None else budget,
+                yes=yes,
+                dry_run=dry_run,
+                out=folder,
+                **settings.model_dump(exclude={"budget"}),
+            )
+        rehearsal = Rehearsal(self._hardware)
+        # A task that fails on stand-in shots has no price, so it is never submitted.
+        outcomes = {task.key: self._attempt(task, rehearsal) for task in self._waiting}
+        self._refused = {key: outcome for key, outcome in outcomes.items() if outcome.values is None}
+        self._hardware.approve(rehearsal.plans, is_whole=True)
+
+    def _refuse_changes(self, saved: Setup, device: str | None) -> None:
+        """A resumed run keeps its device and its settings, which must not overrule the file in silence."""
+        wanted, instance = self._plan.file.hardware, self._hardware.client.instance
+        is_same_instance = wanted.instance is None or instance.is_called(wanted.instance)
+        for name, was, now in (
+            (
+                "backend",
+                saved.device,
+                saved.device if device in (ANY_DEVICE, self._hardware.device) else device,
+            ),
+            ("instance", instance.name, instance.name if is_same_instance else wanted.instance),
+            ("twirling", saved.twirling, wanted.twirling),
+            ("dynamical_decoupling", saved.dynamical_decoupling, wanted.dynamical_decoupling),
+        ):
+            if was != now:
+                raise InputError(f"This sweep began with {name} = {was}, not {now}. Choose a new folder.")
+
+    def run(self) -> Iterator[tuple[Task, Outcome]]:
+        is_blocked = False
+        for task in self._waiting:
+            if task.key in self._refused or is_blocked:
+                yield task, self._refused.get(task.key, BLOCKED)
+                continue
+            outcome, journal = self._attempt(task, self._hardware), self._hardware.journal
+            is_blocked = outcome.values is None and journal is not None and bool(journal.pending)
+            yield task, self._without_advice(outcome)
+
+    def _without_advice(self, outcome: Outcome) -> Outcome:
+        """A lone call is told how to resume. A sweep resumes by its own command."""
+        if outcome.error is None or (journal := self._hardware.journal) is None:
+            return outcome
+        return outcome._replace(error=outcome.error.removesuffix(journal.next_step()).rstrip())
+
+    def _attempt(self, task: Task, backend: Provider) -> Outcome:
+        command, keep = self._plan.command, self._plan.file.keep
+        self._hardware.calls.task = task.key
+        with contextlib.chdir(self._plan.inputs.folder):
+            return attempt(command, task.options, task.seed, keep=keep, backend=backend)
