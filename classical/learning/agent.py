@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 from ..checks import Bools, Floats, Ints
 from ..errors import InputError
 from ..storage import PathLike, load_record, reading_record, save_record
-from ..tasks.finite import Integers, from_json, to_json
+from ..tasks.finite_sets import Integers, from_json, to_json
 from ..tasks.spaces import Binning, Numbering
 from .dispatch import Rule
-from .final_plan import plain_values
-from .plan import Planner
-from .rules import RuleSettings
+from .rules.auto.tables import Planner
+from .rules.auto.value_iteration import plain_values
+from .settings import RuleSettings
 
 KIND = "agent"
 FORMAT_VERSION = 2

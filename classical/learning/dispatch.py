@@ -8,11 +8,12 @@ from numba.extending import overload
 from ..checks import Bools
 from ..compiled import STEP_OPTIONS
 from ..pool import Draws
-from . import baselines, dong, frozen, paper, planner
 from .experience import Step
-from .plan import Planner
+from .rules import baseline, dong, frozen, paper
+from .rules.auto import planner
+from .rules.auto.tables import Planner
 
-Rule: TypeAlias = Planner | paper.Paper | dong.Dong | baselines.Baseline | frozen.Frozen
+Rule: TypeAlias = Planner | paper.Paper | dong.Dong | baseline.Baseline | frozen.Frozen
 
 
 class Kernels(NamedTuple):
@@ -25,9 +26,9 @@ KERNELS = {
     Planner: Kernels(planner.select, planner.update),
     paper.Paper: Kernels(paper.select, paper.update),
     dong.Dong: Kernels(dong.select, dong.update),
-    baselines.Epsilon: Kernels(baselines.select_epsilon, baselines.update),
-    baselines.Softmax: Kernels(baselines.select_softmax, baselines.update),
-    baselines.Ucb: Kernels(baselines.select_ucb, baselines.update),
+    baseline.Epsilon: Kernels(baseline.select_epsilon, baseline.update),
+    baseline.Softmax: Kernels(baseline.select_softmax, baseline.update),
+    baseline.Ucb: Kernels(baseline.select_ucb, baseline.update),
     frozen.Frozen: Kernels(frozen.select, frozen.update),
 }
 

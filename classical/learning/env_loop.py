@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from ..pool import Pool
-from ..tasks.stepping import Stepper
+from ..tasks.stepper import Stepper
 from ..tasks.task import Task
 from .dispatch import KERNELS, with_room
 from .experience import Step

@@ -14,7 +14,7 @@ from ..tasks.task import Task
 from .agent import Agent
 from .dispatch import between_runs
 from .env_loop import run_on_env
-from .frozen import Frozen
+from .rules.frozen import Frozen
 from .table_loop import Episodes, Run, run_on_tables
 
 MAX_EPISODES = 10_000_000

@@ -11,7 +11,7 @@ from gymnasium import spaces
 
 from ..checks import Bools, positive_number, whole_number
 from ..errors import InputError, option
-from .finite import COUNTLESS, NOT_A_MEMBER, Bins, Finite, Integers, Product, Strings, Union, entries
+from .finite_sets import COUNTLESS, NOT_A_MEMBER, Bins, Finite, Integers, Product, Strings, Union, entries
 
 MAX_ACTIONS = 1024
 MAX_PAIRS = 10_000_000

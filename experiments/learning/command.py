@@ -10,7 +10,7 @@ from classical.checks import resolve_seed, whole_number
 from classical.compiled import stopwatch
 from classical.errors import InputError, option
 from classical.learning.agent import Agent
-from classical.learning.rules import CLASSICAL, DEFAULTS, RuleSettings, default_gamma
+from classical.learning.settings import CLASSICAL, DEFAULTS, RuleSettings, default_gamma
 from classical.learning.training import MAX_EPISODES, Training, agent_on_failure
 from classical.storage import PathLike
 from classical.tasks.maze import MazeEnv

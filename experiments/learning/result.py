@@ -16,7 +16,7 @@ from classical.grover import Choice, Schedule, marked_probability
 from classical.learning.agent import Agent
 from classical.statistics import estimate
 from classical.storage import PathLike
-from classical.tasks import solving
+from classical.tasks import backward_induction
 from classical.tasks.maze import MazeEnv
 from classical.tasks.task import Task
 from qcircuits.grover import grover_circuit
@@ -62,18 +62,20 @@ class LearnResult(Result):
         """The policy's exact mean return within the step limit, where the task's tables can be solved."""
         if self.task.tables is None:
             return None
-        return solving.policy_return(self.task.tables, self.policy, self.task.max_steps, self._solver_work)
+        return backward_induction.policy_return(
+            self.task.tables, self.policy, self.task.max_steps, self._solver_work
+        )
 
     @cached_property
     def optimal_return(self) -> float | None:
         """The same for the best policy, which sees the whole state and the steps left. Nothing beats it."""
         if self.task.tables is None:
             return None
-        return solving.optimal_return(self.task.tables, self.task.max_steps, self._solver_work)
+        return backward_induction.optimal_return(self.task.tables, self.task.max_steps, self._solver_work)
 
     @property
     def _solver_work(self) -> float:
-        return solving.MAX_WORK + SOLVER_WORK_PER_DECISION * int(self.steps.sum())
+        return backward_induction.MAX_WORK + SOLVER_WORK_PER_DECISION * int(self.steps.sum())
 
     @property
     def title(self) -> str:

@@ -7,9 +7,9 @@ import numpy as np
 
 from classical.checks import Floats
 from classical.learning.agent import Agent
-from classical.learning.rules import RuleSettings
+from classical.learning.settings import RuleSettings
 from classical.learning.training import Training
-from classical.tasks.solving import optimal_return, policy_return
+from classical.tasks.backward_induction import optimal_return, policy_return
 from classical.tasks.tables import Env
 from classical.tasks.task import open_task
 from qcircuits.running import run_pooled

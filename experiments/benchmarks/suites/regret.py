@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import gymnasium
 
-from classical.learning.rules import RuleSettings
+from classical.learning.settings import RuleSettings
 
 from ..measurement import Measurement
 from ._learning_tasks import decoy_chain, random_lake, random_maze, random_task, river_swim

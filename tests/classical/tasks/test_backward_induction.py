@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from classical.tasks.backward_induction import optimal_return, policy_return
 from classical.tasks.maze import MazeEnv
-from classical.tasks.solving import optimal_return, policy_return
 from classical.tasks.tables import make_tables
 from classical.tasks.task import open_task
 

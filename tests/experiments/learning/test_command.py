@@ -20,7 +20,7 @@ from qcircuits.selections import SelectionCircuits
 
 RULES = ["auto", "paper", "dong", "epsilon", "softmax", "ucb"]
 SMALL_MAP = {"map": ["S...", ".##.", "...G"]}
-SAVED = Path(__file__).with_name("saved")
+SAVED = Path(__file__).parents[2] / "saved"
 
 
 def exact(env, **options):
@@ -215,13 +215,13 @@ def test_a_saved_agent_learns_on_exactly_like_the_one_in_memory(rule, tmp_path):
 
 @pytest.mark.parametrize("rule", ["auto", "paper", "dong", "epsilon"])
 def test_agents_of_format_1_still_open(rule):
-    agent = qagents.Agent.load(SAVED / f"{rule}-1")
+    agent = qagents.Agent.load(SAVED / f"agent-1-{rule}")
     assert exact("maze", env_args=SMALL_MAP, load=agent, evaluate=True, episodes=1).steps.tolist() == [5]
     assert exact("maze", env_args=SMALL_MAP, load=agent, episodes=20).policy_return == 96
 
 
 def test_an_agent_of_format_2_still_opens():
-    agent = qagents.Agent.load(SAVED / "binned-2")
+    agent = qagents.Agent.load(SAVED / "agent-2-binned")
     assert [agent.act([0, 0, 0.1 * side, 0.9 * side]) for side in (-1, 1)] == [0, 1]
     assert exact("CartPole-v1", load=agent, episodes=2).agent.episodes == 102
 
@@ -306,7 +306,7 @@ def test_a_reward_that_is_not_finite_is_an_error():
 
 def test_an_agent_with_another_agents_arrays_is_refused(tmp_path):
     exact("FrozenLake-v1", episodes=5).agent.save(tmp_path)
-    shutil.copy(SAVED / "auto-1" / "agent.npz", tmp_path)
+    shutil.copy(SAVED / "agent-1-auto" / "agent.npz", tmp_path)
     with pytest.raises(qagents.InputError, match="damaged"):
         qagents.Agent.load(tmp_path)
 
@@ -329,11 +329,15 @@ def test_a_result_stands_for_its_agent():
         ("maze", {"env_args": "slip=0.2"}, "must be a mapping"),
         ("maze", {"load": 3}, "3 is no agent"),
         ("maze", {"mask": "no"}, "mask must be True or False"),
-        ("maze", {"evaluate": "no", "load": SAVED / "auto-1"}, "evaluate must be True or False"),
+        ("maze", {"evaluate": "no", "load": SAVED / "agent-1-auto"}, "evaluate must be True or False"),
         ("maze", {"env_args": {"map": 5}}, "map must be a file's name"),
         ("maze", {"env_args": {"start": [[1], 1]}}, "start must be"),
         ("maze", {"env_args": {1: 2}}, "Cannot make 'maze'"),
-        ("maze", {"env_args": SMALL_MAP, "load": SAVED / "auto-1", "gamma": np.ones(2)}, "has gamma 0.99"),
+        (
+            "maze",
+            {"env_args": SMALL_MAP, "load": SAVED / "agent-1-auto", "gamma": np.ones(2)},
+            "has gamma 0.99",
+        ),
         (Corridor(), {"env_args": np.ones(2)}, "must be a mapping"),
         (gymnasium.Env(), {}, "needs an observation_space"),
     ],
@@ -393,7 +397,7 @@ def test_settings_that_hide_the_goal_get_advice():
 
 @pytest.mark.parametrize("wrong", [None, 1.5, object(), [[1], 2], {"a": 1}, b"run"], ids=type)
 def test_agents_races_and_tasks_refuse_wrong_types(wrong):
-    agent = qagents.Agent.load(SAVED / "auto-1")
+    agent = qagents.Agent.load(SAVED / "agent-1-auto")
     for call in (
         qagents.Agent.load,
         agent.save,

@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..checks import Bools, Floats
-from ..compiled import step_kernel
-from ..pool import Draws
-from .experience import Step
+from ...checks import Bools, Floats
+from ...compiled import step_kernel
+from ...pool import Draws
+from ..experience import Step
+from ..selection import draw_action, iteration_level, mark_best
 from .q_learning import QTable, learn_step
-from .selection import draw_action, iteration_level, mark_best
 
 GROWTH = 0.2
 """The share of the useful iterations that a step with the highest target adds."""

@@ -5,14 +5,14 @@ Planning is prioritised sweeping with small backups: a state passes on only the 
 
 import math
 
-from ..checks import Bools
-from ..compiled import step_kernel
-from ..pool import Draws
-from .experience import NO_EDGE, Step, record
+from ....checks import Bools
+from ....compiled import step_kernel
+from ....pool import Draws
+from ...experience import NO_EDGE, Step, record
+from ...selection import CERTAIN, Marking, best_action, draw_action, mark_best, probability_level
 from .optimism import ROUNDING, optimistic_value, reassess, rescale
-from .plan import Planner
 from .priority_queue import pop, push, queue_length
-from .selection import CERTAIN, Marking, best_action, draw_action, mark_best, probability_level
+from .tables import Planner
 
 BACKUPS_PER_STEP = 32
 CONFIDENCE = 0.85

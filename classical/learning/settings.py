@@ -8,12 +8,12 @@ import numpy as np
 
 from ..checks import one_of, positive_number, real_number
 from ..errors import InputError
-from .baselines import Baseline, Epsilon, Exploration, Softmax, Ucb
 from .dispatch import Rule
-from .dong import Dong
-from .paper import Paper
-from .plan import Planner
-from .q_learning import NAMED_RATES, QTable
+from .rules.auto.tables import Planner
+from .rules.baseline import Baseline, Epsilon, Exploration, Softmax, Ucb
+from .rules.dong import Dong
+from .rules.paper import Paper
+from .rules.q_learning import NAMED_RATES, QTable
 
 GAMMA = 0.99
 DEFAULTS: dict[str, dict[str, Any]] = {

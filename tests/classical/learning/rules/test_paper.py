@@ -6,11 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from classical.grover import Choice, marked_probability, paper_schedule
-from classical.learning import dispatch, paper
+from classical.learning import dispatch
 from classical.learning.experience import Step
-from classical.learning.priority_queue import empty_queue, pop, push, queue_length
-from classical.learning.rules import RuleSettings
+from classical.learning.rules import paper
+from classical.learning.rules.auto.priority_queue import empty_queue, pop, push, queue_length
 from classical.learning.selection import PROBABILITIES, Marking, Selections, probability_level
+from classical.learning.settings import RuleSettings
 from classical.pool import Pool
 
 ALLOWED = np.ones((5, 4), bool)

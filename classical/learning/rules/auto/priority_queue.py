@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..compiled import step_kernel
+from ....compiled import step_kernel
 
 SLOT = np.dtype([("priority", "f8"), ("state", "i4"), ("place_of_state", "i4")], align=True)
 """Slots 1 to n hold the heap, and slot 0's `state` holds n. Slot s also says where state s is, or 0."""

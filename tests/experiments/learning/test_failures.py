@@ -13,7 +13,7 @@ import pytest
 
 import qagents
 from classical.learning import table_loop
-from classical.tasks import solving
+from classical.tasks import backward_induction
 
 LAKE = {"id": "FrozenLake-v1", "is_slippery": False}
 FRAGILE = """
@@ -73,7 +73,7 @@ def raising(error):
     ("method", "fault", "kind", "message"),
     [
         ("step", lambda: 1 / 0, qagents.RunError, r"FrozenLake-v1 failed in step.*episode 101.*ZeroDivision"),
-        ("reset", lambda: {}["key"], qagents.RunError, r"failed in reset.*KeyError.*test_learn_failures.py"),
+        ("reset", lambda: {}["key"], qagents.RunError, r"failed in reset.*KeyError.*test_failures.py"),
         ("action_masks", lambda: 1 / 0, qagents.RunError, "failed in action_masks"),
         ("step", raising(gymnasium.error.DependencyNotInstalled("pygame")), qagents.InputError, "pygame"),
         ("step", raising(KeyboardInterrupt()), KeyboardInterrupt, "exception's `agent`"),
@@ -122,7 +122,7 @@ def test_a_module_that_fails_as_it_is_imported_is_named(cli):
 
 
 def test_ctrl_c_after_the_last_episode_saves_the_agent(cli, monkeypatch):
-    monkeypatch.setattr(solving, "optimal_return", raising(KeyboardInterrupt()))
+    monkeypatch.setattr(backward_induction, "optimal_return", raising(KeyboardInterrupt()))
     assert cli("learn maze --episodes 30 --backend exact --out run").status == 130
     assert qagents.Agent.load("run").episodes == 30
 

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..checks import Bools, Floats, Ints
-from ..compiled import step_kernel
-from .experience import END, Step
-from .selection import best_action
+from ...checks import Bools, Floats, Ints
+from ...compiled import step_kernel
+from ..experience import END, Step
+from ..selection import best_action
 
 NAMED_RATES = {"auto": -1.0, "sqrt": -2.0}
 """sqrt is 1/√updates. auto is 1 until a state and action have shown two outcomes, and sqrt from then on.

@@ -6,12 +6,12 @@
 import math
 from typing import NamedTuple
 
-from ..checks import Bools, Floats
-from ..compiled import step_kernel
-from ..pool import Draws
-from .experience import Step
+from ...checks import Bools, Floats
+from ...compiled import step_kernel
+from ...pool import Draws
+from ..experience import Step
+from ..selection import best_action, mark_best, ranked_action
 from .q_learning import QTable, learn_step
-from .selection import best_action, mark_best, ranked_action
 
 
 class Exploration(NamedTuple):

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ..checks import Bools, Floats, Ints
-from ..compiled import step_kernel
-from .experience import END, NO_EDGE
-from .plan import Planner
+from ....checks import Bools, Floats, Ints
+from ....compiled import step_kernel
+from ...experience import END, NO_EDGE
+from .tables import Planner
 
 TOLERANCE = 1e-10
 HORIZONS = 25

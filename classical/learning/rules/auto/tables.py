@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..checks import Bools, Floats, Ints
-from .experience import Model
+from ....checks import Bools, Floats, Ints
+from ...experience import Model
 from .priority_queue import empty_queue
 
 LONGEST_HORIZON = 10_000

@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from ..checks import Bools, Floats
-from ..compiled import step_kernel
-from ..pool import Draws
-from .experience import Step
-from .selection import CERTAIN, draw_action, mark_best, only_first
+from ...checks import Bools, Floats
+from ...compiled import step_kernel
+from ...pool import Draws
+from ..experience import Step
+from ..selection import CERTAIN, draw_action, mark_best, only_first
 
 
 class Frozen(NamedTuple):

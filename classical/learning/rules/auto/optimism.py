@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from ..compiled import step_kernel
-from .experience import END, NO_EDGE, Step
-from .plan import Planner
+from ....compiled import step_kernel
+from ...experience import END, NO_EDGE, Step
+from .tables import Planner
 
 FIRST_HEADROOM = 0.15
 HEADROOM_GROWTH = 0.3

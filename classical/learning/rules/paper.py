@@ -12,12 +12,12 @@ import numpy as np
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from ..checks import Bools, Floats
-from ..compiled import step_kernel
-from ..grover import paper_phases
-from ..pool import Draws
-from .experience import END, NO_EDGE, Model, Step, record
-from .selection import Marking, best_action, draw_action, mark_best, only_first, probability_level
+from ...checks import Bools, Floats
+from ...compiled import step_kernel
+from ...grover import paper_phases
+from ...pool import Draws
+from ..experience import END, NO_EDGE, Model, Step, record
+from ..selection import Marking, best_action, draw_action, mark_best, only_first, probability_level
 
 UNIFORM_GOODNESS = 0.3
 NOTHING = -1

@@ -1,0 +1,1 @@
+"""The learning rules, one module for each."""

@@ -1,0 +1,1 @@
+"""The rule `auto`, which is our own addition."""
