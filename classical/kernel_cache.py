@@ -25,6 +25,7 @@ class KernelCache(caching.FunctionCache):  # type: ignore[misc]
         self._cache_file = _CheckedFiles(self._cache_path, self._impl.filename_base, stamp)
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
+        """Save the compiled code if the disk allows it."""
         with contextlib.suppress(OSError):
             super().save_overload(signature, compiled)
 

@@ -24,6 +24,8 @@ RESERVATION = ".reserved"
 
 
 class Record(NamedTuple):
+    """A saved record: its format's `version`, the `fields` of its JSON file, and its `arrays`."""
+
     version: int
     fields: dict[str, Any]
     arrays: dict[str, NDArray[Any]]
@@ -62,6 +64,7 @@ def atomic_file(path: PathLike) -> Iterator[IO[bytes]]:
 
 
 def write_text(path: PathLike, text: str) -> None:
+    """Write UTF-8 text atomically."""
     with atomic_file(path) as file:
         file.write(text.encode("utf-8", "backslashreplace"))
 
@@ -81,10 +84,12 @@ def staged_folder(folder: PathLike, last: str, *, may_replace: bool = True) -> I
 
 
 def holds_record(folder: PathLike, kind: str) -> bool:
+    """Whether a whole record of this kind is in the folder."""
     return Path(folder, f"{kind}.json").exists()
 
 
 def refuse_occupied(folder: PathLike, kind: str) -> None:
+    """Refuse a folder that holds a record of this kind."""
     if holds_record(folder, kind):
         raise InputError(f"{folder} already holds a saved {kind}. Choose a new folder.")
 

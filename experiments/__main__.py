@@ -1,3 +1,5 @@
+"""`python -m qagents`."""
+
 from .cli import run
 
 if __name__ == "__main__":

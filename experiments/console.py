@@ -13,10 +13,14 @@ def tell(text: str) -> None:
 
 
 class UsersConsole(Console):
+    """Tells on standard error, and asks on standard input or in a notebook's box."""
+
     def tell(self, text: str) -> None:
+        """Print a remark."""
         tell(text)
 
     def confirm(self, question: Question) -> None:
+        """Return only if the user answers yes."""
         try:
             if inspect.isbuiltin(input):
                 tell(f"{question.text} [y/N]")

@@ -20,10 +20,12 @@ PICTURE_MARK = "A circuit drawn by qagents"
 
 
 def qasm_text(circuit: QuantumCircuit) -> str:
+    """The circuit as OpenQASM 3."""
     return str(qasm3.dumps(circuit))
 
 
 def save_qasm(circuit: QuantumCircuit, path: PathLike) -> None:
+    """Write the circuit as OpenQASM 3."""
     write_text(path, qasm_text(circuit))
 
 

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Spending(CommonOptions):
+    """The options for QPU time, which every command with a backend has."""
+
     yes: options.Yes = False
     dry_run: options.DryRun = False
     budget: Annotated[float, Option("SECONDS", "On hardware, the most QPU time to use.")] = DEFAULT_BUDGET
@@ -35,6 +37,7 @@ class Spending(CommonOptions):
     twirling: Annotated[bool, Flag("On hardware, twirl two-qubit gates and measurements.")] = False
 
     def hardware(self, device: str, out: Path | None) -> "IBM":
+        """The device with these settings, whose run is saved in `out`."""
         from ..hardware import IBM
 
         return IBM(device, out=out, **asdict(self))
@@ -54,11 +57,13 @@ class Spending(CommonOptions):
 
 
 def show_free_run(backend: str, reason: str, *, as_json: bool) -> None:
+    """Answer a dry run that would use no QPU time."""
     free = {"dry_run": True, "backend": backend, "jobs": 0, "shots": 0, "qpu_seconds": 0.0}
     print(json.dumps(free) if as_json else f"Dry run: {reason}, so this costs no QPU time.")
 
 
 def show_quote(quote: Quote, *, as_json: bool) -> None:
+    """Answer a dry run with its cost."""
     obstacle = quote.obstacle()
     if as_json:
         refusal = obstacle and str(obstacle)

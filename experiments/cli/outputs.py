@@ -28,11 +28,14 @@ class CommonOptions:
 
     @classmethod
     def of(cls, values: Mapping[str, Any]) -> Self:
+        """From those of the values that are its own."""
         return cls(**{name: values[name] for name in inspect.signature(cls).parameters if name in values})
 
 
 @dataclass(frozen=True)
 class Outputs(CommonOptions):
+    """The options that say where a result goes."""
+
     out: Annotated[Path | None, Option("DIR", "Save the run here, with report.html.", kinds.path)] = None
     as_json: Json = False
     qasm: Annotated[Path | None, Option("FILE", "Write the circuit as OpenQASM 3.", kinds.path)] = None
@@ -76,6 +79,7 @@ class Outputs(CommonOptions):
             _check_writable(option, path.parent)
 
     def deliver(self, result: Result) -> None:
+        """Save the result if `--out` was given, and show it."""
         report = None
         try:
             report = None if self.out is None else result.save(self.out)
@@ -101,6 +105,7 @@ class Outputs(CommonOptions):
         return f"The agent is saved in {self.out}. To continue, add --load {self.out} and choose a new --out."
 
     def show(self, result: Result, report: Path | str | None) -> None:
+        """Print the result, export its circuit, and raise its failure if it has one."""
         print(json.dumps(result.to_json()) if self.as_json else result)
         self.export_circuit(result)
         if report is not None:
@@ -113,6 +118,7 @@ class Outputs(CommonOptions):
         return sys.stderr if self.as_json else sys.stdout
 
     def export_circuit(self, result: Result) -> None:
+        """Write or print what `--qasm` and `--draw` ask for."""
         if self.qasm is None and self.draw is None:
             return
         from qcircuits import export

@@ -110,9 +110,7 @@ def game(
         modes = ", ".join(map(option, _MODES))
         raise InputError(f"Give {option('play', ...)} once for each player, or one of {modes}.")
     if "gamma" in needed:
-        raise InputError(
-            f"Give the entanglement as {option('gamma', ...)}: 0 is classical, and pi/2 the most."
-        )
+        raise InputError(f"Give the entanglement as {option('gamma', ...)}: from 0 (classical) to pi/2.")
     if unused := [key for key in given if key not in parameters]:
         raise InputError(f"{option(unused[0])} does not apply to {mode}. Leave it out.")
     if name == DECISION and "points" in given and not sweep:

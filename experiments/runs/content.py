@@ -18,6 +18,7 @@ class Table(NamedTuple):
     caption: str = ""
 
     def text_rows(self) -> list[list[str]]:
+        """The cells as they are shown."""
         return [[cell_text(cell) for cell in row] for row in self.rows]
 
 
@@ -31,11 +32,14 @@ Item: TypeAlias = "str | Table | Code | Figure | Animation | QuantumCircuit"
 
 
 class Section(NamedTuple):
+    """A heading of a report, with what stands below it."""
+
     title: str
     items: Sequence[Item]
 
 
 def cell_text(cell: object) -> str:
+    """A cell as it is shown: numbers to five digits, and a dash for None."""
     if cell is None:
         return "–"
     if isinstance(cell, bool):

@@ -26,6 +26,7 @@ LONGEST_SETTING = 300
 
 
 def render(result: "Result", versions: Mapping[str, str]) -> str:
+    """The page, with its pictures inside. `versions` are the packages'."""
     source = resources.files(__package__).joinpath("report.html").read_text(encoding="utf-8")
     template = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True).from_string(source)
     settings = [(name, _setting_text(value)) for name, value in plain_data(result.settings).items()]

@@ -49,9 +49,11 @@ class Hardware(Protocol):
     def data(self) -> Mapping[str, Any]:
         """The key `hardware` of `--json`."""
 
-    def summary(self) -> Table: ...
+    def summary(self) -> Table:
+        """The jobs and their QPU time."""
 
-    def section(self) -> Section: ...
+    def section(self) -> Section:
+        """The ideal and the device model beside the measured shots."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -67,7 +69,8 @@ class Result(ABC):
 
     @property
     @abstractmethod
-    def title(self) -> str: ...
+    def title(self) -> str:
+        """The first line of the table and of the report."""
 
     @property
     @abstractmethod
@@ -83,7 +86,8 @@ class Result(ABC):
         """The short account, for the terminal and the top of the report."""
 
     @abstractmethod
-    def plot(self) -> "Figure": ...
+    def plot(self) -> "Figure":
+        """The main figure."""
 
     @property
     def failure(self) -> str | None:
@@ -106,12 +110,15 @@ class Result(ABC):
         """Save what a later command loads, such as a trained agent."""
 
     def all_tables(self) -> list[Table]:
+        """`tables`, and those about hardware."""
         return self.tables() if self.hardware is None else [*self.tables(), self.hardware.summary()]
 
     def all_sections(self) -> list[Section]:
+        """`sections`, and the one about hardware."""
         return self.sections() if self.hardware is None else [*self.sections(), self.hardware.section()]
 
     def to_json(self) -> dict[str, Any]:
+        """What `--json` prints, as a dictionary of plain values."""
         common = {key: self.settings[key] for key in ("backend", "seed") if key in self.settings}
         if self.read:
             common["read"] = self.read
@@ -173,6 +180,7 @@ def load_run(folder: PathLike) -> Record:
 
 
 def versions() -> dict[str, str]:
+    """Of Python, and of the packages that decide a result."""
     return {
         "python": platform.python_version(),
         **{name: metadata.version(name) for name in RECORDED_PACKAGES},

@@ -39,6 +39,7 @@ def is_dynamic(circuit: QuantumCircuit) -> bool:
 
 
 def side_by_side(circuit: QuantumCircuit, copies: int) -> QuantumCircuit:
+    """Copies of a circuit on disjoint qubits and bits, the first copy lowest."""
     qubits, clbits = circuit.num_qubits, circuit.num_clbits
     packed = QuantumCircuit(copies * qubits, copies * clbits)
     for copy in range(copies):
@@ -136,9 +137,11 @@ class AerExecutor:
         self._packed: dict[tuple[int, int], QuantumCircuit] = {}
 
     def transpile(self, circuit: QuantumCircuit) -> QuantumCircuit:
+        """The circuit as this backend runs it."""
         return self._transpiled(circuit)
 
     def execute(self, tasks: Sequence[Task], rng: np.random.Generator) -> list[Ints]:
+        """For each task, outcomes of shape (bindings, shots)."""
         return [self._sample_packed(task, rng) for task in tasks]
 
     def _sample_packed(self, task: Task, rng: np.random.Generator) -> Ints:

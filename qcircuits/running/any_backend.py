@@ -54,6 +54,7 @@ class RemoteBackend(Provider):
         self.backend, self._has_consent = backend, yes
 
     def executor(self, seed: int, tally: Tally) -> Executor:
+        """An executor that asks this object for consent."""
         return BackendExecutor(self.backend, self)
 
     def approve(self, jobs: int, shots: int) -> None:
@@ -87,9 +88,11 @@ class BackendExecutor:
         self._transpiled = CircuitCache(lambda circuit: for_device(circuit, backend.target, self.name))
 
     def transpile(self, circuit: QuantumCircuit) -> QuantumCircuit:
+        """The circuit as this backend runs it."""
         return self._transpiled(circuit)
 
     def execute(self, tasks: Sequence[Task], rng: np.random.Generator) -> list[Ints]:
+        """For each task, outcomes of shape (bindings, shots)."""
         if tasks and self._remote is not None:
             jobs = sum(
                 len(self._shares(task)) * math.ceil(task.bindings / self._batch(task)) for task in tasks

@@ -36,6 +36,7 @@ def device_models() -> dict[str, Any]:
 
 @functools.cache
 def device_model(name: str) -> BackendV2:
+    """IBM's model of this name, such as `fake_kingston`."""
     return device_models()[name]()
 
 
@@ -116,9 +117,11 @@ class DeviceModelExecutor:
         self._noise = functools.cache(functools.partial(noise_model, self._target))
 
     def transpile(self, circuit: QuantumCircuit) -> QuantumCircuit:
+        """The circuit as this backend runs it."""
         return self._transpiled(circuit)
 
     def execute(self, tasks: Sequence[Task], rng: np.random.Generator) -> list[Ints]:
+        """For each task, outcomes of shape (bindings, shots)."""
         results = []
         for task in tasks:
             codes = np.zeros((task.bindings, task.shots), np.int64)

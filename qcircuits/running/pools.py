@@ -18,7 +18,8 @@ class PoolCircuits(Protocol):
     """The circuit behind each key of a pool, and its closed form."""
 
     @property
-    def keys(self) -> int: ...
+    def keys(self) -> int:
+        """How many keys there are."""
 
     def request(self, key: int, draws: int) -> Request:
         """Shots that give about this many draws."""

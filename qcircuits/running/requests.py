@@ -68,7 +68,8 @@ class Executor(Protocol):
     """Whether each job waits in a queue, so that few large jobs beat many small ones."""
     jobs: int
 
-    def transpile(self, circuit: QuantumCircuit) -> QuantumCircuit: ...
+    def transpile(self, circuit: QuantumCircuit) -> QuantumCircuit:
+        """The circuit as this backend runs it."""
 
     def execute(self, tasks: Sequence[Task], rng: np.random.Generator) -> list[Ints]:
         """For each task, outcomes of shape (bindings, shots) whose bit k is classical bit k."""
@@ -94,6 +95,7 @@ class Provider(ABC):
 
 
 def checked_task(request: Request, executor: Executor) -> Task:
+    """The request, checked against the limits and transpiled for the executor."""
     if not 1 <= request.circuit.num_clbits <= MAX_CLBITS:
         raise InputError(
             f"A circuit must measure into 1 to {MAX_CLBITS} classical bits, but {request.circuit.name!r} "

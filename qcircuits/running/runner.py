@@ -43,14 +43,17 @@ class Runner:
 
     @property
     def name(self) -> str:
+        """The backend's name, as results record it."""
         return self.executor.name
 
     @property
     def noisy(self) -> bool:
+        """Whether its shots have noise."""
         return self.executor.noisy
 
     @property
     def queued(self) -> bool:
+        """Whether each job waits in a queue, so that few large jobs beat many small ones."""
         return self.executor.queued
 
     @property
@@ -59,6 +62,7 @@ class Runner:
 
     @property
     def jobs(self) -> int:
+        """How many jobs have run."""
         return self.executor.jobs
 
     def run(self, requests: Sequence[Request]) -> list[Ints]:
@@ -85,6 +89,7 @@ def open_runner(backend: Backend, seed: int) -> Runner | None:
 
 
 def backend_name(runner: Runner | None) -> str:
+    """The runner's name, or `exact` where there is none."""
     return EXACT if runner is None else runner.name
 
 
@@ -94,6 +99,7 @@ def circuit_cost(circuit: QuantumCircuit, runner: Runner | None) -> Cost:
 
 
 def executor_for(backend: Backend, seed: int, tally: Tally) -> Executor:
+    """The executor for a backend's name or object."""
     if isinstance(backend, Provider):
         return backend.executor(seed, tally)
     if is_hardware(backend):

@@ -20,17 +20,21 @@ MANY_GATES = 1_000
 
 
 class Cost(NamedTuple):
+    """The size of a circuit, counting only the qubits that it uses."""
+
     qubits: int
     depth: int
     two_qubit_gates: int
 
 
 def cost_of(circuit: QuantumCircuit) -> Cost:
+    """The size of a transpiled circuit."""
     two_qubit_gates = sum(len(gate.qubits) == 2 and gate.name != "barrier" for gate in circuit.data)
     return Cost(used_qubits(circuit), circuit.depth(), two_qubit_gates)
 
 
 def used_qubits(circuit: QuantumCircuit) -> int:
+    """How many qubits have a gate or a measurement."""
     return len({qubit for gate in circuit.data if gate.name != "barrier" for qubit in gate.qubits})
 
 
@@ -42,6 +46,7 @@ class CircuitCache(Generic[Value]):
         self._known: dict[tuple[int, ...], list[tuple[QuantumCircuit, Value]]] = defaultdict(list)
 
     def __call__(self, circuit: QuantumCircuit) -> Value:
+        """The function's value, computed once for equal circuits."""
         similar = self._known[circuit.num_qubits, len(circuit), hash(tuple(circuit.parameters))]
         for known, value in similar:
             # Comparing whole circuits would build a graph of each.

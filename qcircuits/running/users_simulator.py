@@ -53,6 +53,7 @@ class SimulatorCompiler:
             self._target = self._plain_target(gates, couplings or self._implied_couplings)
 
     def __call__(self, circuit: QuantumCircuit) -> QuantumCircuit:
+        """The circuit in the simulator's gates. Raises `InputError` if its noise would not act."""
         if self._implied_couplings and circuit.num_qubits > self._target.num_qubits:
             raise InputError(
                 f"The circuit needs {circuit.num_qubits} qubits, and the noise model of {self._name} has "
