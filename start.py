@@ -2,10 +2,12 @@
 
 python3 start.py demo          any qagents command, with its options
 python3 start.py test          the tests; further words go to pytest
+python3 start.py reference     builds the API reference in build/reference
 """
 
 import hashlib
 import os
+import pkgutil
 import subprocess
 import sys
 import venv
@@ -14,6 +16,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+PACKAGES = {"experiments": "qagents", "qcircuits": "qcircuits", "classical": "classical"}
 
 
 def install(requirement: str) -> None:
@@ -31,12 +34,30 @@ def install(requirement: str) -> None:
     stamp.touch()
 
 
+def modules() -> list[str]:
+    """The packages, and the modules that pdoc would pass over because their package lists its exports."""
+    names = list(PACKAGES.values())
+    for folder, package in PACKAGES.items():
+        for listing in sorted((ROOT / folder).rglob("__init__.py")):
+            if "__all__" in listing.read_text("utf-8"):
+                prefix = ".".join([package, *listing.parent.relative_to(ROOT / folder).parts])
+                inside = [module.name for module in pkgutil.iter_modules([str(listing.parent)])]
+                exported = listing.with_suffix(".pyi")
+                stub = exported.read_text("utf-8") if exported.exists() else ""
+                names += [f"{prefix}.{n}" for n in inside if n[0] != "_" and f"from . import {n} " not in stub]
+    return names
+
+
 def main(words: list[str]) -> int:
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit(f"qagents needs Python 3.11 or newer, and this is {sys.version.split()[0]}.")
     if words[:1] == ["test"]:
         install(".[test]")
         return subprocess.call([str(PYTHON), "-m", "pytest", "-q", "-n", "auto", *words[1:]], cwd=ROOT)
+    if words == ["reference"]:
+        install(".[test]")
+        pdoc = [str(PYTHON), "-m", "pdoc", "--docformat", "google", "--output-directory", "build/reference"]
+        return subprocess.call([*pdoc, *modules()], cwd=ROOT)
     install(".")
     return subprocess.call([str(PYTHON), "-m", "qagents", *words])
 

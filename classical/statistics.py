@@ -17,6 +17,7 @@ class Estimate(NamedTuple):
 
     @property
     def interval(self) -> tuple[float, float]:
+        """The interval's two ends."""
         return self.mean - self.margin, self.mean + self.margin
 
     def __str__(self) -> str:

@@ -11,9 +11,11 @@ from .runs import Result
 
 if TYPE_CHECKING:
     from qcircuits.running import Backend
+else:
+    Backend = Any  # A classical method should not wait for Qiskit to be imported.
 
 BackendOption = Annotated[
-    "Backend",
+    Backend,
     Option(
         "NAME",
         "aer, exact (the closed form), a device model such as fake_kingston, "

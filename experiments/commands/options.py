@@ -29,6 +29,9 @@ class Option:
     default: Any = None
     """On the command line, if it is not the parameter's. It may be `REQUIRED`."""
 
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.metavar})"
+
     def read(self, value: Any) -> Any:
         """The Python argument, from text or from a value in a file."""
         assert self.kind is not None

@@ -38,6 +38,15 @@ class Section(NamedTuple):
     items: Sequence[Item]
 
 
+class Summary(NamedTuple):
+    """What the terminal shows of a result, and a report opens with."""
+
+    title: str
+    read: Sequence[str]
+    tables: Sequence[Table]
+    origin: str
+
+
 def cell_text(cell: object) -> str:
     """A cell as it is shown: numbers to five digits, and a dash for None."""
     if cell is None:

@@ -3,10 +3,10 @@
 import base64
 import io
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib import resources
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jinja2
 from matplotlib import pyplot
@@ -15,32 +15,30 @@ from matplotlib.figure import Figure
 
 from classical.storage import plain_data
 
-from .content import Code, Item, Table
-
-if TYPE_CHECKING:
-    from .result import Result
+from .content import Code, Item, Section, Summary, Table
 
 DOTS_PER_INCH = 130
 CSS_PIXELS_PER_INCH = 96
 LONGEST_SETTING = 300
 
 
-def render(result: "Result", versions: Mapping[str, str]) -> str:
+def render(
+    summary: Summary, sections: Sequence[Section], settings: Mapping[str, Any], versions: Mapping[str, str]
+) -> str:
     """The page, with its pictures inside. `versions` are the packages'."""
     source = resources.files(__package__).joinpath("report.html").read_text(encoding="utf-8")
     template = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True).from_string(source)
-    settings = [(name, _setting_text(value)) for name, value in plain_data(result.settings).items()]
+    rows = [(name, _setting_text(value)) for name, value in plain_data(settings).items()]
     return template.render(
-        title=result.title,
-        origin=result.origin,
-        read=result.read,
-        summary=[_block(table, result.title) for table in result.all_tables()],
+        title=summary.title,
+        origin=summary.origin,
+        read=summary.read,
+        summary=[_block(table, summary.title) for table in summary.tables],
         sections=[
-            (section.title, [_block(item, section.title) for item in section.items])
-            for section in result.all_sections()
+            (section.title, [_block(item, section.title) for item in section.items]) for section in sections
         ],
         record=[
-            _block(Table(settings, caption="Settings"), ""),
+            _block(Table(rows, caption="Settings"), ""),
             _block(Table(list(versions.items()), caption="Versions"), ""),
         ],
     )

@@ -22,7 +22,7 @@ from classical.storage import (
     write_text,
 )
 
-from .content import Section, Table
+from .content import Section, Summary, Table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -109,13 +109,9 @@ class Result(ABC):
     def save_extras(self, folder: Path) -> None:  # noqa: B027
         """Save what a later command loads, such as a trained agent."""
 
-    def all_tables(self) -> list[Table]:
-        """`tables`, and those about hardware."""
-        return self.tables() if self.hardware is None else [*self.tables(), self.hardware.summary()]
-
-    def all_sections(self) -> list[Section]:
-        """`sections`, and the one about hardware."""
-        return self.sections() if self.hardware is None else [*self.sections(), self.hardware.section()]
+    def _summary(self) -> Summary:
+        hardware = [] if self.hardware is None else [self.hardware.summary()]
+        return Summary(self.title, self.read, [*self.tables(), *hardware], self.origin)
 
     def to_json(self) -> dict[str, Any]:
         """What `--json` prints, as a dictionary of plain values."""
@@ -131,7 +127,8 @@ class Result(ABC):
         """A self-contained HTML page."""
         from .report import render
 
-        return render(self, versions())
+        hardware = [] if self.hardware is None else [self.hardware.section()]
+        return render(self._summary(), [*self.sections(), *hardware], self.settings, versions())
 
     def save(self, folder: PathLike) -> Path:
         """Write `run.json`, `run.npz` and `report.html`, and return the report's path."""
@@ -171,7 +168,7 @@ class Result(ABC):
     def __repr__(self) -> str:
         from .terminal import as_text
 
-        return as_text(self)
+        return as_text(self._summary())
 
 
 def load_run(folder: PathLike) -> Record:

@@ -5,16 +5,12 @@ import io
 import shutil
 import sys
 import unicodedata
-from typing import TYPE_CHECKING
 
 from rich import box
 from rich.console import Console
 from rich.table import Table as RichTable
 
-from .content import Table
-
-if TYPE_CHECKING:
-    from .result import Result
+from .content import Summary, Table
 
 # fmt: off
 SPELLINGS = {
@@ -25,23 +21,23 @@ SPELLINGS = {
 # fmt: on
 
 
-def as_text(result: "Result") -> str:
+def as_text(summary: Summary) -> str:
     """The title, what was read, the tables and the origin, in characters that can be printed here."""
     page = io.StringIO()
     width = min(shutil.get_terminal_size((110, 24)).columns, 130)
     console = Console(
         file=page, width=width, markup=False, emoji=False, color_system=None, force_jupyter=False
     )
-    console.print(result.title)
-    for line in result.read:
+    console.print(summary.title)
+    for line in summary.read:
         console.print(f"Read {line}", soft_wrap=True)
-    for table in result.all_tables():
+    for table in summary.tables:
         console.print()
         if table.caption:
             console.print(table.caption)
         console.print(_layout(table))
     console.print()
-    console.print(result.origin)
+    console.print(summary.origin)
     return printable("\n".join(line.rstrip() for line in page.getvalue().splitlines()))
 
 
