@@ -39,12 +39,12 @@ def modules() -> list[str]:
     names = list(PACKAGES.values())
     for folder, package in PACKAGES.items():
         for listing in sorted((ROOT / folder).rglob("__init__.py")):
-            if "__all__" in listing.read_text("utf-8"):
-                prefix = ".".join([package, *listing.parent.relative_to(ROOT / folder).parts])
-                inside = [module.name for module in pkgutil.iter_modules([str(listing.parent)])]
-                exported = listing.with_suffix(".pyi")
-                stub = exported.read_text("utf-8") if exported.exists() else ""
-                names += [f"{prefix}.{n}" for n in inside if n[0] != "_" and f"from . import {n} " not in stub]
+            exports = "".join(file.read_text("utf-8") for file in listing.parent.glob("__init__.py*"))
+            prefix = ".".join([package, *listing.parent.relative_to(ROOT / folder).parts])
+            for _, name, _ in pkgutil.iter_modules([str(listing.parent)]):
+                is_exported = f'"{name}"' in exports or f"from . import {name} " in exports
+                if "__all__" in exports and not is_exported and not name.startswith("_"):
+                    names.append(f"{prefix}.{name}")
     return names
 
 

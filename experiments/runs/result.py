@@ -22,6 +22,7 @@ from classical.storage import (
     write_text,
 )
 
+from .. import __version__
 from .content import Section, Summary, Table
 
 if TYPE_CHECKING:
@@ -31,7 +32,6 @@ if TYPE_CHECKING:
 RUN = "run"
 FORMAT_VERSION = 1
 RECORDED_PACKAGES = (
-    "qagents",
     "qiskit",
     "qiskit-aer",
     "qiskit-ibm-runtime",
@@ -180,6 +180,7 @@ def versions() -> dict[str, str]:
     """Of Python, and of the packages that decide a result."""
     return {
         "python": platform.python_version(),
+        "qagents": __version__,
         **{name: metadata.version(name) for name in RECORDED_PACKAGES},
     }
 
