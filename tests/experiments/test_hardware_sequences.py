@@ -154,7 +154,7 @@ class Sequence:
         # Do as the messages advise, and no more.
         advice = "".join(self.said[start:])
         self.has_to_move = "--backend ibm" in advice
-        self.budget = max([self.budget, *map(int, re.findall(r"--budget (\d+)", advice))])
+        self.budget = max([self.budget, *map(int, re.findall(r"(?:--budget |budget=)(\d+)", advice))])
         return results
 
     def check_spending(self, sent):
