@@ -1,4 +1,8 @@
-"""Agents on a graph learn to follow a leader, after Abouheaf and Gueaieb. All of it is classical."""
+"""Agents on a graph learn to follow a leader, after Abouheaf and Gueaieb. All of it is classical.
+
+`network` and `model` state the problem (Eq. 1–6), and `learners` has the paper's two algorithms. `analysis`
+is our addition: it certifies, compares and refines their gains. `learn` runs them in turn.
+"""
 
 import lazy_loader
 

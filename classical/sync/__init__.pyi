@@ -4,9 +4,9 @@ from .analysis.references import References as References
 from .examples import example as example
 from .files import read_graph as read_graph
 from .files import read_network as read_network
-from .learning import Policy as Policy
-from .learning import Trajectory as Trajectory
 from .learning import learn as learn
 from .network import Network as Network
 from .plant import LinearSimulator as LinearSimulator
+from .policy import Policy as Policy
+from .policy import Trajectory as Trajectory
 from .simulator import Simulator as Simulator

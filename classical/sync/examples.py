@@ -1,4 +1,4 @@
-"""The paper's six agents, and families of networks built from them."""
+"""Abouheaf and Gueaieb's six agents (Section VI), and our families of networks built from them."""
 
 import math
 from collections.abc import Callable
@@ -36,18 +36,22 @@ def example(name: str = "six", *, agents: int | None = None, leader: str = "pape
 
     `six` is the paper's. The others repeat its six B's on another graph, pinned at agent 0. The large
     families `random` and `scale-free` also pin a tenth of their agents.
+
+    >>> example("six")
+    <Network with agents: 6, states: 2, edges: 9, pinned: 1>
     """
     A = LEADERS[one_of("leader", leader, LEADERS)]
     if one_of("network", name, NAMES) == "six":
         if agents not in (None, 6):
             raise InputError(f"The network six has 6 agents, not {agents!r}. For other sizes, try random.")
-        listeners, speakers, weights = zip(*PAPER_EDGES, strict=True)
-        graph = _edges(6, listeners, speakers, weights)
+        listeners, sources, weights = zip(*PAPER_EDGES, strict=True)
+        graph = _edges(6, listeners, sources, weights)
         return Network(A=A, B=PAPER_B, graph=graph, pinning={PAPER_PINNED: 1}, Q=10, R=1)
     count = whole_number("agents", DEFAULT_AGENTS if agents is None else agents, 3, MAX_AGENTS)
     generator = np.random.default_rng(0)
     graph = _GRAPHS[name](np.arange(count), generator)
-    pinning = (generator.random(count) < PINNED_SHARE * (name in ("random", "scale-free"))).astype(float)
+    share = PINNED_SHARE if name in ("random", "scale-free") else 0
+    pinning = (generator.random(count) < share).astype(float)
     pinning[0] = 1
     B: list[Floats] = list(PAPER_B[np.arange(count) % 6, :, None])
     if name == "mixed":
@@ -55,9 +59,9 @@ def example(name: str = "six", *, agents: int | None = None, leader: str = "pape
     return Network(A=A, B=B, graph=graph, pinning=pinning, Q=10, R=1)
 
 
-def _edges(agents: int, listeners: ArrayLike, speakers: ArrayLike, weights: ArrayLike = 1.0) -> Sparse:
+def _edges(agents: int, listeners: ArrayLike, sources: ArrayLike, weights: ArrayLike = 1.0) -> Sparse:
     entries = np.broadcast_to(weights, np.shape(listeners))
-    return sparse.csr_array((entries, (listeners, speakers)), shape=(agents, agents))
+    return sparse.csr_array((entries, (listeners, sources)), shape=(agents, agents))
 
 
 def _both_ways(graph: Sparse) -> Sparse:
@@ -77,10 +81,10 @@ def _grid(agents: Ints) -> Sparse:
 def _tangle(agents: Ints, generator: np.random.Generator) -> Sparse:
     """A random tree, and one more random neighbour each."""
     listeners = np.concatenate([agents[1:], agents])
-    speakers = np.concatenate(
+    sources = np.concatenate(
         [generator.integers(agents[1:]), generator.integers(len(agents), size=len(agents))]
     )
-    return _with_random_weights(_edges(len(agents), listeners, speakers), generator)
+    return _with_random_weights(_edges(len(agents), listeners, sources), generator)
 
 
 def _random(agents: Ints, generator: np.random.Generator) -> Sparse:

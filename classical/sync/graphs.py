@@ -1,4 +1,4 @@
-"""The communication graph, from whatever form the user has, as a matrix of who listens to whom."""
+"""The adjacency matrix [a_ij] of Abouheaf and Gueaieb's Section II-A, from any form of a graph."""
 
 import numbers
 import reprlib
@@ -17,10 +17,10 @@ Sparse: TypeAlias = Any
 Names: TypeAlias = Sequence[Hashable]
 
 MAX_AGENTS = 1_000_000
-NAMES_IN_A_MESSAGE = 8
+MAX_LISTED_NAMES = 8
 
 
-def listening_matrix(graph: Any, names: Names | None) -> tuple[Sparse, Names]:
+def adjacency_matrix(graph: Any, names: Names | None) -> tuple[Sparse, Names]:
     """The weights, in which [i, j] > 0 says that agent i listens to agent j, and the agents' names."""
     names = None if names is None else _listed_names(names)
     if hasattr(graph, "is_directed") and not isinstance(graph, type):
@@ -48,12 +48,14 @@ def ordered_names(nodes: Iterable[Any]) -> Names:
 
 def name_some(names: Names, agents: Sequence[int]) -> str:
     """Such as "agents 'a', 'b' and 12 more"."""
-    listed = ", ".join(repr(names[agent]) for agent in agents[:NAMES_IN_A_MESSAGE])
-    rest = len(agents) - NAMES_IN_A_MESSAGE
-    return f"agent{'s' * (len(agents) > 1)} {listed}" + (f" and {rest:,} more" if rest > 0 else "")
+    listed = ", ".join(repr(names[agent]) for agent in agents[:MAX_LISTED_NAMES])
+    if len(agents) > MAX_LISTED_NAMES:
+        listed += f" and {len(agents) - MAX_LISTED_NAMES:,} more"
+    return f"agents {listed}" if len(agents) > 1 else f"agent {listed}"
 
 
 def refuse_unreached(weights: Sparse, pinning: Floats, names: Names) -> None:
+    """Raise `InputError` unless a directed path leads from the leader to every agent."""
     pinned = np.flatnonzero(pinning)
     if not pinned.size:
         raise InputError("No agent hears the leader. Give at least one agent a pinning gain above 0.")
@@ -87,16 +89,18 @@ def _from_networkx(graph: Any, names: Names) -> Sparse:
     if not graph.is_directed():
         edges += [(target, source, weight) for source, target, weight in edges]
     listeners = np.array([place[target] for _, target, _ in edges], dtype=np.int64)
-    speakers = np.array([place[source] for source, _, _ in edges], dtype=np.int64)
+    sources = np.array([place[source] for source, _, _ in edges], dtype=np.int64)
     weights = np.array([weight for _, _, weight in edges], dtype=float)
-    return sparse.coo_array((weights, (listeners, speakers)), shape=(len(names), len(names)))
+    return sparse.coo_array((weights, (listeners, sources)), shape=(len(names), len(names)))
 
 
 def _checked_weights(entries: Any, names: Names) -> Sparse:
     if entries.dtype.kind not in "biuf":
         raise InputError(f"graph must hold real numbers, not {entries.dtype}.")
     weights = entries.data.astype(float)
-    for entry in np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))[:1]:
+    is_valid = np.isfinite(weights) & (weights >= 0)
+    if not is_valid.all():
+        entry = np.argmin(is_valid)
         raise InputError(
             f"Agent {names[entries.row[entry]]!r} listens to agent {names[entries.col[entry]]!r} with weight "
             f"{weights[entry]:g}. Weights must be finite and not negative."

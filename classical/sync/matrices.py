@@ -1,4 +1,4 @@
-"""The agents' matrices, from the forms that users write. Blocks of unequal size are padded with zeros."""
+"""B, Q and R of Eq. 1 and 6, from the forms that users write. Unequal blocks are padded with zeros."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -87,7 +87,7 @@ def cost_weight(label: str, value: Any, size: int, *, definite: bool) -> Floats:
     if np.abs(matrix - matrix.T).max() > rounding:
         raise InputError(f"{label} must be symmetric, not {matrix.tolist()}.")
     lowest = float(given) if given.ndim == 0 else np.linalg.eigvalsh(matrix)[0]
-    if lowest <= 0 if definite else lowest < -rounding:
+    if lowest < -rounding or (definite and lowest <= 0):
         kind = "positive definite" if definite else "positive semidefinite"
         raise InputError(f"{label} must be {kind}, but it has the eigenvalue {lowest:.4g}.")
     return (matrix + matrix.T) / 2

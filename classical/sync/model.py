@@ -1,4 +1,4 @@
-"""The whole network as one linear system. Learners never see it."""
+"""The whole network as one linear system: Abouheaf and Gueaieb, Eq. 1–6, stacked. No learner sees it."""
 
 from functools import cached_property
 from typing import NamedTuple
@@ -23,6 +23,7 @@ class Dense(NamedTuple):
     R: Floats
 
     def closed_loop(self, gain: Floats) -> Floats:
+        """A + BKC, which advances the offsets under u = K ε."""
         return self.A + self.B @ gain @ self.C
 
 
@@ -45,6 +46,7 @@ class Model:
 
     @cached_property
     def Q(self) -> Sparse:
+        """The weight of the stacked errors in the team's cost."""
         return block_diagonal(self.network.Q, self._states, self._states)
 
     @cached_property
@@ -57,6 +59,7 @@ class Model:
 
     @cached_property
     def dense(self) -> Dense:
+        """The same matrices as arrays."""
         return Dense(*(matrix.toarray() for matrix in (self.A, self.B, self.C, self.Q, self.R)))
 
     def agent_weights(self, agent: int) -> tuple[Floats, Floats]:
@@ -74,14 +77,16 @@ class Model:
     def unstabilisable_agents(self) -> list[int]:
         """Those with a mode that neither decays nor responds to their input, by Hautus's test."""
         A, B = self.dynamics, self.network.B
-        stuck = np.zeros(len(B), dtype=bool)
+        is_unstabilisable = np.zeros(len(B), dtype=bool)
         for mode in np.linalg.eigvals(A):
             if abs(mode) > 1 - 1e-9:
                 shifted = np.broadcast_to(A - mode * np.eye(len(A)), (len(B), *A.shape))
-                stuck |= np.linalg.matrix_rank(np.concatenate([shifted, B], axis=2), tol=1e-9) < len(A)
-        return list(map(int, np.flatnonzero(stuck)))
+                ranks = np.linalg.matrix_rank(np.concatenate([shifted, B], axis=2), tol=1e-9)
+                is_unstabilisable |= ranks < len(A)
+        return list(map(int, np.flatnonzero(is_unstabilisable)))
 
     def step(self, offsets: Floats, inputs: Floats) -> Floats:
-        following: Floats = self.A @ offsets
-        following += self.B @ inputs
-        return following
+        """The next offsets (Eq. 1 less Eq. 2). Arrays have a column for each episode."""
+        next_offsets: Floats = self.A @ offsets
+        next_offsets += self.B @ inputs
+        return next_offsets

@@ -1,4 +1,4 @@
-"""Cuts a network into what each agent may know: its edges, its own B and its costs, but never A."""
+"""What each agent may know, from Abouheaf and Gueaieb's Eq. 4: its edges, B and costs, but never A."""
 
 import numpy as np
 
@@ -10,6 +10,7 @@ MAX_SEPARATE_NEIGHBOURS = 8
 
 
 def local_views(network: Network) -> Views:
+    """Lay out every agent's view ē, and the matrix G by which its own input moves that view."""
     graph, agents = network.weights, np.arange(network.agents)
     degrees = np.diff(graph.indptr)
     own = graph.indptr[:-1]
@@ -22,8 +23,8 @@ def local_views(network: Network) -> Views:
     shares[is_pooled] = np.insert(graph.data, own, 0)[is_pooled] / graph.sum(axis=1)[listeners[is_pooled]]
     first_member = np.flatnonzero(~is_pooled | (position == 1))
     # By Eq. 4, u_i moves ε_i by −(d_i + g_i) B_i, and the error of a neighbour that listens back by a_ji B_i.
-    reach = np.add.reduceat(-network.laplacian[members, listeners] * shares, first_member)
-    influence = reach[:, None, None] * network.B[listeners[first_member]]
+    coupling = np.add.reduceat(-network.laplacian[members, listeners] * shares, first_member)
+    influence = coupling[:, None, None] * network.B[listeners[first_member]]
     return Views(
         first_channel=starts(np.where(is_hub, 2, degrees + 1)),
         first_member=np.append(first_member, len(members)),

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from ..checks import Floats, Ints, finite_array, real_number
 from ..errors import InputError
-from .graphs import Names, Sparse, listening_matrix, refuse_unreached
+from .graphs import Names, Sparse, adjacency_matrix, refuse_unreached
 from .matrices import cost_weight, cost_weights, in_agent_order, input_matrices, starts
 
 MAX_WEIGHTS = 20_000_000
@@ -50,7 +50,7 @@ class Network:
         R_neighbours: Any = None,
         names: Names | None = None,
     ) -> None:
-        self.weights, self.names = listening_matrix(graph, names)
+        self.weights, self.names = adjacency_matrix(graph, names)
         self.A = None if A is None else _dynamics(A)
         self.pinning = _pinning_gains(pinning, self.names)
         states = None if self.A is None else len(self.A)
@@ -65,10 +65,12 @@ class Network:
 
     @property
     def agents(self) -> int:
+        """The number of agents, without the leader."""
         return len(self.names)
 
     @property
     def edges(self) -> int:
+        """The number of directed edges between agents."""
         return int(self.weights.nnz)
 
     @property
@@ -112,25 +114,25 @@ class Network:
             )
 
     def _edge_weights(self, given: Any) -> Floats:
-        speakers = self.weights.indices
+        sources = self.weights.indices
         place = {name: agent for agent, name in enumerate(self.names)} if isinstance(given, Mapping) else {}
         if given is not None and (not place or all(key in place for key in given)):
-            by_speaker = cost_weights("R_neighbours", given, self.input_sizes, self.names, definite=False)
-            return np.asarray(by_speaker[speakers])
-        by_edge: Floats = self.R[speakers]
+            by_source = cost_weights("R_neighbours", given, self.input_sizes, self.names, definite=False)
+            return np.asarray(by_source[sources])
+        by_edge: Floats = self.R[sources]
         for pair, value in (given or {}).items():
             edge = self._edge(pair, place)
-            size = self.input_sizes[speakers[edge]]
-            by_edge[edge, :size, :size] = cost_weight(
-                f"R_neighbours of {pair!r}", value, size, definite=False
-            )
+            size = self.input_sizes[sources[edge]]
+            label = f"R_neighbours of {pair!r}"
+            by_edge[edge, :size, :size] = cost_weight(label, value, size, definite=False)
         return by_edge
 
     def _edge(self, pair: Any, place: Mapping[Any, int]) -> int:
         if isinstance(pair, tuple) and len(pair) == 2 and all(name in place for name in pair):
             first, last = self.weights.indptr[place[pair[0]] : place[pair[0]] + 2]
-            for found in np.flatnonzero(self.weights.indices[first:last] == place[pair[1]]):
-                return int(first + found)
+            found = np.flatnonzero(self.weights.indices[first:last] == place[pair[1]])
+            if found.size:
+                return int(first + found[0])
         raise InputError(f"R_neighbours names {pair!r}, which is no pair (i, j) in which i listens to j.")
 
 
@@ -150,6 +152,7 @@ def _pinning_gains(pinning: Any, names: Names) -> Floats:
             f"pinning must hold a gain for each of the {len(names):,} agents, not shape {gains.shape}. "
             "Give 0 for those that do not hear the leader, or give only the others by name."
         )
-    for agent in np.flatnonzero(gains < 0)[:1]:
+    if (gains < 0).any():
+        agent = int(np.argmax(gains < 0))
         raise InputError(f"pinning of agent {names[agent]!r} is {gains[agent]:g}. It must not be negative.")
     return gains

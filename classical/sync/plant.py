@@ -1,4 +1,6 @@
-"""The built-in simulator, and the way back from a simulator to a model."""
+"""The simulator of Abouheaf and Gueaieb's Eq. 1–3, and our estimate of A by instrumental variables."""
+
+import math
 
 import numpy as np
 
@@ -21,10 +23,12 @@ class LinearSimulator:
         self._offsets = np.zeros((network.size, 1))
 
     def reset(self, offsets: Floats) -> Floats:
+        """Start from offsets x_i − x_0, (agents × states, episodes). The errors have the same shape."""
         self._offsets = offsets
         return self._measure()
 
     def step(self, inputs: Floats) -> Floats:
+        """Apply inputs, (all inputs, episodes), for one step, and return the measured errors."""
         self._offsets = self._model.step(self._offsets, inputs)
         return self._measure()
 
@@ -40,14 +44,15 @@ def identify(network: Network, simulator: Simulator, generator: np.random.Genera
 
     The errors that the resets should give serve as instruments, so sensor noise leaves no bias.
     """
-    episodes = max(-(-IDENTIFYING_SAMPLES // network.agents), 2)
+    episodes = max(math.ceil(IDENTIFYING_SAMPLES / network.agents), 2)
     offsets = generator.standard_normal((network.size, episodes))
     by_agent = (network.agents, network.states, episodes)
     instruments = (network.error_matrix @ offsets).reshape(by_agent)
     before = simulator.reset(offsets).reshape(by_agent)
     after = simulator.step(np.zeros((network.first_input[-1], episodes))).reshape(by_agent)
     instruments /= network.laplacian.diagonal()[:, None, None] ** 2
-    was, became = (np.tensordot(instruments, errors, axes=([0, 2], [0, 2])) for errors in (before, after))
-    if not np.isfinite(became).all() or np.linalg.matrix_rank(was) < network.states:
+    moment_before = np.tensordot(instruments, before, axes=([0, 2], [0, 2]))
+    moment_after = np.tensordot(instruments, after, axes=([0, 2], [0, 2]))
+    if not np.isfinite(moment_after).all() or np.linalg.matrix_rank(moment_before) < network.states:
         raise InputError("The simulator's errors must be finite and must follow the offsets given to reset.")
-    return Model(network, np.linalg.solve(was, became).T)
+    return Model(network, np.linalg.solve(moment_before, moment_after).T)

@@ -1,4 +1,4 @@
-"""Where the learners' data comes from."""
+"""The interface through which the learners measure the tracking errors of Eq. 3."""
 
 from typing import Protocol
 
@@ -35,6 +35,7 @@ class CheckedSimulator:
         self._shape: tuple[int, ...] = ()
 
     def reset(self, offsets: Floats) -> Floats:
+        """The first errors, which must be finite and have the offsets' shape."""
         self._shape = offsets.shape
         errors = self._checked("reset", self._simulator.reset(offsets.copy()))
         if not np.isfinite(errors).all():
@@ -42,6 +43,7 @@ class CheckedSimulator:
         return errors
 
     def step(self, inputs: Floats) -> Floats:
+        """The next errors, which must have the same shape."""
         return self._checked("step", self._simulator.step(inputs.copy()))
 
     def _checked(self, method: str, errors: Floats) -> Floats:

@@ -11,13 +11,13 @@ from classical.errors import InputError
 from classical.storage import PathLike
 from classical.sync import Network, Simulator, example, learn
 from classical.sync.examples import NAMES
-from classical.sync.learning import MAX_STEPS
+from classical.sync.policy import MAX_STEPS
 
 from ..commands import Argument, Option, command
 from ..commands.options import Seed
 from .result import SyncResult
 
-COMPARED_STATES = 100
+MAX_COMPARED_STATES = 100
 GRAPH_SUFFIXES = (
     ".csv",
     ".tsv",
@@ -33,7 +33,9 @@ GRAPH_SUFFIXES = (
 )
 
 
-class Chosen(NamedTuple):
+class NamedNetwork(NamedTuple):
+    """A network, its name in the report, and a line for each file that it was read from."""
+
     name: str
     network: Network
     read: Sequence[str] = ()
@@ -75,9 +77,9 @@ def sync(
     (True, 378)
     """
     steps = whole_number("steps", steps, 1, MAX_STEPS)
-    name, chosen, read = _choose(network, agents, leader)
+    name, chosen, read = _find_network(network, agents, leader)
     policy = learn(chosen, method=method, simulator=simulator, noise=noise, iterations=iterations, seed=seed)
-    is_compared = chosen.size <= COMPARED_STATES
+    is_compared = chosen.size <= MAX_COMPARED_STATES
     settings = {
         "network": name,
         "agents": chosen.agents,
@@ -101,9 +103,10 @@ def sync(
     )
 
 
-def _choose(network: PathLike | Network, agents: int | None, leader: str | None) -> Chosen:
+def _find_network(network: PathLike | Network, agents: int | None, leader: str | None) -> NamedNetwork:
     if isinstance(network, str) and network in NAMES:
-        return Chosen(network, example(network, agents=agents, leader="paper" if leader is None else leader))
+        leader = "paper" if leader is None else leader
+        return NamedNetwork(network, example(network, agents=agents, leader=leader))
     if not isinstance(network, Network | str | os.PathLike):
         raise InputError(f"network must be a name, a TOML file or a Network, not {type(network).__name__}.")
     if not isinstance(network, Network):
@@ -118,7 +121,7 @@ def _choose(network: PathLike | Network, agents: int | None, leader: str | None)
     if agents is not None or leader is not None:
         raise InputError("agents and leader change built-in networks only. Leave them out for your own.")
     if isinstance(network, Network):
-        return Chosen("your own", network)
+        return NamedNetwork("your own", network)
     from classical.sync.files import described_network
 
-    return Chosen(str(network), *described_network(network))
+    return NamedNetwork(str(network), *described_network(network))

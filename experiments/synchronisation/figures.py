@@ -11,14 +11,15 @@ from classical.sync import Network, Policy, Trajectory
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-DRAWN_AGENTS = 100
-LABELLED_AGENTS = 30
+MAX_DRAWN_AGENTS = 100
+MAX_LABELLED_AGENTS = 30
 PLOTTED_AGENTS = 6
-WIDEST_LINEAR_AXIS = 1e4
-LARGEST_DRAWN = 1e30
+MAX_LINEAR_GROWTH = 1e4
+MAX_DRAWN_VALUE = 1e30
 
 
 def overview(network: Network, policy: Policy, trajectory: Trajectory) -> "Figure":
+    """The four panels in one figure."""
     with plotting.figure(2, 2, size=(10, 7.4)) as (canvas, axes):
         if not policy.certified:
             canvas.suptitle("This policy is not certified", color=plotting.RED)
@@ -34,7 +35,7 @@ def overview(network: Network, policy: Policy, trajectory: Trajectory) -> "Figur
 
 def draw_graph(axes: Any, network: Network) -> None:
     """The agents and their edges, or where they are too many, how many neighbours they have."""
-    if network.agents > DRAWN_AGENTS:
+    if network.agents > MAX_DRAWN_AGENTS:
         degrees, counts = np.unique(np.diff(network.weights.indptr), return_counts=True)
         axes.vlines(degrees, 0.5, counts, linewidth=3)
         axes.set(
@@ -49,7 +50,7 @@ def draw_graph(axes: Any, network: Network) -> None:
     import networkx
 
     graph = networkx.from_scipy_sparse_array(network.weights.T, create_using=networkx.DiGraph)
-    leader, is_labelled = network.agents, network.agents <= LABELLED_AGENTS
+    leader, is_labelled = network.agents, network.agents <= MAX_LABELLED_AGENTS
     graph.add_edges_from((leader, int(agent)) for agent in np.flatnonzero(network.pinning))
     places = networkx.kamada_kawai_layout(graph.to_undirected(), weight=None)
     colours = [*plotting.COLOURS[:PLOTTED_AGENTS], *["#c5ced9"] * network.agents][: network.agents]
@@ -67,12 +68,12 @@ def draw_graph(axes: Any, network: Network) -> None:
 
 
 def draw_critic(axes: Any, network: Network, policy: Policy, agent: int = 0) -> None:
-    """Figure 1."""
+    """Figure 1: an agent's critic after each iteration."""
     history = policy.critic_history(agent)
     own, others = (part.reshape(len(history), -1) for part in np.split(history, [network.states], axis=2))
     for weights, colour, label in ((own, "black", "own error"), (others, "#9aa7b5", "neighbours' errors")):
-        for line in axes.plot(_drawable(weights), color=colour, linewidth=1.2)[:1] if weights.size else ():
-            line.set_label(label)
+        if weights.size:
+            axes.plot(_drawable(weights), color=colour, linewidth=1.2)[0].set_label(label)
     axes.set(title=f"Critic's weights of agent {_label(network, agent)}", xlabel="iteration")
     axes.xaxis.get_major_locator().set_params(integer=True)
     low, high = axes.get_ylim()
@@ -81,7 +82,7 @@ def draw_critic(axes: Any, network: Network, policy: Policy, agent: int = 0) -> 
 
 
 def draw_errors(axes: Any, network: Network, trajectory: Trajectory) -> None:
-    """Figure 2."""
+    """Figure 2: the tracking errors against time."""
     _draw_agents(axes, network, trajectory.errors)
     if network.agents > PLOTTED_AGENTS:
         bound = _drawable(trajectory.largest_error)
@@ -93,7 +94,7 @@ def draw_errors(axes: Any, network: Network, trajectory: Trajectory) -> None:
 
 
 def draw_states(axes: Any, network: Network, trajectory: Trajectory) -> None:
-    """Figure 3."""
+    """Figure 3: the agents' and the leader's states against time."""
     _draw_agents(axes, network, trajectory.states)
     axes.plot(_drawable(trajectory.leader[:, 0]), color="black", linestyle="--", label="leader")
     axes.set(title="States (first entry)", xlabel="step")
@@ -101,13 +102,9 @@ def draw_states(axes: Any, network: Network, trajectory: Trajectory) -> None:
 
 def _draw_agents(axes: Any, network: Network, paths: Floats) -> None:
     for agent, colour in zip(range(paths.shape[1]), plotting.COLOURS[:PLOTTED_AGENTS], strict=False):
-        axes.plot(
-            _drawable(paths[:, agent, 0]),
-            color=colour,
-            linewidth=1.2,
-            label=f"agent {_label(network, agent)}",
-        )
-    if not np.abs(paths[:, :, 0]).max() < WIDEST_LINEAR_AXIS * max(np.abs(paths[0]).max(), 1):
+        label = f"agent {_label(network, agent)}"
+        axes.plot(_drawable(paths[:, agent, 0]), color=colour, linewidth=1.2, label=label)
+    if not np.abs(paths[:, :, 0]).max() < MAX_LINEAR_GROWTH * max(np.abs(paths[0]).max(), 1):
         axes.set_yscale("symlog")
         axes.yaxis.get_major_locator().set_params(numticks=9)
 
@@ -119,4 +116,4 @@ def _label(network: Network, agent: int) -> str:
 
 def _drawable(values: Floats) -> Floats:
     """Matplotlib cannot scale an axis to a run that has overflowed."""
-    return np.where(np.abs(values) < LARGEST_DRAWN, values, np.nan)
+    return np.where(np.abs(values) < MAX_DRAWN_VALUE, values, np.nan)

@@ -10,7 +10,6 @@ from scipy import sparse
 
 from classical.storage import atomic_file
 from classical.sync import Evaluation, Network, Policy, References, Trajectory
-from classical.sync.analysis.refinement import ACCEPTABLE_PEAK
 from classical.sync.graphs import Sparse
 
 from ..runs import Result, Section, Table
@@ -36,6 +35,8 @@ POLICIES = {
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class SyncResult(Result):
+    """A learned policy, one run of it, and on small networks its exact costs beside the references."""
+
     network: Network
     policy: Policy
     trajectory: Trajectory
@@ -48,31 +49,38 @@ class SyncResult(Result):
 
     @property
     def gain(self) -> Sparse:
+        """The sparse K of u = K ε, as (all inputs, all states)."""
         return self.policy.gain
 
     @property
     def certified(self) -> bool:
+        """Whether the gain is shown to synchronise the network."""
         return self.policy.certified
 
     @property
     def cost(self) -> float | None:
+        """The team's exact expected cost, or None for a large network."""
         return None if self.evaluation is None else self.evaluation.cost
 
     @property
     def failure(self) -> str | None:
+        """Why the policy is not certified, if it is not."""
         hint = "" if self.settings["method"] == "auto" else " Try the method auto."
         return None if self.policy.failure is None else self.policy.failure + hint
 
     @property
     def title(self) -> str:
+        """The network's name and the verdict."""
         verdict = "certified" if self.certified else "NOT certified"
         return f"Synchronisation on a graph ({self.settings['network']}): {verdict}"
 
     @property
     def origin(self) -> str:
+        """That no circuit was run."""
         return "All of this is classical: no circuit was run."
 
     def data(self) -> dict[str, Any]:
+        """The certificate and the costs, and for small networks the gain and the references."""
         policy = self.policy
         costs = {key: entry and _costs(entry) for key, entry in self._evaluations().items()}
         return {
@@ -95,15 +103,16 @@ class SyncResult(Result):
         }
 
     def tables(self) -> list[Table]:
+        """A summary, and the policy's cost beside the alternatives."""
         network, policy = self.network, self.policy
-        caution = " (stable, but errors grow greatly first)" * (
-            self.certified and policy.peak_amplification > ACCEPTABLE_PEAK
-        )
+        peak = _finite(policy.peak_amplification, "{:.3g}", "unbounded")
+        if self.certified and not policy.certificate.is_acceptable:
+            peak += " (stable, but errors grow greatly first)"
         summary: list[tuple[str, object]] = [
             ("Network", str(network)),
             ("Gains from", STAGES[policy.stage]),
             ("Certified", f"{'yes' if self.certified else 'NO'}: {policy.certificate.evidence}"),
-            ("Peak amplification", _finite(policy.peak_amplification, "{:.3g}", "unbounded") + caution),
+            ("Peak amplification", peak),
             ("Learning", f"{policy.iterations:,} iterations, {policy.training.steps:,} simulated steps"),
             ("Seconds", f"{policy.seconds:.2f}"),
             ("Seed", str(policy.seed)),
@@ -115,6 +124,7 @@ class SyncResult(Result):
         return figures.overview(self.network, self.policy, self.trajectory)
 
     def sections(self) -> list[Section]:
+        """The figures, and for small networks each agent's cost."""
         guide = (
             "An arrow points to the agent that listens. The critic's weights are the learner's, before "
             "any refinement. The errors and states come from one run of the final policy from random states."
@@ -125,6 +135,7 @@ class SyncResult(Result):
         return sections
 
     def arrays(self) -> dict[str, Any]:
+        """The agents' names, the first agent's critic at each iteration, and the trajectory."""
         return {
             "names": np.array([str(name) for name in self.network.names]),
             "critic_history": self.policy.critic_history(),
@@ -132,6 +143,7 @@ class SyncResult(Result):
         }
 
     def save_extras(self, folder: Path) -> None:
+        """Write the gain, under a name that says whether it is certified."""
         with atomic_file(folder / ("gain.npz" if self.certified else "uncertified-gain.npz")) as file:
             sparse.save_npz(file, self.gain)
 
@@ -153,32 +165,20 @@ class SyncResult(Result):
             else:
                 cost = entry.cost if math.isfinite(entry.cost) else "unbounded"
                 ratio = _finite(entry.cost / optimum if optimum else math.nan, "{:.4f}")
-                rows.append(
-                    [
-                        POLICIES[key],
-                        cost,
-                        ratio,
-                        entry.spectral_radius,
-                        _finite(entry.savings.max(), "{:.1%}"),
-                    ]
-                )
+                saving = _finite(entry.savings.max(), "{:.1%}")
+                rows.append([POLICIES[key], cost, ratio, entry.spectral_radius, saving])
         header = ("Policy", "Team's cost", "Over optimum", "Spectral radius", "Best response saves")
         return Table(rows, header, "The references know the model, and their gains see every agent")
 
     def _agents(self, evaluation: Evaluation) -> Table:
-        network = self.network
-        heard = np.split(network.weights.indices, network.weights.indptr[1:-1])
-        rows = [
-            (
-                str(name),
-                ", ".join(["leader"] * bool(pin) + [str(network.names[other]) for other in neighbours]),
-                _finite(cost, "{:.5g}", "unbounded"),
-                _finite(saving, "{:.2%}"),
-            )
-            for name, pin, neighbours, cost, saving in zip(
-                network.names, network.pinning, heard, evaluation.agent_costs, evaluation.savings, strict=True
-            )
-        ]
+        network, rows = self.network, []
+        for agent, neighbours in enumerate(np.split(network.weights.indices, network.weights.indptr[1:-1])):
+            sources = [str(network.names[other]) for other in neighbours]
+            if network.pinning[agent]:
+                sources.insert(0, "leader")
+            cost = _finite(evaluation.agent_costs[agent], "{:.5g}", "unbounded")
+            saving = _finite(evaluation.savings[agent], "{:.2%}")
+            rows.append((str(network.names[agent]), ", ".join(sources), cost, saving))
         return Table(rows, ("Agent", "Listens to", "Cost", "Saving from its best response"))
 
 

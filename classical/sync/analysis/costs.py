@@ -1,4 +1,7 @@
-"""A policy's expected cost and its gradient, from offsets x_i(0) − x_0(0) that are independent N(0, I)."""
+"""A policy's expected cost (Abouheaf and Gueaieb, Eq. 5) and its gradient, by the adjoint method.
+
+The offsets x_i(0) − x_0(0) are independent N(0, I).
+"""
 
 import math
 from typing import NamedTuple
@@ -9,7 +12,7 @@ from ...checks import Floats, Ints
 from ..graphs import Sparse
 from ..model import Model
 
-FOREVER = 2**40
+INFINITE_HORIZON = 2**40
 NEGLIGIBLE = 1e-9
 
 
@@ -20,7 +23,7 @@ class Doubling(NamedTuple):
     sums: list[Floats]
 
 
-def doubling(loop: Floats, horizon: int = FOREVER) -> Doubling:
+def doubling(loop: Floats, horizon: int = INFINITE_HORIZON) -> Doubling:
     """Smith's iteration, up to a horizon that is a power of two, or until the terms vanish or overflow."""
     powers, sums = [loop], [np.eye(len(loop))]
     with np.errstate(all="ignore"):
@@ -47,16 +50,16 @@ def exact_cost(model: Model, gain: Sparse, horizon: int) -> tuple[float, Floats]
     dense, K = model.dense, gain.toarray()
     feedback = K @ dense.C
     powers, sums = doubling(dense.A + dense.B @ feedback, horizon)
-    by_sum = dense.C.T @ dense.Q @ dense.C + feedback.T @ dense.R @ feedback
-    cost = float(np.vdot(by_sum, sums[-1])) / 2
-    if not cost < math.inf or (horizon == FOREVER and not np.abs(powers[-1]).max() <= NEGLIGIBLE):
+    sum_adjoint = dense.C.T @ dense.Q @ dense.C + feedback.T @ dense.R @ feedback
+    cost = float(np.vdot(sum_adjoint, sums[-1])) / 2
+    if not cost < math.inf or (horizon == INFINITE_HORIZON and not np.abs(powers[-1]).max() <= NEGLIGIBLE):
         return math.inf, np.zeros(gain.nnz)
-    by_power = np.zeros_like(by_sum)
+    power_adjoint = np.zeros_like(sum_adjoint)
     for power, partial in zip(powers[-2::-1], sums[-2::-1], strict=True):
-        weighted = by_sum @ power
-        by_power = weighted @ partial + by_power @ power.T + power.T @ by_power
-        by_sum = by_sum + power.T @ weighted
-    gradient = (dense.B.T @ by_power + dense.R @ feedback @ sums[-1]) @ dense.C.T
+        weighted = sum_adjoint @ power
+        power_adjoint = weighted @ partial + power_adjoint @ power.T + power.T @ power_adjoint
+        sum_adjoint = sum_adjoint + power.T @ weighted
+    gradient = (dense.B.T @ power_adjoint + dense.R @ feedback @ sums[-1]) @ dense.C.T
     return cost, gradient[entry_rows(gain), gain.indices]
 
 
@@ -74,11 +77,12 @@ def sampled_cost(model: Model, gain: Sparse, horizon: int, starts: Floats) -> tu
         return math.inf, gradient
     A_t, B_t, C_t, gain_t = model.A.T, model.B.T, model.C.T, gain.T
     for measured in errors[::-1]:
-        by_input = model.R @ (gain @ measured) + B_t @ costate
-        gradient += np.vecdot(by_input.take(rows, axis=0), measured.take(gain.indices, axis=0))
-        costate = A_t @ costate + C_t @ (model.Q @ measured + gain_t @ by_input)
+        input_adjoint = model.R @ (gain @ measured) + B_t @ costate
+        gradient += np.vecdot(input_adjoint.take(rows, axis=0), measured.take(gain.indices, axis=0))
+        costate = A_t @ costate + C_t @ (model.Q @ measured + gain_t @ input_adjoint)
     return float(cost) / (2 * starts.shape[1]), gradient / starts.shape[1]
 
 
 def entry_rows(gain: Sparse) -> Ints:
+    """The row of each stored entry of a CSR matrix."""
     return np.repeat(np.arange(gain.shape[0]), np.diff(gain.indptr))

@@ -1,7 +1,10 @@
-"""What to compare a policy with, on small networks. These use the model, and gains that see every agent."""
+"""Reference policies from Riccati equations: the team's LQR, feedback Nash, and best responses.
+
+They are our addition, for small networks. They use the model, and gains that see every agent.
+"""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg
@@ -12,9 +15,9 @@ from ..model import Model
 from .costs import agent_costs
 
 MAX_STATES = 200
-NASH_WORK = 3e9
+MAX_NASH_WORK = 3e9
 NASH_TOLERANCE = 1e-10
-DOUBLINGS = 60
+MAX_DOUBLINGS = 60
 
 
 class Evaluation(NamedTuple):
@@ -28,10 +31,13 @@ class Evaluation(NamedTuple):
 
     @property
     def cost(self) -> float:
+        """The team's cost: the sum of the agents' J_i (Eq. 5)."""
         return float(self.agent_costs.sum())
 
 
 class References(NamedTuple):
+    """The policies to compare a learned one with."""
+
     nothing: Evaluation
     team: Evaluation | None
     """None where no policy can synchronise the network."""
@@ -40,17 +46,19 @@ class References(NamedTuple):
 
 
 def references(model: Model) -> References:
+    """Evaluate doing nothing, the team optimum and the feedback Nash equilibrium."""
     _refuse_large(model)
-    team, nash = team_optimum(model), None
-    if team is not None:
-        nash = nash_equilibrium(model)
+    team = team_optimum(model)
+    nash = None if team is None else nash_equilibrium(model)
     return References(
-        evaluate(model, np.zeros(model.B.shape[::-1])),
-        *(None if gain is None else evaluate(model, gain) for gain in (team, nash)),
+        nothing=evaluate(model, np.zeros(model.B.T.shape)),
+        team=None if team is None else evaluate(model, team),
+        nash=None if nash is None else evaluate(model, nash),
     )
 
 
 def evaluate(model: Model, gain: Floats) -> Evaluation:
+    """The exact costs of a dense gain, (all inputs, all states), and each agent's best response to it."""
     _refuse_large(model)
     costs = agent_costs(model, gain)
     savings = np.full(len(costs), math.nan)
@@ -76,7 +84,7 @@ def nash_equilibrium(model: Model) -> Floats | None:
     owners, inputs = np.repeat(np.arange(network.agents), network.input_sizes), np.arange(B.shape[1])
     feedback = np.zeros_like(B.T)
     with np.errstate(all="ignore"):
-        for iteration in range(int(np.clip(NASH_WORK / (network.agents * len(A) ** 3), 300, 5_000))):
+        for iteration in range(int(np.clip(MAX_NASH_WORK / (network.agents * len(A) ** 3), 300, 5_000))):
             slopes = (B.T @ values)[owners, inputs]
             try:
                 previous, feedback = feedback, -np.linalg.solve(Rs[owners, inputs] + slopes @ B, slopes @ A)
@@ -105,10 +113,10 @@ def best_response_cost(model: Model, gain: Floats, agent: int) -> float:
 
 def riccati(A: Floats, B: Floats, Q: Floats, R: Floats, tolerance: float = 1e-12) -> Floats | None:
     """The discrete Riccati equation's solution, by structure-preserving doubling, or None if it diverges."""
-    reach, value, identity = B @ np.linalg.solve(R, B.T), Q, np.eye(len(A))
+    gramian, value, identity = B @ np.linalg.solve(R, B.T), Q, np.eye(len(A))
     with np.errstate(all="ignore"):
-        for _ in range(DOUBLINGS):
-            coupling = identity + reach @ value
+        for _ in range(MAX_DOUBLINGS):
+            coupling = identity + gramian @ value
             if not np.abs(coupling).max() < 1e15:
                 break
             factors = linalg.lu_factor(coupling, check_finite=False)
@@ -117,12 +125,12 @@ def riccati(A: Floats, B: Floats, Q: Floats, R: Floats, tolerance: float = 1e-12
             value = value + (increment + increment.T) / 2
             if np.abs(increment).max() <= tolerance * np.abs(value).max() < math.inf:
                 return np.asarray(value)
-            reach = reach + A @ linalg.lu_solve(factors, reach, check_finite=False) @ A.T
+            gramian = gramian + A @ linalg.lu_solve(factors, gramian, check_finite=False) @ A.T
             A = A @ advanced
     return None
 
 
-def _on_errors(feedback: Any, C: Floats) -> Floats:
+def _on_errors(feedback: Floats, C: Floats) -> Floats:
     """A gain on the offsets, as a gain on the errors ε = C δ."""
     return np.asarray(np.linalg.solve(C.T, feedback.T).T, dtype=float)
 

@@ -1,4 +1,4 @@
-"""Algorithm 2, repaired: an online actor and critic that learn at every step and invert nothing."""
+"""Abouheaf and Gueaieb, Algorithm 2, repaired: an online actor and critic that invert no matrix."""
 
 import math
 from typing import NamedTuple
@@ -9,14 +9,13 @@ from ...checks import Floats
 from ...compiled import kernel
 from ...progress import progress
 from ..simulator import Simulator
-from .views import Training, Views, Weights, observe, value_slope
+from .small_matrices import inner
+from .views import Training, Views, Weights, observe, value_gradient
 
-ITERATIONS = 100
 EPISODES_PER_ITERATION = 60
 EPISODE_STEPS = 5
 CRITIC_RATE = ACTOR_RATE = 0.1
 AVERAGING_RATE = 0.01
-DIVERGED = 1e50
 
 
 class Averages(NamedTuple):
@@ -28,39 +27,37 @@ class Averages(NamedTuple):
     error_power: Floats
 
 
-def train(
-    views: Views, simulator: Simulator, generator: np.random.Generator, iterations: int | None = None
-) -> Training:
+def train(views: Views, simulator: Simulator, generator: np.random.Generator, iterations: int) -> Training:
     """An iteration is a fixed number of episodes. The actor is averaged over the second half of them."""
-    iterations = iterations or ITERATIONS
     weights, averages = Weights.zeros(views), Averages(*np.zeros((3, views.agents)))
-    history = [weights.watched(views)]
-    summed, count, steps = np.zeros_like(weights.actor), 0, 0
+    history = [weights.recorded(views)]
+    actor_sum, averaged, steps = np.zeros_like(weights.actor), 0, 0
     with progress("Actor and critic", iterations) as advance, np.errstate(all="ignore"):
         for iteration in range(iterations):
-            updated = Weights(weights.critic.copy(), weights.actor.copy())
+            updated = weights.copy()
             for _ in range(EPISODES_PER_ITERATION):
                 errors = simulator.reset(generator.standard_normal((views.agents * views.states, 1)))
                 for _ in range(EPISODE_STEPS):
                     inputs = act(views, updated.actor, errors)
-                    following = simulator.step(inputs)
+                    next_errors = simulator.step(inputs)
                     steps += 1
                     rate = max(1 / steps, AVERAGING_RATE)
-                    update_agents(views, updated, averages, rate, errors, inputs, following)
-                    errors = following
+                    update_agents(views, updated, averages, rate, errors, inputs, next_errors)
+                    errors = next_errors
                 if iteration >= iterations // 2:
-                    summed += updated.actor
-                    count += 1
-            if not np.abs(updated.actor).max() + np.abs(updated.critic).max() < DIVERGED:
+                    actor_sum += updated.actor
+                    averaged += 1
+            if updated.have_diverged():
                 return Training(weights, np.array(history), steps)
             weights = updated
-            history.append(weights.watched(views))
+            history.append(weights.recorded(views))
             advance(1)
-    return Training(Weights(weights.critic, summed / count), np.array(history), steps)
+    return Training(Weights(weights.critic, actor_sum / averaged), np.array(history), steps)
 
 
 @kernel
 def act(views: Views, actor: Floats, errors: Floats) -> Floats:
+    """Eq. 34, u_i = Φ_i ē_i, for all agents. `errors` and the result are single stacked columns."""
     inputs = np.zeros((views.first_input[-1], 1))
     for agent in range(len(views.Q)):
         view = observe(views, agent, errors)
@@ -79,25 +76,28 @@ def update_agents(
     rate: float,
     errors: Floats,
     inputs: Floats,
-    following: Floats,
+    next_errors: Floats,
 ) -> None:
+    """One normalised gradient step of every critic and actor, in place: Eq. 39 and 42, corrected.
+
+    The temporal-difference error is that of Bellman's Eq. 9. `rate` is this step's weight in the mean powers.
+    """
     states = views.Q.shape[1]
     for agent in range(len(views.Q)):
         first, last = views.first_channel[agent], views.first_channel[agent + 1]
         critic = weights.critic[first * states : last * states]
-        view, next_view = observe(views, agent, errors), observe(views, agent, following)
-        slope = value_slope(critic, next_view)
-        change_of_value = (_inner(next_view, slope) - _inner(view, value_slope(critic, view))) / 2
-        surprise = _stage_cost(views, agent, view, inputs) + change_of_value - averages.baseline[agent]
-        averages.baseline[agent] += AVERAGING_RATE * surprise
+        view, next_view = observe(views, agent, errors), observe(views, agent, next_errors)
+        next_gradient = value_gradient(critic, next_view)
+        change_of_value = (inner(next_view, next_gradient) - inner(view, value_gradient(critic, view))) / 2
+        td_error = _stage_cost(views, agent, view, inputs) + change_of_value - averages.baseline[agent]
+        averages.baseline[agent] += AVERAGING_RATE * td_error
         feature_power = _feature_power(view, states)
         averages.feature_power[agent] += rate * (feature_power - averages.feature_power[agent])
-        error_power = _inner(view, view)
+        error_power = inner(view, view)
         averages.error_power[agent] += rate * (error_power - averages.error_power[agent])
         if error_power > 0:
-            _step_critic(
-                critic, view, CRITIC_RATE * surprise / (averages.feature_power[agent] + feature_power)
-            )
+            power = averages.feature_power[agent] + feature_power
+            _step_critic(critic, view, CRITIC_RATE * td_error / power)
             _step_actor(
                 weights.actor[first * states : last * states],
                 critic,
@@ -105,7 +105,7 @@ def update_agents(
                 views.R[views.first_member[first]],
                 inputs[views.first_input[agent] : views.first_input[agent + 1]],
                 view,
-                slope,
+                next_gradient,
                 ACTOR_RATE / (averages.error_power[agent] + error_power),
             )
 
@@ -116,16 +116,15 @@ def _stage_cost(views: Views, agent: int, view: Floats, inputs: Floats) -> float
     cost = _quadratic(views.Q[agent], view[: views.Q.shape[1]])
     first, last = views.first_channel[agent], views.first_channel[agent + 1]
     for member in range(views.first_member[first], views.first_member[last]):
-        speaker = views.members[member]
-        cost += _quadratic(
-            views.R[member], inputs[views.first_input[speaker] : views.first_input[speaker + 1]]
-        )
+        source = views.members[member]
+        applied = inputs[views.first_input[source] : views.first_input[source + 1]]
+        cost += _quadratic(views.R[member], applied)
     return cost / 2
 
 
 @kernel
 def _feature(view: Floats, row: int, state: int, states: int) -> float:
-    """The derivative of the value by one weight of the critic."""
+    """An entry of Z in Eq. 35: the derivative of the value by one weight of the critic."""
     return float(view[row, 0] * view[state, 0] * (0.5 if row < states else 1.0))
 
 
@@ -152,30 +151,21 @@ def _step_actor(
     critic: Floats,
     influence: Floats,
     R: Floats,
-    own: Floats,
+    own_input: Floats,
     view: Floats,
-    slope: Floats,
+    next_gradient: Floats,
     step: float,
 ) -> None:
     """Descend R u + GᵀP ē(k+1), scaled by a bound on its curvature."""
-    curvature = math.sqrt(_inner(R, R)) + _inner(influence, influence) * math.sqrt(_inner(critic, critic))
-    for control in range(len(own)):
+    curvature = math.sqrt(inner(R, R)) + inner(influence, influence) * math.sqrt(inner(critic, critic))
+    for control in range(len(own_input)):
         gradient = 0.0
-        for other in range(len(own)):
-            gradient += R[control, other] * own[other, 0]
+        for other in range(len(own_input)):
+            gradient += R[control, other] * own_input[other, 0]
         for row in range(len(view)):
-            gradient += influence[row, control] * slope[row, 0]
+            gradient += influence[row, control] * next_gradient[row, 0]
         for row in range(len(view)):
             actor[row, control] -= step / curvature * gradient * view[row, 0]
-
-
-@kernel
-def _inner(left: Floats, right: Floats) -> float:
-    total = 0.0
-    for row in range(len(left)):
-        for column in range(left.shape[1]):
-            total += left[row, column] * right[row, column]
-    return total
 
 
 @kernel

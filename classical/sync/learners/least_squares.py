@@ -1,4 +1,4 @@
-"""Algorithm 1, repaired: least-squares policy iteration on the reduced value function.
+"""Abouheaf and Gueaieb, Algorithm 1, repaired: least-squares policy iteration on the reduced value.
 
 Each iteration runs the policy for some short episodes. Then each agent, from its own view alone:
 
@@ -16,10 +16,9 @@ from ...compiled import kernel, summing_kernel
 from ...progress import progress
 from ..graphs import Sparse
 from ..simulator import Simulator
-from .small_matrices import invert, moments, multiply, transpose
-from .views import GainLayout, Training, Views, Weights, observe, value_slope
+from .small_matrices import TINY, inner, invert, moments, multiply, transpose
+from .views import GainLayout, Training, Views, Weights, observe, value_gradient
 
-ITERATIONS = 100
 EPISODE_STEPS = 8
 # Over the root of the episodes: there is no point in settling far below the sampling error.
 TOLERANCE = 0.04
@@ -27,19 +26,17 @@ TOLERANCE = 0.04
 # held to this many steps of the mean cost, for each episode per state, and to more if the steps are short.
 HORIZON = 0.5
 SHORT_STEP = 0.2
-SWEEPS = 3
+MAX_SWEEPS = 3
 DAMPING = 0.5
-BRAKING = 0.7
-NEIGHBOURS_SHARE = 0.5
+KESTEN_FACTOR = 0.7
+MAX_NEIGHBOURS_SHARE = 0.5
 # Small networks can afford more episodes than they need, which takes out the sampling error.
 AGENT_EPISODES = 8_000
 EPISODES_PER_STATE = 8
-DIVERGED = 1e50
 
 
-def train(
-    views: Views, simulator: Simulator, generator: np.random.Generator, iterations: int | None = None
-) -> Training:
+def train(views: Views, simulator: Simulator, generator: np.random.Generator, iterations: int) -> Training:
+    """Iterate from the zero policy until the actors settle or diverge, at most `iterations` times."""
     episodes = max(EPISODES_PER_STATE * max(views.states, 2), min(AGENT_EPISODES // views.agents, 1024))
     tolerance, horizon = TOLERANCE / math.sqrt(episodes), HORIZON * episodes / views.states
     # Every iteration starts from the same offsets, so that the weights settle instead of jittering.
@@ -48,18 +45,18 @@ def train(
     inputs = np.empty((views.first_input[-1], EPISODE_STEPS, episodes))
     samples = errors.reshape(len(errors), -1), inputs.reshape(len(inputs), -1)
     layout, weights = GainLayout(views), Weights.zeros(views)
-    history, brakes = [weights.watched(views)], _Brakes(views)
+    history, step_rule = [weights.recorded(views)], _KestenRule(views)
     with progress("Policy iteration", None) as advance, np.errstate(all="ignore"):
-        for iteration in range(iterations or ITERATIONS):
+        for iteration in range(iterations):
             _run_episodes(simulator, layout.gain(weights.actor), offsets, errors, inputs)
-            proposed = Weights(weights.critic.copy(), weights.actor.copy())
+            proposed = weights.copy()
             # The first policies may not be admissible, so they get one sweep, as in value iteration.
-            sweeps = min(1 + iteration // 2, SWEEPS)
+            sweeps = min(1 + iteration // 2, MAX_SWEEPS)
             update_agents(views, proposed, *samples, sweeps, horizon)
-            if not np.abs(proposed.actor).max() + np.abs(proposed.critic).max() < DIVERGED:
+            if proposed.have_diverged():
                 break
-            weights, change = brakes.apply(weights, proposed)
-            history.append(weights.watched(views))
+            weights, change = step_rule.apply(weights, proposed)
+            history.append(weights.recorded(views))
             advance(1)
             if iteration > views.states and change <= tolerance * np.linalg.norm(weights.actor):
                 break
@@ -75,8 +72,8 @@ def _run_episodes(
         errors[:, step + 1] = measured = simulator.step(applied)
 
 
-class _Brakes:
-    """After Kesten: an agent shortens its steps whenever they turn back.
+class _KestenRule:
+    """Kesten's rule for step sizes: an agent shortens its steps whenever they reverse.
 
     That quiets sensor noise, and the swings that arise when a hub's many neighbours all react at once.
     """
@@ -90,42 +87,46 @@ class _Brakes:
         """The new weights, and how far the actors moved."""
         move = proposed.actor - weights.actor
         agreement = np.add.reduceat(np.vecdot(move, self._last_move), self._first_rows[:-1])
-        self._rates[agreement < 0] *= BRAKING
+        self._rates[agreement < 0] *= KESTEN_FACTOR
         self._last_move = move
         rates = np.repeat(self._rates, np.diff(self._first_rows))[:, None]
-        braked = Weights(
-            weights.critic + rates * (proposed.critic - weights.critic), weights.actor + rates * move
-        )
-        return braked, float(np.linalg.norm(rates * move))
+        critic = weights.critic + rates * (proposed.critic - weights.critic)
+        return Weights(critic, weights.actor + rates * move), float(np.linalg.norm(rates * move))
 
 
 @kernel
 def update_agents(
     views: Views, weights: Weights, errors: Floats, inputs: Floats, sweeps: int, horizon: float
 ) -> None:
-    """Columns are samples, step by step. `errors` has one step more than `inputs`."""
+    """Evaluate and improve every agent's policy, in place: steps 2 and 3 of Algorithm 1.
+
+    Columns of `errors` and `inputs` are samples, step by step, and `errors` has one step more. An agent's
+    mean value is held to `horizon` steps of its mean cost.
+    """
     states, samples = views.Q.shape[1], inputs.shape[1]
     for agent in range(len(views.Q)):
         first, last = views.first_channel[agent], views.first_channel[agent + 1]
         critic = weights.critic[first * states : last * states]
         view = observe(views, agent, errors)
-        second = moments(view, 0, view, samples)
-        following = moments(view, errors.shape[1] - samples, view, samples)
-        inverse, own_inverse = invert(second, len(second)), invert(second, states)
-        transition_t = multiply(inverse, transpose(following))
+        # Sums over the samples: of ē(k) ē(k)ᵀ, and of ē(k+1) ē(k)ᵀ.
+        second_moment = moments(view, 0, view, samples)
+        lagged_moment = moments(view, errors.shape[1] - samples, view, samples)
+        inverse, own_inverse = invert(second_moment, len(second_moment)), invert(second_moment, states)
+        transition_t = multiply(inverse, transpose(lagged_moment))
         # Only the stage cost's and the next value's action on E[ē | own error] survives the projection.
-        expected = multiply(second, own_inverse)
+        expected = multiply(second_moment, own_inverse)
         cost = multiply(inverse, multiply(_input_cost(views, agent, inputs, view), own_inverse))
         for row in range(states):
             for column in range(states):
                 cost[row, column] += views.Q[agent, row, column]
-        expected_next = multiply(following, own_inverse)
-        steps = horizon * max(1.0, SHORT_STEP / _pace(view, states, samples))
+        expected_next = multiply(lagged_moment, own_inverse)
+        steps = horizon * max(1.0, SHORT_STEP / _relative_change(view, states, samples))
+        mean_cost = inner(cost, second_moment) + TINY
         for _ in range(sweeps):
-            next_value = multiply(transition_t, value_slope(critic, expected_next))
-            discount = min(1.0, steps * _mean(cost, second) / abs(_mean(next_value, second)))
-            _back_up(critic, cost, next_value, discount, expected)
-        _improve(
+            next_value = multiply(transition_t, value_gradient(critic, expected_next))
+            discount = min(1.0, steps * mean_cost / (abs(inner(next_value, second_moment)) + TINY))
+            _bellman_backup(critic, cost, next_value, discount, expected)
+        _improve_policy(
             weights.actor[first * states : last * states],
             critic,
             transition_t,
@@ -141,22 +142,22 @@ def _input_cost(views: Views, agent: int, inputs: Floats, view: Floats) -> Float
     cost = np.zeros((len(view), views.Q.shape[1]))
     first, last = views.first_channel[agent], views.first_channel[agent + 1]
     for member in range(views.first_member[first], views.first_member[last]):
-        speaker = views.members[member]
-        heard = inputs[views.first_input[speaker] : views.first_input[speaker + 1]]
-        sums = moments(heard, 0, view, inputs.shape[1])
-        for left in range(len(heard)):
-            for right in range(len(heard)):
+        source = views.members[member]
+        applied = inputs[views.first_input[source] : views.first_input[source + 1]]
+        sums = moments(applied, 0, view, inputs.shape[1])
+        for left in range(len(applied)):
+            for right in range(len(applied)):
                 for state in range(cost.shape[1]):
-                    priced = views.R[member, left, right] * sums[right, state]
+                    weighted = views.R[member, left, right] * sums[right, state]
                     for row in range(len(view)):
-                        cost[row, state] += sums[left, row] * priced
+                        cost[row, state] += sums[left, row] * weighted
     return cost
 
 
 @summing_kernel
-def _pace(view: Floats, states: int, samples: int) -> float:
+def _relative_change(view: Floats, states: int, samples: int) -> float:
     """How far the agent's own error moves in a step, relative to its size."""
-    moved = size = 1e-300
+    moved = size = TINY
     for state in range(states):
         before, after = view[state], view[state, view.shape[1] - samples :]
         for sample in range(samples):
@@ -166,17 +167,9 @@ def _pace(view: Floats, states: int, samples: int) -> float:
 
 
 @kernel
-def _mean(form: Floats, second: Floats) -> float:
-    """Up to a factor, the mean of a quadratic form, given as its action on E[ē | own error]."""
-    total = 1e-300
-    for row in range(len(form)):
-        for state in range(form.shape[1]):
-            total += form[row, state] * second[row, state]
-    return total
-
-
-@kernel
-def _back_up(critic: Floats, cost: Floats, next_value: Floats, discount: float, expected: Floats) -> None:
+def _bellman_backup(
+    critic: Floats, cost: Floats, next_value: Floats, discount: float, expected: Floats
+) -> None:
     """Set the critic to the reduced value nearest to W = cost + next value, given as W times `expected`.
 
     The mean value of an own error is shared between the own block and the neighbours' blocks. Where errors
@@ -195,7 +188,7 @@ def _back_up(critic: Floats, cost: Floats, next_value: Floats, discount: float, 
                 if row >= states:
                     shared[own, state] += 2 * half
                     shared[state, own] += 2 * half
-    kept = min(1.0, NEIGHBOURS_SHARE / _relative_size(shared, whole))
+    kept = min(1.0, MAX_NEIGHBOURS_SHARE / _relative_size(shared, whole))
     for row in range(rows):
         for state in range(states):
             if row < states:
@@ -208,39 +201,33 @@ def _back_up(critic: Floats, cost: Floats, next_value: Floats, discount: float, 
 def _relative_size(part: Floats, whole: Floats) -> float:
     """A bound on the eigenvalues of whole⁻¹ part."""
     ratio = multiply(invert(whole, len(whole)), part)
-    total = 0.0
-    for row in range(len(ratio)):
-        for column in range(len(ratio)):
-            total += ratio[row, column] * ratio[column, row]
-    return math.sqrt(abs(total))
+    return math.sqrt(abs(inner(ratio, transpose(ratio))))
 
 
 @kernel
-def _improve(
+def _improve_policy(
     actor: Floats, critic: Floats, transition_t: Floats, influence: Floats, R: Floats, size: int
 ) -> None:
     """Φ ← Φ − ½ H⁻¹ (RΦ + GᵀPF).
 
     P is indefinite, so H bounds R + Gᵀ|P|G from above, by |P| ≤ (τ + P²/τ)/2 with τ = ‖PG‖/‖G‖.
     """
-    slope = value_slope(critic, influence)
-    gradient, own_cost = multiply(transition_t, slope), multiply(actor, R)
-    reach, steepness = multiply(transpose(influence), influence), multiply(transpose(slope), slope)
-    total_reach = total_steepness = 1e-150
+    PG = value_gradient(critic, influence)
+    value_term, cost_term = multiply(transition_t, PG), multiply(actor, R)
+    gram_G, gram_PG = multiply(transpose(influence), influence), multiply(transpose(PG), PG)
+    trace_G = trace_PG = 1e-150
     for control in range(size):
-        total_reach += reach[control, control]
-        total_steepness += steepness[control, control]
-    scale = math.sqrt(total_steepness / total_reach)
+        trace_G += gram_G[control, control]
+        trace_PG += gram_PG[control, control]
+    tau = math.sqrt(trace_PG / trace_G)
     curvature = np.zeros((size, size))
     for left in range(size):
         for right in range(size):
-            curvature[left, right] = (
-                R[left, right] + (scale * reach[left, right] + steepness[left, right] / scale) / 2
-            )
+            bound = (tau * gram_G[left, right] + gram_PG[left, right] / tau) / 2
+            curvature[left, right] = R[left, right] + bound
     inverse = invert(curvature, size)
     for row in range(len(actor)):
         for left in range(size):
+            gradient = value_term[row, left] + cost_term[row, left]
             for right in range(size):
-                actor[row, right] -= (
-                    DAMPING * (gradient[row, left] + own_cost[row, left]) * inverse[left, right]
-                )
+                actor[row, right] -= DAMPING * gradient * inverse[left, right]

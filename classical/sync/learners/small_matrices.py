@@ -6,14 +6,16 @@ from ...checks import Floats
 from ...compiled import kernel, summing_kernel
 
 RIDGE = 1e-9
+TINY = 1e-300
+"""Added to a divisor that may be zero."""
 
 
 @summing_kernel
-def moments(signals: Floats, lead: int, view: Floats, samples: int) -> Floats:
-    """Σ_k signals(k + lead) view(k)ᵀ."""
+def moments(signals: Floats, lag: int, view: Floats, samples: int) -> Floats:
+    """Σ_k signals(k + lag) view(k)ᵀ."""
     sums = np.zeros((len(signals), len(view)))
     for left in range(len(signals)):
-        signal = signals[left, lead:]
+        signal = signals[left, lag:]
         for right in range(len(view)):
             total = 0.0
             for sample in range(samples):
@@ -29,29 +31,40 @@ def multiply(left: Floats, right: Floats) -> Floats:
     for row in range(len(left)):
         for column in range(right.shape[1]):
             total = 0.0
-            for inner in range(len(right)):
-                total += left[row, inner] * right[inner, column]
+            for term in range(len(right)):
+                total += left[row, term] * right[term, column]
             product[row, column] = total
     return product
 
 
 @kernel
+def inner(left: Floats, right: Floats) -> float:
+    """The Frobenius inner product of `left` and the block of `right` that has its shape."""
+    total = 0.0
+    for row in range(len(left)):
+        for column in range(left.shape[1]):
+            total += left[row, column] * right[row, column]
+    return total
+
+
+@kernel
 def transpose(matrix: Floats) -> Floats:
-    flipped = np.zeros((matrix.shape[1], len(matrix)))
+    """A contiguous copy of the transpose, so that its callers compile for one memory layout."""
+    transposed = np.zeros((matrix.shape[1], len(matrix)))
     for row in range(len(matrix)):
         for column in range(matrix.shape[1]):
-            flipped[column, row] = matrix[row, column]
-    return flipped
+            transposed[column, row] = matrix[row, column]
+    return transposed
 
 
 @kernel
 def invert(matrix: Floats, size: int) -> Floats:
-    """Of the leading block of a positive semidefinite matrix, with a slight ridge, by Gauss and Jordan."""
+    """The inverse of a positive semidefinite matrix's leading block, with a ridge, by Gauss–Jordan."""
     inverse = np.zeros((size, size))
     for row in range(size):
         for column in range(size):
             inverse[row, column] = matrix[row, column]
-        inverse[row, row] = matrix[row, row] * (1 + RIDGE) + 1e-300
+        inverse[row, row] = matrix[row, row] * (1 + RIDGE) + TINY
     for pivot in range(size):
         reciprocal = 1 / inverse[pivot, pivot]
         inverse[pivot, pivot] = 1.0

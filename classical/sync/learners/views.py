@@ -1,4 +1,6 @@
-"""All that an agent knows and sees. The learners get this and a simulator, and so cannot read A.
+"""An agent's local error ē, critic and actor: Abouheaf and Gueaieb, Eq. 7, 8, 33 and 34.
+
+The learners get these and a simulator, and so cannot read A.
 
 An agent's view ē stacks *channels*: its own error, then each neighbour's. A hub has one channel for all its
 neighbours, their weighted mean error, so that no agent's work grows faster than its number of edges.
@@ -14,7 +16,9 @@ from ...compiled import kernel
 from ..graphs import Sparse
 from ..matrices import starts
 
-WATCHED_AGENTS = 12
+DIVERGED = 1e50
+RECORDED_AGENTS = 12
+"""The history keeps the critics of this many agents."""
 
 
 class Views(NamedTuple):
@@ -37,13 +41,16 @@ class Views(NamedTuple):
 
     @property
     def agents(self) -> int:
+        """The number of agents."""
         return len(self.Q)
 
     @property
     def states(self) -> int:
+        """The size of one agent's state."""
         return int(self.Q.shape[1])
 
     def rows(self, agent: int) -> slice:
+        """The agent's rows of `influence` and of the weights."""
         return slice(self.first_channel[agent] * self.states, self.first_channel[agent + 1] * self.states)
 
 
@@ -57,11 +64,20 @@ class Weights(NamedTuple):
 
     @classmethod
     def zeros(cls, views: Views) -> "Weights":
+        """The zero value and the zero policy."""
         return cls(np.zeros((len(views.influence), views.states)), np.zeros_like(views.influence))
 
-    def watched(self, views: Views) -> Floats:
+    def copy(self) -> "Weights":
+        """Weights that can be updated in place without changing these."""
+        return Weights(self.critic.copy(), self.actor.copy())
+
+    def have_diverged(self) -> bool:
+        """Whether any weight is huge or not a number."""
+        return not np.abs(self.actor).max() + np.abs(self.critic).max() < DIVERGED
+
+    def recorded(self, views: Views) -> Floats:
         """A copy of the first agents' critics."""
-        return self.critic[: views.rows(min(views.agents, WATCHED_AGENTS) - 1).stop].copy()
+        return self.critic[: views.rows(min(views.agents, RECORDED_AGENTS) - 1).stop].copy()
 
 
 class Training(NamedTuple):
@@ -69,7 +85,7 @@ class Training(NamedTuple):
 
     weights: Weights
     history: Floats
-    """The watched critics, at the start and after each iteration."""
+    """The recorded critics, at the start and after each iteration."""
     steps: int
     """Steps of the simulator, over all episodes."""
 
@@ -78,20 +94,21 @@ class GainLayout:
     """Places the actors' weights in the sparse K of u = K ε, which stores every neighbour-only entry."""
 
     def __init__(self, views: Views) -> None:
-        states, most_inputs = views.states, views.influence.shape[1]
+        states, max_inputs = views.states, views.influence.shape[1]
         channels = np.repeat(np.arange(views.first_channel[-1]), np.diff(views.first_member))
         listeners = np.repeat(np.arange(views.agents), np.diff(views.first_channel))[channels]
-        has_input = np.arange(most_inputs) < np.diff(views.first_input)[listeners, None, None]
-        member, state, control = np.nonzero(np.broadcast_to(has_input, (len(channels), states, most_inputs)))
+        has_input = np.arange(max_inputs) < np.diff(views.first_input)[listeners, None, None]
+        member, state, control = np.nonzero(np.broadcast_to(has_input, (len(channels), states, max_inputs)))
         rows = views.first_input[listeners[member]] + control
         columns = views.members[member] * states + state
         order = np.lexsort((columns, rows))
-        self._sources = ((channels[member] * states + state) * most_inputs + control)[order]
+        self._sources = ((channels[member] * states + state) * max_inputs + control)[order]
         self._shares = views.shares[member[order]]
         self._pattern = (columns[order], starts(np.bincount(rows)))
         self._shape = (views.first_input[-1], views.agents * states)
 
     def gain(self, actor: Floats) -> Sparse:
+        """K, as (all inputs, all states), from `Weights.actor`."""
         return sparse.csr_array((actor.ravel()[self._sources] * self._shares, *self._pattern), self._shape)
 
 
@@ -105,24 +122,22 @@ def observe(views: Views, agent: int, errors: Floats) -> Floats:
         for member in range(views.first_member[first + channel], views.first_member[first + channel + 1]):
             share = views.shares[member]
             for state in range(states):
-                seen, measured = (
-                    view[channel * states + state],
-                    errors[views.members[member] * states + state],
-                )
+                seen = view[channel * states + state]
+                measured = errors[views.members[member] * states + state]
                 for sample in range(len(seen)):
                     seen[sample] += share * measured[sample]
     return view
 
 
 @kernel
-def value_slope(critic: Floats, points: Floats) -> Floats:
-    """P times each column of `points`, which is the gradient of the reduced value there."""
+def value_gradient(critic: Floats, points: Floats) -> Floats:
+    """∇V = Pē for each column ē of `points`, where V is the reduced value (Eq. 8)."""
     rows, states = critic.shape
-    slopes = np.zeros(points.shape)
+    gradients = np.zeros(points.shape)
     for row in range(rows):
         for state in range(states):
             for column in range(points.shape[1]):
-                slopes[row, column] += critic[row, state] * points[state, column]
+                gradients[row, column] += critic[row, state] * points[state, column]
                 if row >= states:
-                    slopes[state, column] += critic[row, state] * points[row, column]
-    return slopes
+                    gradients[state, column] += critic[row, state] * points[row, column]
+    return gradients

@@ -9,7 +9,7 @@ from scipy import linalg
 
 from classical.checks import Floats
 from classical.sync import Network, Policy, example, learn
-from classical.sync.analysis.costs import FOREVER, exact_cost
+from classical.sync.analysis.costs import INFINITE_HORIZON, exact_cost
 from classical.sync.analysis.references import riccati
 from classical.sync.examples import LEADERS
 from classical.sync.model import Model
@@ -106,7 +106,7 @@ def _central_solvers(agents: int) -> Iterator[Measurement]:
         f"{agents} agents: speed over a rough recursion", rough / ours, "×", detail=f"{rough:.2f} s"
     )
     optimum = np.trace(_riccati_recursion(model, Q, SOLVER_TOLERANCE)) / 2
-    cost, _ = exact_cost(model, learn(network, seed=0).gain, FOREVER)
+    cost, _ = exact_cost(model, learn(network, seed=0).gain, INFINITE_HORIZON)
     yield Measurement(f"{agents} agents: above the central optimum", 100 * (cost / optimum - 1), "%")
     A, B, C, Q, R = Model(example("random", agents=agents // 5)).dense
     Q = C.T @ Q @ C
