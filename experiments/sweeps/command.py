@@ -1,6 +1,7 @@
 """`sweep`: runs a plan's unfinished tasks, and records each outcome as it arrives."""
 
 import contextlib
+import itertools
 import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -11,13 +12,14 @@ from classical.checks import positive_number, whole_number
 from classical.errors import InputError
 from classical.progress import progress
 from classical.storage import PathLike
+from classical.wording import counted
 
 from ..commands import Argument, Option, command, kinds
 from ..commands.options import REQUIRED, Yes
 from ..commands.options import DryRun as DryRunOption
 from ..console import tell
 from .execution.cluster import connected, run_on_cluster
-from .execution.pool import Orders, run_here, usable_cores
+from .execution.pool import WorkerSettings, run_locally, usable_cores
 from .folder import replace_outputs
 from .journal import Journal, open_journal, read_journal
 from .outcomes import Outcome
@@ -80,19 +82,21 @@ def sweep(
         simulated = [task for task in waiting if not task.device]
         streams = [_on_hardware(plan, journal, folder, spending)]
         if simulated:
-            orders = Orders(
-                plan.file.command, plan.file.keys, plan.file.keep, plan.inputs.contents, releases()
-            )
-            stream = (
-                run_here(orders, simulated, workers)
-                if client is None
-                else run_on_cluster(orders, simulated, client)
-            )
+            if client is None:
+                stream = run_locally(_worker_settings(plan), simulated, workers)
+            else:
+                stream = run_on_cluster(_worker_settings(plan), simulated, client)
             streams.insert(0, stack.enter_context(contextlib.closing(stream)))
-        with _next_step_on_failure(plan, journal, folder), progress("Sweep", len(waiting)) as advance:
-            for task, outcome in (pair for stream in streams for pair in stream):
-                journal.add(task, outcome)
-                advance(1)
+        try:
+            with progress("Sweep", len(waiting)) as advance:
+                for task, outcome in itertools.chain(*streams):
+                    journal.add(task, outcome)
+                    advance(1)
+        except BaseException:
+            if folder is not None:
+                share = f"{sum(map(journal.is_finished, plan.tasks)):,} of {len(plan.tasks):,}"
+                tell(f"Stopped with {share} tasks saved in {folder}. The same command resumes.")
+            raise
         seconds = time.perf_counter() - start
         result = SweepResult.of(plan, journal.outcomes, ran=len(waiting), seconds=seconds, read=read)
         if folder is not None:
@@ -100,13 +104,13 @@ def sweep(
     return result
 
 
+def _worker_settings(plan: Plan) -> WorkerSettings:
+    return WorkerSettings(plan.file.command, plan.file.keys, plan.file.keep, plan.inputs.contents, releases())
+
+
 def _size_text(plan: Plan) -> str:
-    counts = {
-        "point": len(plan.points),
-        "seed": len(plan.tasks) // len(plan.points),
-        "input file": len(plan.inputs.contents),
-    }
-    sizes = (f"{count:,} {name}{'' if count == 1 else 's'}" for name, count in counts.items() if count)
+    counts = {"point": len(plan.points), "seed": plan.seeds_per_point, "input file": len(plan.inputs.files)}
+    sizes = (counted(count, noun) for noun, count in counts.items() if count)
     return ", ".join([plan.file.command, *sizes])
 
 
@@ -119,17 +123,3 @@ def _on_hardware(
     from .execution.hardware import HardwareTasks
 
     return HardwareTasks(plan, journal.outcomes, folder, **spending).run()
-
-
-@contextlib.contextmanager
-def _next_step_on_failure(plan: Plan, journal: Journal, folder: Path | None) -> Iterator[None]:
-    try:
-        yield
-    except BaseException:
-        if folder is not None:
-            finished = sum(map(journal.is_finished, plan.tasks))
-            tell(
-                f"Stopped with {finished:,} of {len(plan.tasks):,} tasks saved in {folder}. "
-                "The same command resumes."
-            )
-        raise

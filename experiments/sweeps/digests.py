@@ -21,7 +21,7 @@ _SYSTEM = ("/dev", "/etc", "/proc", "/sys", "/usr/lib", "/usr/share", "/System",
 _OF_PACKAGES = re.compile(r"(site|dist)-packages|\.(egg|dist)-info|__pycache__|\.nb[ic]$|fontlist-v.*json$")
 
 
-class Reads:
+class ReadTracker:
     """Notes each such file that this process opens from now on. `copies` holds the inputs that travelled."""
 
     def __init__(self, copies: Path) -> None:

@@ -20,7 +20,7 @@ from .digests import digest_of
 JOURNAL = "tasks.jsonl"
 OUTPUTS = ("run.json", "run.npz", "report.html", "results.csv", "summary.csv", "timings.csv")
 LOCK = ".lock"
-WRITTEN = ".outputs.json"
+OUTPUT_DIGESTS = ".outputs.json"
 """The digests of the outputs that the sweep has written."""
 
 
@@ -42,7 +42,7 @@ def refuse_other_work(folder: Path, inputs: Iterable[Path] = ()) -> None:
         if is_output(file, folder):
             raise InputError(f"The sweep reads {file}, and would also write there. Choose a new folder.")
     if not (folder / JOURNAL).exists():
-        taken = [name for name in (*OUTPUTS, WRITTEN) if (folder / name).exists()]
+        taken = [name for name in (*OUTPUTS, OUTPUT_DIGESTS) if (folder / name).exists()]
         if taken or ((folder / LOCK).exists() and (folder / LOCK).stat().st_size):
             raise InputError(f"{folder} already holds {[*taken, LOCK][0]}. Choose a new folder.")
     elif (written := _written(folder)) is not None:
@@ -81,7 +81,7 @@ def replace_outputs(folder: Path, save: Callable[[Path], object]) -> None:
             _copy_outputs(folder)
         # Old and new, because an interruption may leave some of each.
         digests = {digest_of(place / name) for place in (folder, staging) for name in OUTPUTS}
-        write_text(folder / WRITTEN, json.dumps(sorted(filter(None, digests))))
+        write_text(folder / OUTPUT_DIGESTS, json.dumps(sorted(filter(None, digests))))
     if fault is not None:
         raise fault
 
@@ -89,7 +89,7 @@ def replace_outputs(folder: Path, save: Callable[[Path], object]) -> None:
 def _written(folder: Path) -> set[str] | None:
     """None where a finished sweep left no digests, so that nobody can tell whether its files were edited."""
     with contextlib.suppress(OSError, ValueError, TypeError):
-        return set(json.loads((folder / WRITTEN).read_bytes()))
+        return set(json.loads((folder / OUTPUT_DIGESTS).read_bytes()))
     with contextlib.suppress(InputError):
         if holds_record(folder, RUN) and "grid" in load_run(folder).fields.get("settings", {}):
             return None

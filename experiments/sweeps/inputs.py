@@ -20,7 +20,7 @@ SAVED_RUN_SUFFIXES = (".json", ".npz")
 
 
 class Inputs:
-    """Reads each file once, under its name as seen from `folder`, where the sweep's own file lies.
+    """ReadTracker each file once, under its name as seen from `folder`, where the sweep's own file lies.
 
     `out` is the folder of the sweep's outputs, which no pattern takes for inputs.
     """
@@ -30,10 +30,11 @@ class Inputs:
         self.folder = Path(os.path.abspath(folder))  # noqa: PTH100  (Links keep their names.)
         self.contents: dict[str, bytes] = {}
         self._digests: dict[str, str] = {}
-        self._needs: dict[str, dict[str, str]] = {}
+        self._digests_by_text: dict[str, dict[str, str]] = {}
 
     @property
     def files(self) -> list[Path]:
+        """The paths of the files that have been read."""
         return [self.folder / name for name in self.contents]
 
     def left_in_place(self) -> list[Path]:
@@ -63,42 +64,42 @@ class Inputs:
 
     def named_in(self, values: Iterable[Any]) -> dict[str, str]:
         """The digest of each file that these values name, and of the files that those name or import."""
-        needs: dict[str, str] = {}
+        digests: dict[str, str] = {}
         for text in _strings(list(values)):
-            if text not in self._needs:
-                self._needs[text] = self._take(_files_named(text, self.folder))
-            needs |= self._needs[text]
-        return needs
+            if text not in self._digests_by_text:
+                self._digests_by_text[text] = self._add(_files_named(text, self.folder))
+            digests |= self._digests_by_text[text]
+        return digests
 
     def required(self, option: str, path: Path) -> dict[str, str]:
         """The same for a path that must exist. A folder is a saved run."""
         place = self.folder / path
         if place.is_dir():
-            return self._take(file for file in place.iterdir() if file.suffix in SAVED_RUN_SUFFIXES)
+            return self._add(file for file in place.iterdir() if file.suffix in SAVED_RUN_SUFFIXES)
         if not place.is_file():
             raise InputError(f"{option} names {path}, which is not in {self.folder}. Paths start from there.")
-        return self._take([place])
+        return self._add([place])
 
     def matching(self, pattern: str) -> dict[str, str]:
         """The same for an entry of `files`: a name, a pattern such as data/*.csv, or a whole folder."""
-
         places = [self.folder / name for name in glob.glob(pattern, root_dir=self.folder, recursive=True)]  # noqa: PTH207
         if not places:
             raise InputError(f"files lists {pattern!r}, which matches nothing in {self.folder}.")
         inside = [file for place in places for file in place.rglob("*") if not _is_private(file, place)]
         named = self.folder / pattern
         files = (file for file in places + inside if file.is_file())
-        return self._take(file for file in files if file == named or not is_output(file, self._out))
+        return self._add(file for file in files if file == named or not is_output(file, self._out))
 
-    def _take(self, files: Iterable[Path]) -> dict[str, str]:
-        needs: dict[str, str] = {}
+    def _add(self, files: Iterable[Path]) -> dict[str, str]:
+        """Read these files and all that they refer to, and give the digest of each by its name."""
+        digests: dict[str, str] = {}
         waiting = list(files)
         while waiting:
             file = waiting.pop()
-            if (name := self._name(file)) not in needs:
-                needs[name] = self._digests.get(name) or self._read(name, file)
+            if (name := self._name(file)) not in digests:
+                digests[name] = self._digests.get(name) or self._read(name, file)
                 waiting += _references(file)
-        return needs
+        return digests
 
     def _read(self, name: str, file: Path) -> str:
         if file.stat().st_size + sum(map(len, self.contents.values())) > MAX_INPUT_BYTES:

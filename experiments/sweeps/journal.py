@@ -1,4 +1,7 @@
-"""Each outcome is appended to one file as it arrives, which is what lets a sweep resume."""
+"""The journal `tasks.jsonl`, to which each outcome is appended as it arrives, so that a sweep can resume.
+
+`Header` and `Line` are the file's schema: their fields are its keys, so never rename one.
+"""
 
 import contextlib
 import json
@@ -6,7 +9,7 @@ import os
 import re
 import time
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -24,17 +27,19 @@ from .releases import differences, releases
 
 FORMAT, FORMAT_VERSION = "qagents-sweep", 1
 SYNC_SECONDS = 1.0
-LISTED_LINES = 5
+MAX_LISTED_LINES = 5
 
 
 class Header(pydantic.BaseModel):
+    """The first line, with the releases on which the sweep began."""
+
     format: str
     format_version: int
     releases: dict[str, str] = {}
 
 
 class Line(pydantic.BaseModel, strict=True):
-    """One outcome. The lines of the first release end at `result`."""
+    """One outcome, before its checksum `crc32`. The lines of the first release end at `result`."""
 
     key: str
     options: dict[str, Any]
@@ -46,13 +51,33 @@ class Line(pydantic.BaseModel, strict=True):
     reads: dict[str, str] | None = None
     releases: dict[str, str] | None = None
 
+    @classmethod
+    def of(cls, task: Task, outcome: Outcome) -> "Line":
+        """The line that records a task's outcome."""
+        return cls.model_construct(
+            key=task.key,
+            options=task.options,
+            seed=task.seed,
+            values=outcome.values,
+            error=outcome.error,
+            seconds=outcome.seconds,
+            result=outcome.result,
+            reads=outcome.reads,
+            releases=outcome.releases,
+        )
 
-class Saved(NamedTuple):
+    def outcome(self, header_releases: Mapping[str, str]) -> Outcome:
+        """The outcome, without its bulky `result`. A line that names no releases has the header's."""
+        made_by = self.releases or header_releases
+        return Outcome(self.values, self.error, self.seconds, reads=self.reads, releases=made_by)
+
+
+class Contents(NamedTuple):
     """What a journal's file holds."""
 
     outcomes: dict[str, Outcome]
     lines: list[bytes]
-    """The header and the sound lines."""
+    """The header and the valid lines."""
     damaged: list[int]
     """The numbers of the other lines, from 1."""
 
@@ -66,13 +91,15 @@ class Journal:
         self._synced = 0.0
 
     def is_finished(self, task: Task) -> bool:
-        return task.key in self.outcomes and self.outcomes[task.key].values is not None
+        """Whether the task has given values."""
+        return task.key in self.outcomes and self.outcomes[task.key].is_finished
 
     def add(self, task: Task, outcome: Outcome) -> None:
+        """Record an outcome. The file is flushed at once, and synced to the disk every `SYNC_SECONDS`."""
         outcome = outcome._replace(releases=self._releases)
         self.outcomes[task.key] = outcome if self._file is None else outcome._replace(result=None)
         if self._file is not None:
-            fields = {"key": task.key, "options": task.options, "seed": task.seed, **outcome._asdict()}
+            fields = dict(Line.of(task, outcome))
             self._file.write(_encoded(fields | {"crc32": _checksum(fields)}))
             self._file.flush()
             if time.monotonic() - self._synced > SYNC_SECONDS:
@@ -89,10 +116,10 @@ def open_journal(folder: Path | None, plan: Plan) -> Iterator[Journal]:
     with locked(folder):
         saved, path = read_journal(folder, plan), folder / JOURNAL
         if saved.damaged:
-            numbers = ", ".join(map(str, saved.damaged[:LISTED_LINES]))
-            more = " and more" if len(saved.damaged) > LISTED_LINES else ""
+            numbers = ", ".join(map(str, saved.damaged[:MAX_LISTED_LINES]))
+            more = " and more" if len(saved.damaged) > MAX_LISTED_LINES else ""
             tell(f"{path} is damaged at line {numbers}{more}. Only a task that was saved there runs again.")
-        if changed := _other_releases(saved.outcomes):
+        if changed := _other_releases(saved.outcomes.values()):
             tell(f"The sweep in {folder} ran on {changed}. Its finished rows are kept as they are.")
         if saved.damaged or not saved.outcomes:
             with atomic_file(path) as file:
@@ -101,15 +128,14 @@ def open_journal(folder: Path | None, plan: Plan) -> Iterator[Journal]:
             yield Journal(saved.outcomes, file)
 
 
-def read_journal(folder: Path | None, plan: Plan) -> Saved:
+def read_journal(folder: Path | None, plan: Plan) -> Contents:
     """A folder with other work in it is refused, and so are rows that this plan would not give."""
-    if folder is None:
-        return Saved({}, [], [])
-    refuse_other_work(folder, plan.inputs.files)
-    if not (folder / JOURNAL).exists():
-        return Saved({}, [], [])
+    if folder is not None:
+        refuse_other_work(folder, plan.inputs.files)
+    if folder is None or not (folder / JOURNAL).exists():
+        return Contents({}, [], [])
     saved = _read(folder / JOURNAL)
-    finished = {key: outcome for key, outcome in saved.outcomes.items() if outcome.values is not None}
+    finished = {key: outcome for key, outcome in saved.outcomes.items() if outcome.is_finished}
     keys = {task.key for task in plan.tasks}
     if foreign := finished.keys() - keys:
         raise InputError(
@@ -123,12 +149,8 @@ def read_journal(folder: Path | None, plan: Plan) -> Saved:
             "Choose a new folder."
         )
     # An upgrade of qagents may bring other packages with it, and must not strand a sweep.
-    ours = releases()
-    not_upgraded = {
-        key: outcome
-        for key, outcome in finished.items()
-        if (outcome.releases or {}).get("qagents") == ours["qagents"]
-    }
+    ours = releases()["qagents"]
+    not_upgraded = [each for each in finished.values() if each.releases.get("qagents") == ours]
     if keys - finished.keys() and (changed := _other_releases(not_upgraded)):
         raise InputError(
             f"The sweep in {folder} ran on {changed}. Its rows would not match. "
@@ -137,7 +159,7 @@ def read_journal(folder: Path | None, plan: Plan) -> Saved:
     return saved
 
 
-def _read(path: Path) -> Saved:
+def _read(path: Path) -> Contents:
     with path.open("rb") as file:
         lines = list(file)
     try:
@@ -148,13 +170,10 @@ def _read(path: Path) -> Saved:
     if header and is_ours and header.format_version > FORMAT_VERSION:
         raise InputError(f"{path} has a format that this release cannot read. Upgrade qagents.")
     first_releases = header.releases if header else {}
-    saved = Saved({}, [_header(first_releases)], [])
+    saved = Contents({}, [_header(first_releases)], [])
     for number, text in enumerate(lines, 1):
-        if line := _sound_line(text):
-            made_by = line.releases or first_releases
-            saved.outcomes[line.key] = Outcome(
-                line.values, line.error, line.seconds, None, line.reads, made_by
-            )
+        if line := _valid_line(text):
+            saved.outcomes[line.key] = line.outcome(first_releases)
             saved.lines.append(text)
         elif number > 1 or not is_ours:
             saved.damaged.append(number)
@@ -165,7 +184,7 @@ def _read(path: Path) -> Saved:
     return saved
 
 
-def _sound_line(text: bytes) -> Line | None:
+def _valid_line(text: bytes) -> Line | None:
     """None if it is damaged, or if a kill has cut it short."""
     try:
         fields = json.loads(text)
@@ -188,13 +207,13 @@ def _changed_files(folder: Path, plan: Plan, finished: Mapping[str, Outcome]) ->
         yield from (str(file) for file in plan.inputs.left_in_place() if file.stat().st_mtime_ns > last_row)
 
 
-def _other_releases(outcomes: Mapping[str, Outcome]) -> str:
-    ours, finished = releases(), (outcome for outcome in outcomes.values() if outcome.values is not None)
-    return next((differences(each.releases or {}, ours) for each in finished if each.releases != ours), "")
+def _other_releases(outcomes: Iterable[Outcome]) -> str:
+    ours, finished = releases(), (outcome for outcome in outcomes if outcome.is_finished)
+    return next((differences(each.releases, ours) for each in finished if each.releases != ours), "")
 
 
 def _header(made_by: Mapping[str, str]) -> bytes:
-    return _encoded({"format": FORMAT, "format_version": FORMAT_VERSION, "releases": made_by})
+    return _encoded(dict(Header(format=FORMAT, format_version=FORMAT_VERSION, releases=dict(made_by))))
 
 
 def _encoded(fields: Mapping[str, Any]) -> bytes:

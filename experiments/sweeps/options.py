@@ -95,7 +95,8 @@ def _hyphenated(key: str) -> str:
 def text_of(value: Any) -> str:
     """A value as one would type it, with commas inside a list, and spaces between lists."""
     if isinstance(value, list):
-        return (" " if any(isinstance(item, list) for item in value) else ",").join(map(text_of, value))
+        separator = " " if any(isinstance(item, list) for item in value) else ","
+        return separator.join(map(text_of, value))
     return value if isinstance(value, str) else json.dumps(value)
 
 

@@ -1,4 +1,4 @@
-"""From a sweep's file to its tasks. Every option is checked here, before any work."""
+"""From a sweep's file to its tasks. Every option is checked here, before any task_digest."""
 
 import hashlib
 import itertools
@@ -26,6 +26,8 @@ SEED_RANGE = 2**31
 
 
 class HardwareTable(TomlModel):
+    """The file's table `[hardware]`. `budget` is in QPU seconds."""
+
     budget: pydantic.StrictFloat | None = None
     instance: str | None = None
     dynamical_decoupling: bool = False
@@ -33,6 +35,8 @@ class HardwareTable(TomlModel):
 
 
 class SweepFile(TomlModel):
+    """The keys of a sweep's TOML file, which docs/sweeps.md describes."""
+
     command: str
     seeds: pydantic.StrictInt | list[pydantic.StrictInt] = 1
     seed: pydantic.StrictInt = 0
@@ -51,9 +55,12 @@ class SweepFile(TomlModel):
 
 @dataclass(frozen=True)
 class Task:
+    """One run of the command: a point of the grid, with one seed."""
+
     key: str
     """A digest of all that decides the result: the command, its options, the files' contents and the seed."""
     point: int
+    """Its index in the plan's `points`."""
     options: Options
     seed: int
     device: str | None
@@ -62,6 +69,8 @@ class Task:
 
 @dataclass(frozen=True)
 class Plan:
+    """A checked sweep: the grid's `axes` by option, its points, and a task for each point and seed."""
+
     file: SweepFile
     command: SweptCommand
     axes: Mapping[str, Sequence[Any]]
@@ -69,6 +78,11 @@ class Plan:
     """Each combination of the axes' values."""
     tasks: Sequence[Task]
     inputs: Inputs
+
+    @property
+    def seeds_per_point(self) -> int:
+        """How many tasks each point has. They are consecutive in `tasks`."""
+        return len(self.tasks) // len(self.points)
 
 
 def read_plan(source: PathLike | Mapping[str, Any], seed: int | None = None, out: Path | None = None) -> Plan:
@@ -108,16 +122,19 @@ def _plan(file: SweepFile, inputs: Inputs) -> Plan:
     for number, point in enumerate(points):
         options = {name: inputs.portable(value) for name, value in sorted((fixed | point).items())}
         arguments = command.arguments(options)
-        needs = listed | inputs.named_in(options.values())
+        digests = listed | inputs.named_in(options.values())
         for name, path in arguments.items():
-            needs |= inputs.required(name, path) if isinstance(path, Path) else {}
+            if isinstance(path, Path):
+                digests |= inputs.required(name, path)
         identity = _digest(command.name, options)
         if (parsed := _digest(plain_data(arguments))) in seen:
             raise InputError(f"[grid] gives the same task twice: {describe(point)}. List each value once.")
         seen.add(parsed)
         device = arguments["backend"] if is_hardware(arguments.get("backend")) else None
-        work = _digest(identity, needs, file.keep)
-        tasks += [Task(f"{work}-{seed}", number, options, seed, device) for seed in _seeds(file, identity)]
+        task_digest = _digest(identity, digests, file.keep)
+        tasks += [
+            Task(f"{task_digest}-{seed}", number, options, seed, device) for seed in _seeds(file, identity)
+        ]
     if len(devices := {task.device for task in tasks if task.device}) > 1:
         raise InputError(
             f"A sweep uses one IBM device, not {' and '.join(sorted(devices))}. Split the sweep."
@@ -130,9 +147,9 @@ def _by_option(command: SweptCommand, table: Mapping[str, Any]) -> dict[str, Any
     for key, value in table.items():
         if key in SweepFile.model_fields and key != "seed":
             raise InputError(f"{key} belongs to the whole sweep. Move it above every [table].")
-        entries = (
-            {f"{key}.{k}": item for k, item in value.items()} if isinstance(value, dict) else {key: value}
-        )
+        entries = {key: value}
+        if isinstance(value, dict):
+            entries = {f"{key}.{inner}": item for inner, item in value.items()}
         for entry, item in entries.items():
             if (name := command.option_name(entry)) in values:
                 raise InputError(f"{name} is given twice. Keep one.")

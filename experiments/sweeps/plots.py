@@ -9,31 +9,28 @@ import numpy as np
 
 from classical import plotting
 
-from .options import Options, describe, text_of
+from .options import describe, text_of
+from .plan import Plan
 from .summary import Summary
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-MOST_PANELS = 8
-MOST_SERIES = len(plotting.COLOURS)
-MOST_CATEGORIES = 40
-LONGEST_LABEL = 40
+MAX_PANELS = 8
+MAX_SERIES = len(plotting.COLOURS)
+MAX_CATEGORIES = 40
+MAX_LABEL_LENGTH = 40
 
 
-def intervals(
-    axes: Mapping[str, Sequence[Any]],
-    points: Sequence[Options],
-    summaries: Sequence[Mapping[str, Summary]],
-    metrics: Sequence[str],
-) -> "Figure":
-    along = max(axes, key=lambda name: (_is_numeric(axes[name]), len(axes[name])), default="")
-    values = axes.get(along, ["all seeds"])
+def intervals(plan: Plan, summaries: Sequence[Mapping[str, Summary]], metrics: Sequence[str]) -> "Figure":
+    """A panel of means and 95% intervals for each metric, along the longest axis, or longest numeric one."""
+    along = max(plan.axes, key=lambda name: (_is_numeric(plan.axes[name]), len(plan.axes[name])), default="")
+    values = plan.axes.get(along, ["all seeds"])
     series = defaultdict(list)
-    for point, summary in zip(points, summaries, strict=True):
+    for point, summary in zip(plan.points, summaries, strict=True):
         series[describe({name: value for name, value in point.items() if name != along})].append(summary)
-    shown = dict(list(series.items())[:MOST_SERIES])
-    panels = metrics[:MOST_PANELS]
+    shown = dict(list(series.items())[:MAX_SERIES])
+    panels = metrics[:MAX_PANELS]
     columns = max(1, len(panels) if len(panels) < 4 else 2)
     with plotting.figure(max(1, math.ceil(len(panels) / columns)), columns, squeeze=False) as (canvas, grid):
         for panel, metric in zip(grid.flat, panels, strict=False):
@@ -52,24 +49,24 @@ def _draw(
     panel: Any, values: Sequence[Any], series: Mapping[str, Sequence[Mapping[str, Summary]]], metric: str
 ) -> None:
     is_numeric = _is_numeric(values)
-    order = np.argsort(values) if is_numeric else np.arange(min(len(values), MOST_CATEGORIES))
+    order = np.argsort(values) if is_numeric else np.arange(min(len(values), MAX_CATEGORIES))
     for number, (label, summaries) in enumerate(series.items()):
         estimates = [summaries[i][metric].estimate if metric in summaries[i] else (np.nan, 0) for i in order]
         means, margins = np.array(estimates).T
-        beside = 0.5 * (number - (len(series) - 1) / 2) / len(series)
+        offset = 0.5 * (number - (len(series) - 1) / 2) / len(series)
         panel.errorbar(
-            np.array(values, float)[order] if is_numeric else order + beside,
+            np.array(values, float)[order] if is_numeric else order + offset,
             means,
             np.nan_to_num(margins, posinf=0),
             fmt="o-" if is_numeric else "o",
-            markersize=5 if len(order) <= MOST_CATEGORIES else 0,
-            capsize=3 if len(order) <= MOST_CATEGORIES else 0,
+            markersize=5 if len(order) <= MAX_CATEGORIES else 0,
+            capsize=3 if len(order) <= MAX_CATEGORIES else 0,
             label=_label(label),
         )
     if not is_numeric:
         labels = [_label(text_of(values[i])) for i in order]
-        is_crowded = sum(map(len, labels)) > 36
-        panel.set_xticks(order, labels, **({"rotation": 30, "ha": "right"} if is_crowded else {}))
+        slant = {"rotation": 30, "ha": "right"} if sum(map(len, labels)) > 36 else {}
+        panel.set_xticks(order, labels, **slant)
         panel.set_xlim(-0.6, len(order) - 0.4)
     elif min(values) > 0 and max(values) >= 100 * min(values):
         panel.set_xscale("log")
@@ -80,4 +77,4 @@ def _is_numeric(values: Sequence[Any]) -> bool:
 
 
 def _label(text: str) -> str:
-    return plotting.literal(text if len(text) <= LONGEST_LABEL else "…" + text[1 - LONGEST_LABEL :])
+    return plotting.literal(text if len(text) <= MAX_LABEL_LENGTH else "…" + text[1 - MAX_LABEL_LENGTH :])

@@ -1,4 +1,4 @@
-"""Which code computed a row."""
+"""The releases of the packages that computed a row, so that a resumed sweep can compare them."""
 
 import functools
 import hashlib
@@ -12,6 +12,7 @@ from ..runs.result import versions
 
 
 def source_folders() -> list[Path]:
+    """The folders of our three packages."""
     return [Path(classical.__file__).parent, Path(qcircuits.__file__).parent, Path(__file__).parents[1]]
 
 
@@ -22,6 +23,7 @@ def releases() -> dict[str, str]:
 
 
 def differences(theirs: Mapping[str, str], ours: Mapping[str, str]) -> str:
+    """Such as "numpy 2.2.0, not 2.4.6". Empty if the releases agree."""
     return ", ".join(
         f"{name} {theirs.get(name, 'unknown')}, not {ours[name]}"
         for name in ours

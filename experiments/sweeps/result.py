@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from classical.files import write_csv
+from classical.wording import counted
 
 from ..runs import Result, Section, Table, provenance
 from . import plots
@@ -20,8 +21,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 OWN_COLUMNS = ("seed", "status", "error")
-LISTED_POINTS, REPORTED_POINTS = 24, 1000
-LISTED_ERRORS = 10
+MAX_LISTED_POINTS, MAX_REPORTED_POINTS = 24, 1000
+MAX_LISTED_ERRORS = 10
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -39,6 +40,7 @@ class SweepResult(Result):
     def of(
         cls, plan: Plan, outcomes: Mapping[str, Outcome], *, ran: int, seconds: float, read: Sequence[str]
     ) -> "SweepResult":
+        """The result of a plan, from the outcomes by task key."""
         return cls(
             settings=plan.file.model_dump() | {"files": sorted(plan.inputs.contents)},
             read=read,
@@ -52,44 +54,40 @@ class SweepResult(Result):
     def rows(self) -> list[dict[str, Cell]]:
         """A row for each task, in the grid's order, with None where a task gave no such value."""
         columns = dict.fromkeys(name for values in self._values for name in values)
-        return [
-            {
-                **self._label(task),
-                "status": "pending" if outcome is None else "ok" if outcome.error is None else "failed",
-                **({"release": self._release_text(outcome)} if self._differing_packages else {}),
-                **columns,
-                **values,
-                "error": outcome and outcome.error,
-            }
-            for task, outcome, values in zip(self.plan.tasks, self.outcomes, self._values, strict=True)
-        ]
+        rows = []
+        for task, outcome, values in zip(self.plan.tasks, self.outcomes, self._values, strict=True):
+            row = self._label(task) | {"status": _status(outcome)}
+            if self._differing_packages:
+                row["release"] = self._release_text(outcome) if outcome else None
+            rows.append(row | columns | values | {"error": outcome.error if outcome else None})
+        return rows
 
     @cached_property
     def summaries(self) -> list[dict[str, Summary]]:
         """One for each of `plan.points`."""
-        seeds = len(self.plan.tasks) // len(self.plan.points)
-        return [
-            summarise(self._values[first : first + seeds]) for first in range(0, len(self._values), seeds)
-        ]
+        seeds = self.plan.seeds_per_point
+        starts = range(0, len(self._values), seeds)
+        return [summarise(self._values[start : start + seeds]) for start in starts]
 
     @property
     def unfinished(self) -> int:
         """How many tasks have no values yet."""
-        return sum(outcome is None or outcome.values is None for outcome in self.outcomes)
+        return sum(outcome is None or not outcome.is_finished for outcome in self.outcomes)
 
     @cached_property
     def metrics(self) -> list[str]:
         """The columns that the report shows."""
-        return shown_metrics(
-            self.plan.command.declared.metrics, self.plan.file.metrics, self._numeric_columns
-        )
+        defaults = self.plan.command.declared.metrics
+        return shown_metrics(defaults, self.plan.file.metrics, self._numeric_columns)
 
     @property
     def failed(self) -> int:
+        """How many tasks raised, or reported a failure."""
         return sum(row["status"] == "failed" for row in self.rows)
 
     @cached_property
     def _values(self) -> list[dict[str, Cell]]:
+        """Each task's cells. A number whose name the table already uses becomes `result.NAME`."""
         taken = {*self.plan.axes, *OWN_COLUMNS}
         return [
             {
@@ -107,26 +105,25 @@ class SweepResult(Result):
     @cached_property
     def _differing_packages(self) -> list[str]:
         """Those that were upgraded between two of the finished rows."""
-        stamps = [each.releases or {} for each in self.outcomes if each and each.values is not None]
-        names = dict.fromkeys(name for stamp in stamps for name in stamp)
-        return [name for name in names if len({stamp.get(name) for stamp in stamps}) > 1]
+        used = [each.releases for each in self.outcomes if each and each.is_finished]
+        names = dict.fromkeys(name for releases in used for name in releases)
+        return [name for name in names if len({releases.get(name) for releases in used}) > 1]
 
-    def _release_text(self, outcome: Outcome | None) -> str | None:
-        if outcome is None:
-            return None
-        stamp = outcome.releases or {}
-        return ", ".join(f"{name} {stamp.get(name, 'unknown')}" for name in self._differing_packages)
+    def _release_text(self, outcome: Outcome) -> str:
+        releases = outcome.releases
+        return ", ".join(f"{name} {releases.get(name, 'unknown')}" for name in self._differing_packages)
 
     def _label(self, task: Task) -> dict[str, Cell]:
         return {**_point_cells(self.plan.points[task.point]), "seed": task.seed}
 
     @property
     def title(self) -> str:
-        tasks = len(self.plan.tasks)
-        return f"Sweep of {self.plan.file.command}: {tasks:,} task{'s' * (tasks > 1)}"
+        """The command and the number of tasks."""
+        return f"Sweep of {self.plan.file.command}: {counted(len(self.plan.tasks), 'task')}"
 
     @property
     def origin(self) -> str:
+        """The backends that the tasks drew from."""
         default = self.plan.command.arguments(self.plan.tasks[0].options).get("backend")
         intervals = "± is a 95% confidence interval of the mean over seeds."
         if default is None:
@@ -137,29 +134,28 @@ class SweepResult(Result):
 
     @property
     def failure(self) -> str | None:
+        """The first failed task, a file that changed during the sweep, or a metric that no task gave."""
         if errors := [row["error"] for row in self.rows if row["status"] == "failed"]:
             return f"{len(errors):,} of {len(self.rows):,} tasks failed. The first said: {errors[0]}"
         reads = {pair for outcome in self.outcomes if outcome for pair in (outcome.reads or {}).items()}
-        for name, versions in Counter(name for name, _ in reads).most_common(1):
-            if versions > 1:
-                return (
-                    f"{name} was not the same for all tasks, so their rows differ. Run again in a new folder."
-                )
-        for name in self.plan.file.metrics if self._numeric_columns else ():
-            if not shown_metrics((), [name], self._numeric_columns):
+        versions = Counter(name for name, _ in reads)
+        if file := next((name for name, count in versions.most_common() if count > 1), None):
+            return f"{file} was not the same for all tasks, so their rows differ. Run again in a new folder."
+        for name in self.plan.file.metrics:
+            if self._numeric_columns and not shown_metrics((), [name], self._numeric_columns):
                 return f"metrics lists {name!r}, which no task gave. Use: {', '.join(self._numeric_columns)}."
         return None
 
     def data(self) -> dict[str, Any]:
+        """The counts of tasks, the rows, and the shown metrics' means and intervals."""
+        header = self._summary_header
         return {
             "tasks": len(self.rows),
             "ran": self.ran,
             "failed": self.failed,
             "seconds": self.seconds,
             "rows": self.rows,
-            "summary": [
-                dict(zip(self._summary_header, row, strict=True)) for row in self._summary_rows(self.metrics)
-            ],
+            "summary": [dict(zip(header, row, strict=True)) for row in self._summary_rows(self.metrics)],
         }
 
     @property
@@ -175,26 +171,28 @@ class SweepResult(Result):
         ]
 
     def tables(self) -> list[Table]:
+        """The means, the counts of tasks, and any errors or differing releases."""
         facts = [
             ("Tasks run now", self.ran),
             ("Tasks saved before", sum(outcome is not None for outcome in self.outcomes) - self.ran),
             ("Tasks failed", self.failed),
             ("Seconds", round(self.seconds, 1)),
         ]
-        means = [self._means(LISTED_POINTS)] if self.metrics else []
+        means = [self._means(MAX_LISTED_POINTS)] if self.metrics else []
         releases = [self._releases()] if self._differing_packages else []
-        return [*means, *releases, Table(facts), *([self._errors()] if self.failed else [])]
+        errors = [self._errors()] if self.failed else []
+        return [*means, *releases, Table(facts), *errors]
 
     def _releases(self) -> Table:
         counts = Counter(row["release"] for row in self.rows if row["release"])
         caption = "The means join rows from several releases, which may differ. A new folder uses one"
         return Table(list(counts.items()), ("Release", "Tasks"), caption)
 
-    def _means(self, most: int) -> Table:
-        seeds = len(self.plan.tasks) // len(self.plan.points)
+    def _means(self, max_points: int) -> Table:
+        seeds = self.plan.seeds_per_point
         rows = [
             [*map(text_of, point.values()), *(_mean_text(summary.get(name), seeds) for name in self.metrics)]
-            for point, summary in zip(self.plan.points[:most], self.summaries, strict=False)
+            for point, summary in zip(self.plan.points[:max_points], self.summaries, strict=False)
         ]
         caption = f"Means over {seeds:,} seeds" if seeds > 1 else "One seed, so no intervals"
         if len(rows) < len(self.plan.points):
@@ -202,35 +200,40 @@ class SweepResult(Result):
         return Table(rows, (*self.plan.axes, *self.metrics), caption)
 
     def _errors(self) -> Table:
-        counts = Counter(
-            (task.point, row["error"])
-            for task, row in zip(self.plan.tasks, self.rows, strict=True)
-            if row["error"]
-        )
+        pairs = zip(self.plan.tasks, self.rows, strict=True)
+        counts = Counter((task.point, row["error"]) for task, row in pairs if row["error"])
         rows = [(describe(self.plan.points[point]), count, error) for (point, error), count in counts.items()]
-        caption = "Failed tasks" + ". results.csv lists all" * (len(rows) > LISTED_ERRORS)
-        return Table(rows[:LISTED_ERRORS], ("Point", "Tasks", "Error"), caption)
+        caption = "Failed tasks. results.csv lists all" if len(rows) > MAX_LISTED_ERRORS else "Failed tasks"
+        return Table(rows[:MAX_LISTED_ERRORS], ("Point", "Tasks", "Error"), caption)
 
     def plot(self) -> "Figure":
         """Each metric's mean and 95% interval over the grid."""
-        return plots.intervals(self.plan.axes, self.plan.points, self.summaries, self.metrics)
+        return plots.intervals(self.plan, self.summaries, self.metrics)
 
     def sections(self) -> list[Section]:
+        """The plot, and the means of a grid too long for the terminal."""
         if not self.metrics:
             return []
         sections = [Section("Means and 95% intervals", [self.plot()])]
-        if len(self.plan.points) > LISTED_POINTS:
-            sections.append(Section("The grid", [self._means(REPORTED_POINTS)]))
+        if len(self.plan.points) > MAX_LISTED_POINTS:
+            sections.append(Section("The grid", [self._means(MAX_REPORTED_POINTS)]))
         return sections
 
     def save_extras(self, folder: Path) -> None:
+        """Write `results.csv`, `summary.csv` and `timings.csv`."""
         write_csv(folder / "results.csv", list(self.rows[0]), (row.values() for row in self.rows))
         write_csv(folder / "summary.csv", self._summary_header, self._summary_rows(self._numeric_columns))
         timings = (
-            [*self._label(task).values(), outcome and outcome.seconds]
+            [*self._label(task).values(), outcome.seconds if outcome else None]
             for task, outcome in zip(self.plan.tasks, self.outcomes, strict=True)
         )
         write_csv(folder / "timings.csv", [*self.plan.axes, "seed", "seconds"], timings)
+
+
+def _status(outcome: Outcome | None) -> str:
+    if outcome is None:
+        return "pending"
+    return "ok" if outcome.error is None else "failed"
 
 
 def _point_cells(point: Options) -> dict[str, Cell]:
@@ -242,4 +245,4 @@ def _point_cells(point: Options) -> dict[str, Cell]:
 def _mean_text(summary: Summary | None, seeds: int) -> str | None:
     if summary is None:
         return None
-    return str(summary.estimate) + f" (from {summary.seeds:,})" * (summary.seeds < seeds)
+    return f"{summary.estimate} (from {summary.seeds:,})" if summary.seeds < seeds else str(summary.estimate)

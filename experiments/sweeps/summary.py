@@ -9,7 +9,7 @@ from classical.statistics import Estimate, counted_estimates, estimate
 
 from .outcomes import Cell
 
-MOST_SHOWN = 4
+MAX_DEFAULT_METRICS = 4
 
 
 class Summary(NamedTuple):
@@ -20,6 +20,7 @@ class Summary(NamedTuple):
 
 
 def summarise(tasks: Sequence[Mapping[str, Cell]]) -> dict[str, Summary]:
+    """The mean and 95% interval of each numeric column, over the tasks of one point."""
     columns = defaultdict(list)
     for values in tasks:
         for name, value in values.items():
@@ -43,4 +44,4 @@ def shown_metrics(main: Sequence[str], wanted: Sequence[str], columns: Sequence[
     """The columns that match the user's names or patterns, or else the command's main ones."""
     patterns = wanted or main
     matches = list(dict.fromkeys(name for pattern in patterns for name in fnmatch.filter(columns, pattern)))
-    return matches if wanted else (matches or list(columns))[:MOST_SHOWN]
+    return matches if wanted else (matches or list(columns))[:MAX_DEFAULT_METRICS]

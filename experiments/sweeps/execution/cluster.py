@@ -12,12 +12,12 @@ from classical.errors import InputError, RunError, require
 from ...console import tell
 from ..outcomes import Outcome, error_text
 from ..plan import Task
-from .pool import Crew, Orders, close_crews
+from .pool import WorkerPool, WorkerSettings, close_pools
 
 CONNECT_SECONDS = 10
 STOP_SECONDS = 0.7
-LARGEST_BUNDLE = 8
-BUNDLES_PER_THREAD = 100
+MAX_BATCH_SIZE = 8
+BATCHES_PER_THREAD = 100
 
 
 @contextlib.contextmanager
@@ -54,33 +54,34 @@ def connected(scheduler: Any) -> Iterator[Any]:
 
 
 def run_on_cluster(
-    orders: Orders, tasks: Sequence[Task], client: Any
+    settings: WorkerSettings, tasks: Sequence[Task], client: Any
 ) -> Generator[tuple[Task, Outcome], None, None]:
     """Each task with its outcome. Dask runs again whatever a lost worker held."""
     from distributed import as_completed
 
     if not (threads := sum(client.nthreads().values())):
         tell(f"Waiting for a worker. Start one with: dask worker {client.scheduler.address}")
-    # Dask copies the crew to each worker, and drops it, with its processes, once the sweep is over.
-    crew = client.submit(Crew, orders, pure=False)
-    bundles = _bundles(tasks, threads)
-    futures = client.map(_run, bundles, crew=crew, pure=False, key="qagents")
-    started = dict(zip(futures, bundles, strict=True))
+    # Dask copies the pool to each worker, and drops it, with its processes, once the sweep is over.
+    pool = client.submit(WorkerPool, settings, pure=False)
+    batches = _batches(tasks, threads)
+    futures = client.map(_run, batches, pool=pool, pure=False, key="qagents")
+    started = dict(zip(futures, batches, strict=True))
     finishing = as_completed(futures, with_results=True, raise_errors=False, loop=client.loop)
     del futures
     try:
         for future, answer in finishing:
             if isinstance(answer, BaseException):
                 raise RunError("The Dask scheduler was lost, or cancelled the sweep.")
-            bundle = started.pop(future)
-            outcomes = answer if isinstance(answer, list) else [_failure(answer[1])] * len(bundle)
-            yield from zip(bundle, outcomes, strict=True)
+            batch = started.pop(future)
+            if not isinstance(answer, list):  # Dask gives an error as (type, exception, traceback).
+                answer = [Outcome(None, f"On the cluster: {error_text(answer[1])}")] * len(batch)
+            yield from zip(batch, answer, strict=True)
             future.release()
     finally:
-        for future in (*started, crew):
+        for future in (*started, pool):
             future.release()
         if started:
-            _stop_running_tasks(client, orders.sweep_id)
+            _stop_running_tasks(client, settings.sweep_id)
 
 
 def _stop_running_tasks(client: Any, sweep_id: str) -> None:
@@ -88,22 +89,18 @@ def _stop_running_tasks(client: Any, sweep_id: str) -> None:
 
     def ask() -> None:
         with contextlib.suppress(Exception):
-            client.run(close_crews, sweep_id, on_error="ignore")
+            client.run(close_pools, sweep_id, on_error="ignore")
 
     asking = threading.Thread(target=ask, daemon=True)
     asking.start()
     asking.join(STOP_SECONDS)
 
 
-def _bundles(tasks: Sequence[Task], threads: int) -> list[list[Task]]:
+def _batches(tasks: Sequence[Task], threads: int) -> list[list[Task]]:
     """Dask spends milliseconds on each call, so a long sweep sends a few tasks in one."""
-    size = min(1 + len(tasks) // (BUNDLES_PER_THREAD * max(threads, 1)), LARGEST_BUNDLE)
+    size = min(1 + len(tasks) // (BATCHES_PER_THREAD * max(threads, 1)), MAX_BATCH_SIZE)
     return [list(tasks[first : first + size]) for first in range(0, len(tasks), size)]
 
 
-def _run(bundle: list[Task], crew: Crew) -> list[Outcome]:
-    return [crew.run(task) for task in bundle]
-
-
-def _failure(error: BaseException) -> Outcome:
-    return Outcome(None, f"On the cluster: {error_text(error)}")
+def _run(batch: list[Task], pool: WorkerPool) -> list[Outcome]:
+    return [pool.run(task) for task in batch]

@@ -12,7 +12,7 @@ from qcircuits.hardware.journal import Setup
 from qcircuits.running.requests import Provider
 
 from ...hardware import IBM
-from ..outcomes import Outcome, attempt
+from ..outcomes import Outcome, run_task
 from ..plan import Plan, Task
 
 BLOCKED = Outcome(None, "Not tried, because an earlier task's job is outstanding. The same command resumes.")
@@ -33,9 +33,8 @@ class HardwareTasks:
     ) -> None:
         self._plan = plan
         tasks = [task for task in plan.tasks if task.device]
-        tried = [task for task in tasks if task.key in earlier]
-        finished = [task for task in tried if earlier[task.key].values is not None]
-        failed = [task for task in tried if earlier[task.key].values is None]
+        finished = [task for task in tasks if task.key in earlier and earlier[task.key].is_finished]
+        failed = [task for task in tasks if task.key in earlier and not earlier[task.key].is_finished]
         self._waiting = failed + [task for task in tasks if task.key not in earlier]
         settings, folder = plan.file.hardware, None if out is None else out / "hardware"
         budget = settings.budget if budget is None else budget
@@ -45,7 +44,7 @@ class HardwareTasks:
             self._refuse_changes(self._hardware.journal.setup, tasks[0].device)
             # Repeating the finished tasks is free, and shows which saved jobs are left for the others.
             for task in finished:
-                self._attempt(task, self._hardware)
+                self._run_task(task, self._hardware)
         else:
             self._hardware = IBM(
                 tasks[0].device,
@@ -57,20 +56,17 @@ class HardwareTasks:
             )
         rehearsal = Rehearsal(self._hardware)
         # A task that fails on stand-in shots has no price, so it is never submitted.
-        outcomes = {task.key: self._attempt(task, rehearsal) for task in self._waiting}
-        self._refused = {key: outcome for key, outcome in outcomes.items() if outcome.values is None}
+        outcomes = {task.key: self._run_task(task, rehearsal) for task in self._waiting}
+        self._refused = {key: outcome for key, outcome in outcomes.items() if not outcome.is_finished}
         self._hardware.approve(rehearsal.plans, is_whole=True)
 
     def _refuse_changes(self, saved: Setup, device: str | None) -> None:
         """A resumed run keeps its device and its settings, which must not overrule the file in silence."""
         wanted, instance = self._plan.file.hardware, self._hardware.client.instance
         is_same_instance = wanted.instance is None or instance.is_called(wanted.instance)
+        is_same_device = device in (ANY_DEVICE, self._hardware.device)
         for name, was, now in (
-            (
-                "backend",
-                saved.device,
-                saved.device if device in (ANY_DEVICE, self._hardware.device) else device,
-            ),
+            ("backend", saved.device, saved.device if is_same_device else device),
             ("instance", instance.name, instance.name if is_same_instance else wanted.instance),
             ("twirling", saved.twirling, wanted.twirling),
             ("dynamical_decoupling", saved.dynamical_decoupling, wanted.dynamical_decoupling),
@@ -79,13 +75,14 @@ class HardwareTasks:
                 raise InputError(f"This sweep began with {name} = {was}, not {now}. Choose a new folder.")
 
     def run(self) -> Iterator[tuple[Task, Outcome]]:
+        """Each unfinished task with its outcome. None is submitted while an earlier job is outstanding."""
         is_blocked = False
         for task in self._waiting:
             if task.key in self._refused or is_blocked:
                 yield task, self._refused.get(task.key, BLOCKED)
                 continue
-            outcome, journal = self._attempt(task, self._hardware), self._hardware.journal
-            is_blocked = outcome.values is None and journal is not None and bool(journal.pending)
+            outcome, journal = self._run_task(task, self._hardware), self._hardware.journal
+            is_blocked = not outcome.is_finished and journal is not None and bool(journal.pending)
             yield task, self._without_advice(outcome)
 
     def _without_advice(self, outcome: Outcome) -> Outcome:
@@ -94,8 +91,8 @@ class HardwareTasks:
             return outcome
         return outcome._replace(error=outcome.error.removesuffix(journal.next_step()).rstrip())
 
-    def _attempt(self, task: Task, backend: Provider) -> Outcome:
+    def _run_task(self, task: Task, backend: Provider) -> Outcome:
         command, keep = self._plan.command, self._plan.file.keep
         self._hardware.calls.task = task.key
         with contextlib.chdir(self._plan.inputs.folder):
-            return attempt(command, task.options, task.seed, keep=keep, backend=backend)
+            return run_task(command, task.options, task.seed, keep=keep, backend=backend)

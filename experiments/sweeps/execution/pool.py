@@ -27,14 +27,17 @@ from ..outcomes import Outcome
 from ..plan import Task
 from ..releases import differences, releases
 
-THREAD_LIMITS = ("OMP", "OPENBLAS", "MKL", "NUMBA", "RAYON")
-CREDENTIALS = ("QISKIT_IBM_", "IBM_")
-TRIES = 2
+THREADED_LIBRARIES = ("OMP", "OPENBLAS", "MKL", "NUMBA", "RAYON")
+CREDENTIAL_PREFIXES = ("QISKIT_IBM_", "IBM_")
+MAX_TRIES = 2
 
 
 @dataclass(frozen=True)
-class Orders:
-    """All that a machine is sent, apart from the tasks."""
+class WorkerSettings:
+    """All that a machine is sent, apart from the tasks.
+
+    `keys` are the options' names as the sweep's file spells them, and `files` the inputs' bytes by name.
+    """
 
     command: str
     keys: Sequence[str]
@@ -44,32 +47,34 @@ class Orders:
     sweep_id: str = field(default_factory=secrets.token_hex)
 
 
-class Crew:
-    """Starts a process for each thread that calls `run` at once. They end with `close`, or with the crew."""
+class WorkerPool:
+    """Starts a process for each thread that calls `run` at once. They end with `close`, or with the pool."""
 
-    def __init__(self, orders: Orders) -> None:
-        self._orders = orders
-        self._mismatch = differences(releases(), orders.releases)
-        self._root = root = Path(tempfile.mkdtemp(prefix="qagents-sweep-"))
+    def __init__(self, settings: WorkerSettings) -> None:
+        self.settings = settings
+        self._mismatch = differences(releases(), settings.releases)
+        root = Path(tempfile.mkdtemp(prefix="qagents-sweep-"))
         self._processes: list[subprocess.Popen[str]] = []
         self._idle: queue.SimpleQueue[subprocess.Popen[str]] = queue.SimpleQueue()
         self._lock = threading.Lock()
-        self._dismiss = weakref.finalize(self, _dismiss, self._processes, root)
-        self._folder = unpack(orders.files, root)
-        _CREWS[self] = orders.sweep_id
+        self._shut_down = weakref.finalize(self, _shut_down, self._processes, root)
+        self._arguments = [settings.command, str(root), str(unpack(settings.files, root)), *settings.keys]
+        _POOLS.add(self)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Crew, (self._orders,)
+        return WorkerPool, (self.settings,)
 
     def close(self) -> None:
+        """End the processes, in mid-task too, and delete the copies of the input files."""
         with self._lock:
-            self._dismiss()
+            self._shut_down()
 
     def run(self, task: Task) -> Outcome:
+        """Run a task in an idle process or a new one, and once more if that process dies."""
         if self._mismatch:
             return Outcome(None, f"The worker has {self._mismatch}. Install the same releases on it.")
-        request = json.dumps({"options": task.options, "seed": task.seed, "keep": self._orders.keep})
-        for _ in range(TRIES):
+        request = json.dumps({"options": task.options, "seed": task.seed, "keep": self.settings.keep})
+        for _ in range(MAX_TRIES):
             process = self._free_process()
             assert process.stdin is not None
             assert process.stdout is not None
@@ -81,29 +86,20 @@ class Crew:
             _stop(process)
         return Outcome(
             None,
-            f"The task ended its worker process {TRIES} times, with status {process.returncode}. "
+            f"The task ended its worker process {MAX_TRIES} times, with status {process.returncode}. "
             "If memory ran out, use fewer workers.",
         )
 
-    def _free_process(self) -> "subprocess.Popen[str]":
+    def _free_process(self) -> subprocess.Popen[str]:
         with self._lock:
-            if not self._dismiss.alive:
+            if not self._shut_down.alive:
                 raise RuntimeError("The sweep has ended.")
             if not self._idle.empty():
                 return self._idle.get()
             # -P keeps a user's file in the current folder from replacing a library. A session of its own
             # keeps Ctrl-C for the sweep, which then ends the worker.
             process = subprocess.Popen(
-                [
-                    sys.executable,
-                    "-P",
-                    "-m",
-                    f"{__package__}.worker",
-                    self._orders.command,
-                    str(self._root),
-                    str(self._folder),
-                    *self._orders.keys,
-                ],
+                [sys.executable, "-P", "-m", f"{__package__}.worker", *self._arguments],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 env=_worker_environment(),
@@ -115,46 +111,49 @@ class Crew:
             return process
 
 
-_CREWS: "weakref.WeakKeyDictionary[Crew, str]" = weakref.WeakKeyDictionary()
+_POOLS: weakref.WeakSet[WorkerPool] = weakref.WeakSet()
 
 
-def close_crews(sweep_id: str) -> None:
+def close_pools(sweep_id: str) -> None:
     """End that sweep's worker processes on this machine, in mid-task too."""
-    for crew, its_sweep in list(_CREWS.items()):
-        if its_sweep == sweep_id:
-            crew.close()
+    for pool in list(_POOLS):
+        if pool.settings.sweep_id == sweep_id:
+            pool.close()
 
 
-def run_here(
-    orders: Orders, tasks: Sequence[Task], workers: int
+def run_locally(
+    settings: WorkerSettings, tasks: Sequence[Task], workers: int
 ) -> Generator[tuple[Task, Outcome], None, None]:
     """Each task with its outcome, in the order in which they finish."""
-    crew, threads = Crew(orders), ThreadPoolExecutor(workers)
+    pool, threads = WorkerPool(settings), ThreadPoolExecutor(workers)
     try:
-        started = {threads.submit(crew.run, task): task for task in tasks}
+        started = {threads.submit(pool.run, task): task for task in tasks}
         for future in as_completed(started):
             yield started.pop(future), future.result()
     finally:
-        crew.close()
+        pool.close()
         threads.shutdown(wait=False, cancel_futures=True)
 
 
 def usable_cores() -> int:
+    """How many cores this process may run on."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _worker_environment() -> dict[str, str]:
-    inherited = {name: value for name, value in os.environ.items() if not name.startswith(CREDENTIALS)}
-    limits = {f"{library}_NUM_THREADS": "1" for library in THREAD_LIMITS}
-    fixed = {"QISKIT_PARALLEL": "FALSE", "PYTHONHASHSEED": "0", "MPLBACKEND": "agg"}
+    inherited = {
+        name: value for name, value in os.environ.items() if not name.startswith(CREDENTIAL_PREFIXES)
+    }
+    limits = {f"{library}_NUM_THREADS": "1" for library in THREADED_LIBRARIES}
     limits["VECLIB_MAXIMUM_THREADS"] = "1"
+    fixed = {"QISKIT_PARALLEL": "FALSE", "PYTHONHASHSEED": "0", "MPLBACKEND": "agg"}
     if "PYTHONPATH" in inherited:
         folders = inherited["PYTHONPATH"].split(os.pathsep)
         fixed["PYTHONPATH"] = os.pathsep.join(str(Path(folder).absolute()) for folder in folders)
     return inherited | limits | fixed
 
 
-def _stop(process: "subprocess.Popen[str]") -> None:
+def _stop(process: subprocess.Popen[str]) -> None:
     """End the process, and those that a user's code has started in it."""
     if process.returncode is None and hasattr(os, "killpg"):
         with contextlib.suppress(OSError):
@@ -166,7 +165,7 @@ def _stop(process: "subprocess.Popen[str]") -> None:
             pipe.close()
 
 
-def _dismiss(processes: Sequence["subprocess.Popen[str]"], root: Path) -> None:
+def _shut_down(processes: Sequence[subprocess.Popen[str]], root: Path) -> None:
     for process in processes:
         _stop(process)
     shutil.rmtree(root, ignore_errors=True)

@@ -10,24 +10,25 @@ from typing import IO
 
 
 def serve(command_name: str, root: str, folder: str, *keys: str) -> None:
+    """Run tasks in `folder` until the input ends. `root` holds the copies of the input files."""
     requests, answers = _private_pipes()
     waiting: queue.SimpleQueue[str] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(requests, waiting), daemon=True).start()
 
     from classical.progress import hide_progress
 
-    from ..digests import Reads
+    from ..digests import ReadTracker
     from ..options import SweptCommand
-    from ..outcomes import attempt
+    from ..outcomes import run_task
 
     hide_progress()
-    command, reads = SweptCommand(command_name, keys), Reads(Path(root))
+    command, reads = SweptCommand(command_name, keys), ReadTracker(Path(root))
     while True:
         request = json.loads(waiting.get())
         os.chdir(folder)
-        outcome = attempt(command, **request)
+        outcome = run_task(command, **request)
         # What a failed task has imported or cached serves the next one, whose row then records it.
-        if outcome.values is not None:
+        if outcome.is_finished:
             outcome = outcome._replace(reads=reads.take())
         print(json.dumps(outcome), file=answers, flush=True)
 
@@ -40,7 +41,7 @@ def _private_pipes() -> tuple[IO[str], IO[str]]:
     return pipes
 
 
-def _listen(requests: IO[str], waiting: "queue.SimpleQueue[str]") -> None:
+def _listen(requests: IO[str], waiting: queue.SimpleQueue[str]) -> None:
     for line in requests:
         waiting.put(line)
     # The sweep has ended or was killed, so a task in progress has nobody to answer.

@@ -10,13 +10,13 @@ from sweep_files import REAL_REPORT, amplify_file, assert_each_row_is_its_own_ru
 import qagents
 from qagents.runs import Result
 from qagents.sweeps.options import SweptCommand
-from qagents.sweeps.outcomes import attempt
+from qagents.sweeps.outcomes import run_task
 from qagents.sweeps.summary import summarise
 
 
 def test_a_series_becomes_its_mean_and_timings_stay_out():
     options = {"case": "I", "method": "hungarian", "runs": 3, "dt": 0.5}
-    values = attempt(SweptCommand("assign"), options, 5, keep=False).values
+    values = run_task(SweptCommand("assign"), options, 5, keep=False).values
     assert values["costs.mean"] == pytest.approx(qagents.assign(**options, seed=5).costs.mean())
     assert not [name for name in values if "seconds" in name or name.startswith("methods")]
 

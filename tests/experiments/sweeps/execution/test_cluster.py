@@ -44,7 +44,7 @@ def test_a_cluster_survives_a_killed_worker_and_needs_no_shared_disk(cli, monkey
             next(worker for worker in cluster.workers if worker.pid == victim).kill()
 
         monkeypatch.setattr(type(cluster.client), "map", map_without_the_files)
-        monkeypatch.setattr("qagents.sweeps.execution.cluster.BUNDLES_PER_THREAD", 10)
+        monkeypatch.setattr("qagents.sweeps.execution.cluster.BATCHES_PER_THREAD", 10)
         after_outcomes(monkeypatch, 5, kill_a_busy_worker)
         printed = cli("sweep s.toml --out run --json --scheduler", cluster.client.scheduler.address).json
         assert sorted(worker.poll() is None for worker in cluster.workers) == [False, True]

@@ -8,7 +8,7 @@ from sweep_files import amplify_file, rows, write
 
 from qagents.sweeps.execution import pool
 from qagents.sweeps.options import SweptCommand
-from qagents.sweeps.outcomes import attempt
+from qagents.sweeps.outcomes import run_task
 from qcircuits.hardware import tracking
 
 
@@ -48,10 +48,10 @@ def test_an_interrupted_hardware_sweep_pays_for_no_shot_twice(cli, ibm, monkeypa
     amplify_file(seeds=3, probabilities=(0.9,), backends=("ibm", "exact"))
     real, sent = tracking.follow, []
     monkeypatch.setattr(
-        pool.Crew,
+        pool.WorkerPool,
         "run",
         lambda _, task: (
-            sent.append(task) or attempt(SweptCommand("amplify"), task.options, task.seed, keep=False)
+            sent.append(task) or run_task(SweptCommand("amplify"), task.options, task.seed, keep=False)
         ),
     )
 
