@@ -39,9 +39,8 @@ def flattened(circuit: QuantumCircuit) -> Program:
     refuse_oversize(circuit.num_qubits, len(circuit))
     if circuit.parameters:
         raise InputError(f"The parameter {circuit.parameters[0]} has no value. Use `assign_parameters`.")
-    if any(
-        isinstance(value, float) and not math.isfinite(value) for step in circuit for value in step.params
-    ):
+    angles = (value for step in circuit for value in step.params if isinstance(value, float))
+    if not all(map(math.isfinite, angles)):
         raise InputError("A gate's angle is not a finite number. Look at each root and each arcsine.")
     acting = circuit.copy_empty_like()
     for step in circuit.data:

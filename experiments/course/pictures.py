@@ -1,7 +1,7 @@
 """Pictures and sliders for the lessons. Each picture shows itself, anywhere in a cell."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from qiskit import QuantumCircuit
@@ -9,9 +9,6 @@ from qiskit.quantum_info import Statevector
 
 from classical import plotting
 from classical.errors import require
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 
 def show_state(state: QuantumCircuit | Statevector, title: str = "") -> None:
@@ -32,7 +29,7 @@ def show_state(state: QuantumCircuit | Statevector, title: str = "") -> None:
         right.set(ylabel="probability", ylim=(0, 1.1), title=title)
         for axes in (left, right):
             _label_outcomes(axes, [f"{code:0{state.num_qubits}b}" for code in codes])
-    _display(canvas)
+    display(canvas)
 
 
 def show_counts(counts: Mapping[str, int], exact: Mapping[str, float] | None = None, title: str = "") -> None:
@@ -40,23 +37,23 @@ def show_counts(counts: Mapping[str, int], exact: Mapping[str, float] | None = N
     outcomes, shots = sorted({*counts, *(exact or {})}), sum(counts.values())
     places = range(len(outcomes))
     with plotting.figure(size=(6.5, 2.8)) as (canvas, axes):
-        axes.bar(
-            places, [counts.get(outcome, 0) / shots for outcome in outcomes], 0.7, label=f"{shots:,} shots"
-        )
+        shares = [counts.get(outcome, 0) / shots for outcome in outcomes]
+        axes.bar(places, shares, 0.7, label=f"{shots:,} shots")
         if exact:
             heights = [exact.get(outcome, 0) for outcome in outcomes]
             axes.plot(places, heights, "o", color=plotting.ORANGE, label="exact", clip_on=False)
         axes.set(ylabel="share of shots", title=title)
         _label_outcomes(axes, outcomes)
         canvas.legend(loc="outside right upper")
-    _display(canvas)
+    display(canvas)
 
 
 def slider(low: float, high: float, start: float, step: float | None = None) -> Any:
     """A slider that redraws when it is let go. If all three numbers are whole, so are its values."""
     widgets = require("ipywidgets", extra="course")
     is_whole = all(isinstance(number, int) for number in (low, high, start))
-    return (widgets.IntSlider if is_whole else widgets.FloatSlider)(
+    widget = widgets.IntSlider if is_whole else widgets.FloatSlider
+    return widget(
         value=start,
         min=low,
         max=high,
@@ -67,9 +64,10 @@ def slider(low: float, high: float, start: float, step: float | None = None) -> 
 
 
 def _label_outcomes(axes: Any, outcomes: list[str]) -> None:
-    crowded = len(outcomes) > 8
-    axes.set_xticks(range(len(outcomes)), outcomes, rotation=90 * crowded, fontsize=8 if crowded else 10)
+    style = {"rotation": 90, "fontsize": 8} if len(outcomes) > 8 else {"fontsize": 10}
+    axes.set_xticks(range(len(outcomes)), outcomes, **style)
 
 
-def _display(canvas: "Figure") -> None:
-    require("IPython.display", extra="course").display(canvas)
+def display(*items: object) -> None:
+    """Show figures or feedback in the notebook's current cell."""
+    require("IPython.display", extra="course").display(*items)

@@ -39,13 +39,15 @@ class Gate(NamedTuple):
 
 
 class Program(NamedTuple):
+    """A circuit of U and CX gates, which is simulated with NumPy alone."""
+
     qubits: int
     gates: tuple[Gate, ...]
 
     @classmethod
     def from_qasm(cls, text: str) -> "Program":
-        header = _HEADER.match(text)
-        if header is None:
+        """Read what `qasm` writes. Anything else raises `InputError`."""
+        if (header := _HEADER.match(text)) is None:
             raise InputError(
                 "The circuit does not start with 'OPENQASM 2.0; qreg q[n];', as checks write it."
             )
@@ -55,10 +57,11 @@ class Program(NamedTuple):
         return cls(qubits, tuple(_gate(statement, qubits) for statement in statements))
 
     def qasm(self) -> str:
+        """The circuit as one line of OpenQASM 2."""
         return " ".join(["OPENQASM 2.0;", f"qreg q[{self.qubits}];", *map(str, self.gates)])
 
     @property
-    def links(self) -> list[tuple[int, ...]]:
+    def cx_pairs(self) -> list[tuple[int, ...]]:
         """The control and target of each CX."""
         return [gate.qubits for gate in self.gates if not gate.angles]
 
@@ -67,12 +70,14 @@ class Program(NamedTuple):
         return self._applied_to(np.eye(2**self.qubits, 1, dtype=complex))[:, 0]
 
     def unitary(self) -> Complexes:
+        """Its matrix, of shape (2ⁿ, 2ⁿ) for n qubits."""
         return self._applied_to(np.eye(2**self.qubits, dtype=complex))
 
     def _applied_to(self, columns: Complexes) -> Complexes:
         for qubits, angles in self.gates:
             if angles:
-                by_bit = columns.reshape(-1, 2, columns.shape[1] << qubits[0])
+                # The middle axis is the gate's qubit. The last holds the lower qubits and the columns.
+                by_bit = columns.reshape(-1, 2, columns.shape[1] * 2 ** qubits[0])
                 columns = (u_matrix(*angles) @ by_bit).reshape(columns.shape)
             else:
                 columns = columns[_cx_order(self.qubits, *qubits)]
@@ -80,6 +85,7 @@ class Program(NamedTuple):
 
 
 def refuse_oversize(qubits: int, gates: int) -> None:
+    """Raise `InputError` for a circuit beyond `MAX_QUBITS` or `MAX_GATES`."""
     if not 1 <= qubits <= MAX_QUBITS:
         raise InputError(f"The circuit has {qubits:,} qubits, and an answer may have 1 to {MAX_QUBITS}.")
     if gates > MAX_GATES:
@@ -94,8 +100,7 @@ def u_matrix(theta: float, phi: float = 0.0, lam: float = 0.0) -> Complexes:
 
 
 def _gate(statement: str, size: int) -> Gate:
-    match = _GATE.fullmatch(statement)
-    if match is None:
+    if (match := _GATE.fullmatch(statement)) is None:
         raise InputError(f"The circuit holds {statement[:40]!r}, and may hold only U and CX gates.")
     fields = match.groups()
     qubits = tuple(int(index) for index in fields[3:] if index)
@@ -106,5 +111,6 @@ def _gate(statement: str, size: int) -> Gate:
 
 @functools.cache
 def _cx_order(qubits: int, control: int, target: int) -> Ints:
+    """The permutation of the basis states that a CX makes."""
     codes = np.arange(2**qubits)
-    return np.where(codes >> control & 1, codes ^ (1 << target), codes)
+    return np.where((codes >> control) & 1, codes ^ (1 << target), codes)

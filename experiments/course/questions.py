@@ -10,6 +10,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from classical.wording import counted
+
 from .programs import Program
 
 Array: TypeAlias = NDArray[Any]
@@ -35,6 +37,8 @@ HALF_ANGLE = (
 
 @dataclass(frozen=True)
 class Question(ABC):
+    """An exercise with one student's numbers, its `right` answer and its known mistakes."""
+
     given: Mapping[str, object]
     """The student's own numbers, under the names that they have in the notebook."""
     right: ArrayLike
@@ -46,9 +50,10 @@ class Question(ABC):
         """What is wrong with an answer, or None if it is right."""
 
     @abstractmethod
-    def agree(self, found: Array, wanted: Array) -> bool: ...
+    def agree(self, found: Array, wanted: Array) -> bool:
+        """Whether two answers count as the same."""
 
-    def is_telling(self) -> bool:
+    def separates_mistakes(self) -> bool:
         """Whether these numbers tell the right answer and all the misconceptions apart."""
         known = [(hint, np.asarray(value)) for hint, value in [("", self.right), *self.mistakes]]
         pairs = itertools.combinations(known, 2)
@@ -60,12 +65,16 @@ class Question(ABC):
 
 @dataclass(frozen=True)
 class Numbers(Question):
+    """A question whose answer is a number or a short list of them."""
+
     tolerance: float = NUMBER_TOLERANCE
 
     def agree(self, found: Array, wanted: Array) -> bool:
+        """Entry by entry, within the tolerance."""
         return bool(np.abs(found - wanted).max() <= self.tolerance)
 
     def fault(self, answer: Answer) -> str | None:
+        """A wrong length, a known mistake, a near miss or the wrong entries."""
         right = np.ravel(self.right)
         if isinstance(answer, Program) or len(answer) != right.size:
             return f"This exercise needs {'one number' if right.size == 1 else f'{right.size} numbers'}."
@@ -86,12 +95,15 @@ class Angles(Numbers):
     """Numbers to which whole turns may be added."""
 
     def agree(self, found: Array, wanted: Array) -> bool:
+        """Modulo 2π."""
         return super().agree((found - wanted + math.pi) % math.tau, np.array(math.pi))
 
 
 @dataclass(frozen=True)
 class CircuitQuestion(Question):
-    most_cx: int | None = None
+    """A question whose answer is a circuit, with at most `max_cx` CX gates if that is given."""
+
+    max_cx: int | None = None
     on_a_line: bool = False
     """Whether two-qubit gates may join only qubits k and k + 1."""
 
@@ -110,10 +122,10 @@ class CircuitQuestion(Question):
         return bool(np.abs(found - phase * wanted).max() <= CIRCUIT_TOLERANCE)
 
     def fault(self, answer: Answer) -> str | None:
+        """A wrong size, a wrong effect or a broken limit on the gates."""
         right = np.asarray(self.right)
         if not isinstance(answer, Program) or 2**answer.qubits != len(right):
-            qubits = len(right).bit_length() - 1
-            return f"This exercise needs a circuit of {qubits} qubit{'s' * (qubits > 1)}."
+            return f"This exercise needs a circuit of {counted(qubit_count(right), 'qubit')}."
         found = self.effect(answer)
         if self.agree(found, right):
             return self._broken_rule(answer)
@@ -121,12 +133,11 @@ class CircuitQuestion(Question):
         return self._misconception(found, [*self.mistakes, *general]) or self.diagnosis(answer, found, right)
 
     def _broken_rule(self, program: Program) -> str | None:
-        if self.on_a_line and any(abs(control - target) > 1 for control, target in program.links):
+        pairs = program.cx_pairs
+        if self.on_a_line and any(abs(control - target) > 1 for control, target in pairs):
             return "The effect is right, but a gate joins two qubits that are not neighbours on the line."
-        if self.most_cx is not None and len(program.links) > self.most_cx:
-            return (
-                f"The effect is right, but takes {len(program.links)} CX gates. Use at most {self.most_cx}."
-            )
+        if self.max_cx is not None and len(pairs) > self.max_cx:
+            return f"The effect is right, but takes {len(pairs)} CX gates. Use at most {self.max_cx}."
         return None
 
 
@@ -134,9 +145,11 @@ class State(CircuitQuestion):
     """`right` holds the amplitudes that the circuit makes from |0…0⟩."""
 
     def effect(self, program: Program) -> Array:
+        """The amplitudes, of shape (2ⁿ,)."""
         return program.state()
 
     def diagnosis(self, program: Program, found: Array, right: Array) -> str:
+        """Missing entanglement, wrong phases, reversed bits or wrong probabilities."""
         if is_product(found) and not is_product(right):
             return NOT_ENTANGLED
         if self.agree(np.abs(found), np.abs(right)):
@@ -150,9 +163,11 @@ class Distribution(CircuitQuestion):
     """`right` holds the probabilities of the outcomes. Phases are free."""
 
     def effect(self, program: Program) -> Array:
+        """The probabilities, of shape (2ⁿ,)."""
         return np.abs(program.state()) ** 2
 
     def diagnosis(self, program: Program, found: Array, right: Array) -> str:
+        """Probabilities used as amplitudes, missing entanglement or wrong probabilities."""
         if self.agree(np.sqrt(found) / np.sqrt(found).sum(), right):
             return "You used the probabilities as amplitudes. An amplitude is the root of a probability."
         if is_product(program.state()) and not is_product(right):
@@ -164,9 +179,11 @@ class Unitary(CircuitQuestion):
     """`right` is the circuit's matrix: it must act rightly on every input."""
 
     def effect(self, program: Program) -> Array:
+        """The matrix, of shape (2ⁿ, 2ⁿ)."""
         return program.unitary()
 
     def diagnosis(self, program: Program, found: Array, right: Array) -> str:
+        """The inverse gate, wrong phases or moved amplitudes."""
         if self.agree(found, right.conj().T):
             return "This is the inverse of the wanted gate. Check the order of the gates and their signs."
         if self.agree(np.abs(found), np.abs(right)):
@@ -176,15 +193,20 @@ class Unitary(CircuitQuestion):
         return "The matrix is not the wanted one. Look at it with qiskit.quantum_info.Operator(circuit)."
 
 
+def qubit_count(array: Array) -> int:
+    """n, for a state or a matrix with 2ⁿ rows."""
+    return len(array).bit_length() - 1
+
+
 def reversed_bits(values: ArrayLike) -> Array:
     """A state, a distribution or a matrix, with the order of its qubits reversed."""
     array = np.asarray(values)
-    order = np.arange(len(array)).reshape((2,) * (len(array).bit_length() - 1)).T.ravel()
+    order = np.arange(len(array)).reshape((2,) * qubit_count(array)).T.ravel()
     return array[np.ix_(*[order] * array.ndim)]
 
 
 def is_product(state: Array) -> bool:
     """Whether no qubit is entangled with the rest."""
-    tensor = state.reshape((2,) * (len(state).bit_length() - 1))
+    tensor = state.reshape((2,) * qubit_count(state))
     splits = (np.moveaxis(tensor, axis, 0).reshape(2, -1) for axis in range(tensor.ndim))
     return all(np.linalg.svd(split, compute_uv=False)[1:].sum() < CIRCUIT_TOLERANCE for split in splits)

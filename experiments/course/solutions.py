@@ -15,10 +15,8 @@ def solved_answers(variant: str) -> dict[str, Any]:
     for cells in _code_cells():
         namespace: dict[str, Any] = {"check": answers.__setitem__, "print": lambda *_: None}
         for code in cells:
-            exec(
-                personal_code(code, variant, solved=True) if exercise_in(code) else _definitions(code),
-                namespace,
-            )
+            source = personal_code(code, variant, solved=True) if exercise_in(code) else _definitions(code)
+            exec(source, namespace)
     return answers
 
 

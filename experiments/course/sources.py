@@ -6,7 +6,7 @@ starts with the student's numbers for that exercise.
 """
 
 import re
-from importlib import resources
+from pathlib import Path
 
 from .exercises import question
 
@@ -16,11 +16,13 @@ _CHECK = re.compile(r'^check\("(\w+)"', re.MULTILINE)
 
 
 def lesson_texts() -> dict[str, str]:
-    files = sorted((resources.files(__package__) / "lessons").iterdir(), key=lambda file: file.name)
-    return {file.name[:-3]: file.read_text(encoding="utf-8") for file in files if file.name.endswith(".md")}
+    """Each lesson's Markdown by its name, in the course's order."""
+    files = sorted(Path(__file__).with_name("lessons").glob("*.md"))
+    return {file.stem: file.read_text(encoding="utf-8") for file in files}
 
 
 def exercise_in(code: str) -> str | None:
+    """The exercise that a cell checks, such as "1a", if any."""
     check = _CHECK.search(code)
     return check[1] if check else None
 

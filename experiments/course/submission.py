@@ -20,10 +20,22 @@ MAX_BYTES = 2_000_000
 
 
 class OtherFileError(InputError):
-    """Sound JSON that is no submission."""
+    """Valid JSON that is no submission."""
+
+
+class Schema(NamedTuple):
+    """The keys of the file, in their order, with values that are not checked yet. Never rename one."""
+
+    format: Any
+    format_version: Any
+    student: Any
+    variant: Any
+    answers: Any
 
 
 class Submission(NamedTuple):
+    """One student's answers by exercise, each a list of numbers or a line of OpenQASM."""
+
     student: str
     variant: str
     """Only to explain a mismatch. Grading derives the variant again, from the ID and the key."""
@@ -31,6 +43,7 @@ class Submission(NamedTuple):
 
     @classmethod
     def read(cls, path: Path) -> "Submission":
+        """Raises `InputError` for a damaged file or another edition's. `parse_answer` checks the answers."""
         text = read_text(path, max_bytes=MAX_BYTES)
         try:
             fields = json.loads(text)
@@ -38,33 +51,36 @@ class Submission(NamedTuple):
             raise InputError(f"{path} is damaged: it is not JSON ({error!s:.80}).") from None
         if not isinstance(fields, dict) or fields.get("format") != FORMAT:
             raise OtherFileError(f"{path} is not a submission of this course.")
-        if (edition := fields.get("format_version")) != EDITION:
+        saved = Schema(*map(fields.get, Schema._fields))
+        if (edition := saved.format_version) != EDITION:
             raise InputError(
                 f"{path} is from edition {edition!r:.20} of the course, and this is edition {EDITION}. "
                 "Use the release of qagents that wrote it."
             )
-        if not isinstance(fields.get("answers"), dict):
+        if not isinstance(saved.answers, dict):
             raise InputError(f"{path} is damaged: it has no table of answers.")
         try:
-            return cls(student_id(fields.get("student")), str(fields.get("variant")), fields["answers"])
+            return cls(student_id(saved.student), str(saved.variant), saved.answers)
         except InputError as error:
             raise InputError(f"{path} is damaged. {error}") from None
 
     def write(self, path: Path) -> None:
-        fields = self._replace(answers=dict(sorted(self.answers.items())))._asdict()
-        text = json.dumps({"format": FORMAT, "format_version": EDITION, **fields}, indent=1) + "\n"
+        """Replace the file atomically."""
+        saved = Schema(FORMAT, EDITION, self.student, self.variant, dict(sorted(self.answers.items())))
+        text = json.dumps(saved._asdict(), indent=1) + "\n"
         if len(text) > MAX_BYTES:
             raise InputError(f"{path} would pass its limit of {MAX_BYTES:,} bytes. Use shorter circuits.")
         write_text(path, text)
 
     def refuse_other_owner(self, path: Path, variant: str) -> None:
+        """Raise `InputError` unless the file at `path` was made for this variant."""
         if self.variant != variant:
             raise InputError(
                 f"{path} belongs to another ID ({self.student!r}) or another key. Use a separate folder."
             )
 
 
-def parsed(data: Any) -> Answer:
+def parse_answer(data: Any) -> Answer:
     """A recorded answer. Anything that a check could not have written is refused."""
     if isinstance(data, str):
         return Program.from_qasm(data)

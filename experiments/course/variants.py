@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterable
 from typing import Annotated, TypeVar
 
+from classical.arguments import instance
 from classical.errors import InputError
 
 from ..commands import Option
@@ -27,9 +28,7 @@ def student_id(text: object) -> str:
 
 def variant_of(student: str, key: str) -> str:
     """The code that decides a student's numbers. Notebooks hold it in place of the key."""
-    if not isinstance(key, str):
-        raise InputError(f"key must be text, not {key!r}.")
-    secret = _tidy(key).encode(errors="backslashreplace")
+    secret = _tidy(instance("key", key, str)).encode(errors="backslashreplace")
     return hmac.new(secret, student.casefold().encode(), "sha256").hexdigest()[:16]
 
 
@@ -37,7 +36,7 @@ def _tidy(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).split())
 
 
-class Draw:
+class PortableRandom:
     """Random numbers that the student's machine and the instructor's agree on.
 
     Only `random.random` is promised to stay the same in every release. NumPy's generators are not.
@@ -46,20 +45,23 @@ class Draw:
     def __init__(self, variant: str, exercise: str) -> None:
         self._uniform = random.Random(f"{variant}/{exercise}").random
 
-    def whole(self, low: int, high: int) -> int:
-        """Both ends are included."""
+    def integer(self, low: int, high: int) -> int:
+        """A whole number. Both ends are included."""
         return low + int(self._uniform() * (high - low + 1))
 
-    def real(self, low: float, high: float, decimals: int = 2) -> float:
-        scale: int = 10**decimals
-        return self.whole(round(low * scale), round(high * scale)) / scale
+    def decimal(self, low: float, high: float, places: int = 2) -> float:
+        """A number with this many decimal places. Both ends are included."""
+        scale: int = 10**places
+        return self.integer(round(low * scale), round(high * scale)) / scale
 
-    def reals(self, count: int, low: float, high: float, decimals: int = 2) -> list[float]:
-        return [self.real(low, high, decimals) for _ in range(count)]
+    def decimals(self, count: int, low: float, high: float, places: int = 2) -> list[float]:
+        """`count` such numbers."""
+        return [self.decimal(low, high, places) for _ in range(count)]
 
-    def some(self, count: int, items: Iterable[Item]) -> list[Item]:
+    def sample(self, count: int, items: Iterable[Item]) -> list[Item]:
         """Different items, in random order."""
         return sorted(items, key=lambda _: self._uniform())[:count]
 
     def counts(self, qubits: int) -> dict[str, int]:
-        return {f"{code:0{qubits}b}": self.whole(10, 400) for code in range(2**qubits)}
+        """Made-up counts, from 10 to 400, for each bit string of this many qubits."""
+        return {f"{code:0{qubits}b}": self.integer(10, 400) for code in range(2**qubits)}

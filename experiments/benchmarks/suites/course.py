@@ -12,7 +12,7 @@ from typing import Any
 from ...course import Workbook, init
 from ...course.exercises import EXERCISES, question
 from ...course.solutions import solved_answers
-from ...course.submission import FILE_NAME, Submission, parsed
+from ...course.submission import FILE_NAME, Submission, parse_answer
 from ...course.variants import variant_of
 from ..measurement import Measurement
 from ..processes import run_python
@@ -64,7 +64,7 @@ def _grade(folder: Path, out: Path) -> tuple[float, list[float]]:
 def _copied(folder: Path) -> float:
     submissions = [Submission.read(path) for path in sorted(folder.glob(f"*/{FILE_NAME}"))]
     passed = [
-        question(name, copier.variant).fault(parsed(source.answers[name])) is None
+        question(name, copier.variant).fault(parse_answer(source.answers[name])) is None
         for copier, source in itertools.pairwise(submissions)
         for name in EXERCISES
     ]

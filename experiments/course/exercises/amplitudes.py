@@ -6,12 +6,13 @@ import numpy as np
 
 from ..programs import Complexes, u_matrix
 from ..questions import HALF_ANGLE, REVERSED, WRONG_SIGN, Numbers, Question, State, reversed_bits
-from ..variants import Draw
-from .matrices import basis_state, coin, normalised, side_by_side
+from ..variants import PortableRandom
+from .matrices import basis_state, biased_qubit, normalised, tensor_product
 
 
-def born_rule(draw: Draw) -> Question:
-    a, b, c, d = draw.some(4, range(1, 10))
+def born_rule(rng: PortableRandom) -> Question:
+    """1a: the probabilities of an unnormalised vector."""
+    a, b, c, d = rng.sample(4, range(1, 10))
     vector = [a, complex(b, c), -d, complex(c, -a)]
     sizes = np.abs(vector)
     return Numbers(
@@ -25,28 +26,33 @@ def born_rule(draw: Draw) -> Question:
     )
 
 
-def one_qubit(draw: Draw) -> Question:
-    p, phi = draw.real(0.1, 0.9), draw.real(0.4, 2.7)
+def one_qubit(rng: PortableRandom) -> Question:
+    """1b: prepare √(1 − p)|0⟩ + exp(iφ)√p|1⟩."""
+    p, phi = rng.decimal(0.1, 0.9), rng.decimal(0.4, 2.7)
     return State(
         {"p": p, "phi": phi},
-        coin(p, phi),
+        biased_qubit(p, phi),
         [
-            (WRONG_SIGN, coin(p, -phi)),
+            (WRONG_SIGN, biased_qubit(p, -phi)),
             (HALF_ANGLE, u_matrix(math.asin(math.sqrt(p)), phi)[:, 0]),
-            ("You made p the amplitude of |1⟩. The amplitude is √p.", coin(p**2, phi)),
-            ("You gave the probability p to |0⟩, and it belongs to |1⟩.", coin(1 - p, phi)),
-            ("The phase is missing. A phase gate does nothing to |0⟩, so it must come after RY.", coin(p)),
+            ("You made p the amplitude of |1⟩. The amplitude is √p.", biased_qubit(p**2, phi)),
+            ("You gave the probability p to |0⟩, and it belongs to |1⟩.", biased_qubit(1 - p, phi)),
+            (
+                "The phase is missing. A phase gate does nothing to |0⟩, so it must come after RY.",
+                biased_qubit(p),
+            ),
         ],
     )
 
 
-def write_a_number(draw: Draw) -> Question:
-    number, place = draw.whole(1, 62), draw.whole(0, 5)
+def write_a_number(rng: PortableRandom) -> Question:
+    """1c: write a number into six qubits, and apply H to one of them."""
+    number, place = rng.integer(1, 62), rng.integer(0, 5)
 
     def state(code: int, qubit: int) -> Complexes:
-        bits = [basis_state(1, code >> k & 1) for k in range(6)]
+        bits = [basis_state(1, (code >> k) & 1) for k in range(6)]
         bits[qubit] = u_matrix(math.pi / 2, 0, math.pi) @ bits[qubit]
-        return side_by_side(*bits)
+        return tensor_product(*bits)
 
     right = state(number, 5 - place)
     return State(
@@ -61,8 +67,9 @@ def write_a_number(draw: Draw) -> Question:
     )
 
 
-def read_counts(draw: Draw) -> Question:
-    counts = draw.counts(3)
+def read_counts(rng: PortableRandom) -> Question:
+    """1d: each qubit's share of ones, from counts."""
+    counts = rng.counts(3)
     ones = np.array([sum(n for bits, n in counts.items() if bits[-1 - k] == "1") for k in range(3)])
     shares = ones / sum(counts.values())
     return Numbers(
@@ -76,8 +83,9 @@ def read_counts(draw: Draw) -> Question:
     )
 
 
-def shots_needed(draw: Draw) -> Question:
-    p, error = draw.real(0.1, 0.9), draw.real(0.002, 0.009, 4)
+def shots_needed(rng: PortableRandom) -> Question:
+    """1e: the shots N at which the standard error √(p(1 − p)/N) is as wanted."""
+    p, error = rng.decimal(0.1, 0.9), rng.decimal(0.002, 0.009, 4)
     return Numbers(
         {"p": p, "error": error},
         p * (1 - p) / error**2,
@@ -89,11 +97,10 @@ def shots_needed(draw: Draw) -> Question:
     )
 
 
-def all_or_nothing(draw: Draw) -> Question:
-    p, pattern = (
-        draw.real(0.1, 0.9),
-        draw.some(1, [0b0011, 0b0101, 0b0111, 0b1010, 0b1011, 0b1100, 0b1101])[0],
-    )
+def two_pattern_state(rng: PortableRandom) -> Question:
+    """1f: prepare √(1 − p)|0000⟩ + √p|pattern⟩."""
+    p = rng.decimal(0.1, 0.9)
+    (pattern,) = rng.sample(1, [0b0011, 0b0101, 0b0111, 0b1010, 0b1011, 0b1100, 0b1101])
 
     def state(share: float) -> Complexes:
         return math.sqrt(1 - share) * basis_state(4, 0) + math.sqrt(share) * basis_state(4, pattern)
@@ -105,4 +112,4 @@ def all_or_nothing(draw: Draw) -> Question:
     )
 
 
-EXERCISES = (born_rule, one_qubit, write_a_number, read_counts, shots_needed, all_or_nothing)
+EXERCISES = (born_rule, one_qubit, write_a_number, read_counts, shots_needed, two_pattern_state)

@@ -8,19 +8,21 @@ from classical.games import Strategy
 
 from ..programs import Complexes
 from ..questions import WRONG_SIGN, Numbers, Question, State, Unitary, reversed_bits
-from ..variants import Draw
-from .matrices import side_by_side
+from ..variants import PortableRandom
+from .matrices import tensor_product
 
 DEFECT = Strategy(math.pi).matrix
 PAULI_X = np.array([[0, 1], [1, 0]], dtype=complex)
 
 
 def entangler(gamma: float, flip: Complexes = DEFECT) -> Complexes:
-    return math.cos(gamma / 2) * np.eye(4) + 1j * math.sin(gamma / 2) * side_by_side(flip, flip)
+    """J = exp(iγ·D⊗D/2), of shape (4, 4), with `flip` for D (Rajagopal, Eq. 152)."""
+    return math.cos(gamma / 2) * np.eye(4) + 1j * math.sin(gamma / 2) * tensor_product(flip, flip)
 
 
-def entangled_start(draw: Draw) -> Question:
-    gamma = draw.real(0.3, 1.5, 3)
+def entangled_start(rng: PortableRandom) -> Question:
+    """5a: prepare J|00⟩."""
+    gamma = rng.decimal(0.3, 1.5, 3)
     return State(
         {"gamma": gamma},
         entangler(gamma)[:, 0],
@@ -32,8 +34,9 @@ def entangled_start(draw: Draw) -> Question:
     )
 
 
-def strategy(draw: Draw) -> Question:
-    theta, phi = draw.real(0.4, 2.7), draw.real(0.2, 1.4)
+def strategy(rng: PortableRandom) -> Question:
+    """5b: the strategy U(θ, φ) of Rajagopal's Eq. 148."""
+    theta, phi = rng.decimal(0.4, 2.7), rng.decimal(0.2, 1.4)
     return Unitary(
         {"theta": theta, "phi": phi},
         Strategy(theta, phi).matrix,
@@ -46,10 +49,11 @@ def strategy(draw: Draw) -> Question:
     )
 
 
-def whole_game(draw: Draw) -> Question:
-    gamma = draw.real(0.4, 1.4)
-    moves = [(draw.real(0.4, 2.7), draw.real(0.2, 1.4)) for _ in range(2)]
-    both = side_by_side(*(Strategy(*move).matrix for move in moves))
+def whole_game(rng: PortableRandom) -> Question:
+    """5c: the final state of the game, after J, both moves and J†."""
+    gamma = rng.decimal(0.4, 1.4)
+    moves = [(rng.decimal(0.4, 2.7), rng.decimal(0.2, 1.4)) for _ in range(2)]
+    both = tensor_product(*(Strategy(*move).matrix for move in moves))
     forth, back = entangler(gamma), entangler(-gamma)
     right = back @ both @ forth[:, 0]
     with_x = [entangler(-sign * gamma, PAULI_X) @ both @ entangler(sign * gamma, PAULI_X) for sign in (1, -1)]
@@ -67,8 +71,9 @@ def whole_game(draw: Draw) -> Question:
     )
 
 
-def payoffs(draw: Draw) -> Question:
-    counts = draw.counts(2)
+def payoffs(rng: PortableRandom) -> Question:
+    """5d: both players' mean payoffs, from counts."""
+    counts = rng.counts(2)
     shares = np.array(list(counts.values())) / sum(counts.values())
     right = np.array([[3, 5, 0, 1], [3, 0, 5, 1]]) @ shares
     return Numbers(
@@ -81,8 +86,9 @@ def payoffs(draw: Draw) -> Question:
     )
 
 
-def threshold(draw: Draw) -> Question:
-    temptation, reward, sucker = draw.real(4.2, 6, 1), draw.real(3.3, 4, 1), draw.real(0, 0.5, 1)
+def threshold(rng: PortableRandom) -> Question:
+    """5e: the γ from which defecting against Q no longer pays."""
+    temptation, reward, sucker = rng.decimal(4.2, 6, 1), rng.decimal(3.3, 4, 1), rng.decimal(0, 0.5, 1)
     share = (temptation - reward) / (temptation - sucker)
     return Numbers(
         {"T": temptation, "R": reward, "S": sucker},
@@ -95,20 +101,19 @@ def threshold(draw: Draw) -> Question:
     )
 
 
-def counter_strategy(draw: Draw) -> Question:
-    theta, phi = draw.real(0.4, 2.7), draw.real(0.2, 1.4)
+def counter_strategy(rng: PortableRandom) -> Question:
+    """5f: the move in SU(2) that undoes the other's, and then defects."""
+    theta, phi = rng.decimal(0.4, 2.7), rng.decimal(0.2, 1.4)
     theirs, s_gate = Strategy(theta, phi).matrix, np.diag([1, 1j])
     undo = s_gate @ theirs.conj() @ s_gate.conj()
+    swapped = DEFECT @ s_gate.conj() @ theirs.conj() @ s_gate
     return Unitary(
         {"theta": theta, "phi": phi},
         DEFECT @ undo,
         [
             ("That undoes their move, and the outcome is CC. Now defect as well.", undo),
             ("The order is wrong: in a product of matrices, the rightmost acts first.", undo @ DEFECT),
-            (
-                "A wrong sign of phase: the gates s and sdg have changed places.",
-                DEFECT @ s_gate.conj() @ theirs.conj() @ s_gate,
-            ),
+            ("A wrong sign of phase: the gates s and sdg have changed places.", swapped),
             ("Their move must be conjugated: negate φ.", DEFECT @ s_gate @ theirs @ s_gate.conj()),
         ],
     )

@@ -5,12 +5,13 @@ import math
 from classical.grover import paper_phases
 
 from ..questions import HALF_ANGLE, REVERSED, WRONG_SIGN, Numbers, Question, State, reversed_bits
-from ..variants import Draw
-from .matrices import amplified, coin, uniform
+from ..variants import PortableRandom
+from .matrices import amplified, biased_qubit, uniform
 
 
-def discounted_return(draw: Draw) -> Question:
-    steps, gamma = draw.whole(5, 30), draw.real(0.85, 0.99)
+def discounted_return(rng: PortableRandom) -> Question:
+    """4a: the return of a path whose steps pay −1, and whose last step pays 100."""
+    steps, gamma = rng.integer(5, 30), rng.decimal(0.85, 0.99)
 
     def value(last: int) -> float:
         return 100 * gamma**last - (1 - gamma**last) / (1 - gamma)
@@ -26,33 +27,34 @@ def discounted_return(draw: Draw) -> Question:
     )
 
 
-def q_update(draw: Draw) -> Question:
-    old, following = draw.real(5, 40, 1), draw.reals(4, 10, 90, 1)
-    alpha, gamma = draw.real(0.1, 0.6), draw.real(0.8, 0.97)
+def q_update(rng: PortableRandom) -> Question:
+    """4b: one update of Q-learning."""
+    old, following = rng.decimal(5, 40, 1), rng.decimals(4, 10, 90, 1)
+    alpha, gamma = rng.decimal(0.1, 0.6), rng.decimal(0.8, 0.97)
 
     def towards(target: float) -> float:
         return old + alpha * (target - old)
 
     target = -1 + gamma * max(following)
+    with_mean = towards(-1 + gamma * sum(following) / 4)
     return Numbers(
         {"q": old, "reward": -1, "next_q": following, "alpha": alpha, "gamma": gamma},
         towards(target),
         [
             ("That is the target. Move only the share α of the way there.", target),
             ("The discount γ is missing from the target.", towards(-1 + max(following))),
-            (
-                "Q-learning takes the best next value, not their mean.",
-                towards(-1 + gamma * sum(following) / 4),
-            ),
+            ("Q-learning takes the best next value, not their mean.", with_mean),
             ("Move by α times the difference between the target and q.", old + alpha * target),
         ],
     )
 
 
-def selector(draw: Draw) -> Question:
-    values, goodness = [value / 10 for value in draw.some(4, range(100, 900))], draw.real(0.45, 0.95, 3)
+def selector(rng: PortableRandom) -> Question:
+    """4c: the selector of four actions, with the phases of Rajagopal's Eq. 46."""
+    values, goodness = [value / 10 for value in rng.sample(4, range(100, 900))], rng.decimal(0.45, 0.95, 3)
     best, (phi1, phi2) = values.index(max(values)), paper_phases(goodness)
     right = amplified(uniform(2), [best], phi1, phi2)
+    worst_marked = amplified(uniform(2), [values.index(min(values))], phi1, phi2)
     return State(
         {"q": values, "goodness": goodness},
         right,
@@ -60,19 +62,17 @@ def selector(draw: Draw) -> Question:
             (REVERSED, reversed_bits(right)),
             (WRONG_SIGN, right.conj()),
             ("The phases are swapped: φ1 is the oracle's.", amplified(uniform(2), [best], phi2, phi1)),
-            (
-                "You marked the worst action, not the best.",
-                amplified(uniform(2), [values.index(min(values))], phi1, phi2),
-            ),
+            ("You marked the worst action, not the best.", worst_marked),
         ],
     )
 
 
-def flag(draw: Draw) -> Question:
-    actions, (phi1, phi2) = draw.whole(5, 40), draw.reals(2, 0.8, 2.8)
-    marked = draw.whole(1, actions // 3)
-    start = coin(marked / actions)
-    half = coin((1 - math.sqrt(1 - marked / actions)) / 2)
+def flag_selector(rng: PortableRandom) -> Question:
+    """4d: the same iteration on one qubit, which says whether the action is marked."""
+    actions, (phi1, phi2) = rng.integer(5, 40), rng.decimals(2, 0.8, 2.8)
+    marked = rng.integer(1, actions // 3)
+    start = biased_qubit(marked / actions)
+    half = biased_qubit((1 - math.sqrt(1 - marked / actions)) / 2)
     return State(
         {"m": actions, "k": marked, "phi1": phi1, "phi2": phi2},
         amplified(start, [1], phi1, phi2),
@@ -86,8 +86,9 @@ def flag(draw: Draw) -> Question:
     )
 
 
-def same_as_epsilon(draw: Draw) -> Question:
-    actions, best = draw.whole(3, 9), draw.real(0.55, 0.95, 3)
+def same_as_epsilon(rng: PortableRandom) -> Question:
+    """4e: the ε with which ε-greedy takes the best action equally often."""
+    actions, best = rng.integer(3, 9), rng.decimal(0.55, 0.95, 3)
     return Numbers(
         {"m": actions, "P": best},
         (1 - best) * actions / (actions - 1),
@@ -98,4 +99,4 @@ def same_as_epsilon(draw: Draw) -> Question:
     )
 
 
-EXERCISES = (discounted_return, q_update, selector, flag, same_as_epsilon)
+EXERCISES = (discounted_return, q_update, selector, flag_selector, same_as_epsilon)

@@ -7,13 +7,14 @@ import numpy as np
 from classical.statistics import hellinger_fidelity
 
 from ..programs import Complexes
-from ..questions import WRONG_SIGN, Numbers, Question, Unitary
-from ..variants import Draw
+from ..questions import WRONG_SIGN, Numbers, Question, Unitary, reversed_bits
+from ..variants import PortableRandom
 from .matrices import normalised, oracle
 
 
-def fidelity(draw: Draw) -> Question:
-    marked, total, counts = draw.whole(0, 3), draw.real(0.55, 0.91), draw.counts(2)
+def fidelity(rng: PortableRandom) -> Question:
+    """7a: the Hellinger fidelity of counts."""
+    marked, total, counts = rng.integer(0, 3), rng.decimal(0.55, 0.91), rng.counts(2)
     exact = {bits: total if int(bits, 2) == marked else round((1 - total) / 3, 6) for bits in counts}
     right = hellinger_fidelity([*exact.values()], [*counts.values()])
     overlap = normalised([*counts.values()]) @ [*exact.values()]
@@ -28,30 +29,29 @@ def fidelity(draw: Draw) -> Question:
     )
 
 
-def error_budget(draw: Draw) -> Question:
-    gates, gate_error = draw.whole(40, 200), draw.real(0.002, 0.008, 4)
-    qubits, readout_error = draw.whole(3, 9), draw.real(0.008, 0.03, 3)
+def error_budget(rng: PortableRandom) -> Question:
+    """7b: the probability that no gate and no readout fails."""
+    gates, gate_error = rng.integer(40, 200), rng.decimal(0.002, 0.008, 4)
+    qubits, readout_error = rng.integer(3, 9), rng.decimal(0.008, 0.03, 3)
     right = (1 - gate_error) ** gates * (1 - readout_error) ** qubits
+    first_order = 1 - gates * gate_error - qubits * readout_error
     return Numbers(
         {"gates": gates, "gate_error": gate_error, "qubits": qubits, "readout_error": readout_error},
         right,
         [
             ("That is the chance of at least one error.", 1 - right),
             ("The readout is missing.", (1 - gate_error) ** gates),
-            (
-                "Chances of success multiply. Errors add only while they are tiny.",
-                1 - gates * gate_error - qubits * readout_error,
-            ),
+            ("Chances of success multiply. Errors add only while they are tiny.", first_order),
         ],
     )
 
 
-def across_the_line(draw: Draw) -> Question:
-    phi = draw.real(0.4, 2.8)
+def routing(rng: PortableRandom) -> Question:
+    """7c: a controlled phase between the ends of a line of three qubits."""
+    phi = rng.decimal(0.4, 2.8)
     right = oracle(3, [0b101, 0b111], phi)
-    left_swapped = [
-        np.eye(8)[order] @ right for order in ([0, 2, 1, 3, 4, 6, 5, 7], [0, 1, 4, 5, 2, 3, 6, 7])
-    ]
+    swap_01, swap_12 = [0, 2, 1, 3, 4, 6, 5, 7], [0, 1, 4, 5, 2, 3, 6, 7]
+    left_swapped = [right[swap_01], right[swap_12]]
     return Unitary(
         {"phi": phi},
         right,
@@ -59,13 +59,14 @@ def across_the_line(draw: Draw) -> Question:
             (WRONG_SIGN, right.conj()),
             *(("The qubits end up in each other's places. Swap them back.", wrong) for wrong in left_swapped),
         ],
-        most_cx=8,
+        max_cx=8,
         on_a_line=True,
     )
 
 
-def shorten(draw: Draw) -> Question:
-    a, b, c = draw.reals(3, 0.3, 1.4)
+def shorten(rng: PortableRandom) -> Question:
+    """7d: the same unitary with at most two CX gates."""
+    a, b, c = rng.decimals(3, 0.3, 1.4)
 
     def merged(zz: float, first: float) -> Complexes:
         z0, z1 = np.array([1, -1, 1, -1]), np.array([1, 1, -1, -1])
@@ -77,45 +78,40 @@ def shorten(draw: Draw) -> Question:
         [
             ("A wrong sign of phase: between two X gates, RZZ(c) becomes RZZ(−c).", merged(a + c, b)),
             ("The RZ gate is missing.", merged(a - c, 0)),
-            (
-                "Reversed bits: the RZ gate belongs on qubit 0.",
-                merged(a - c, b)[[0, 2, 1, 3]][:, [0, 2, 1, 3]],
-            ),
+            ("Reversed bits: the RZ gate belongs on qubit 0.", reversed_bits(merged(a - c, b))),
         ],
-        most_cx=2,
+        max_cx=2,
     )
 
 
-def undo_readout(draw: Draw) -> Question:
-    seen, up, down = draw.real(0.55, 0.88, 3), draw.real(0.005, 0.03, 3), draw.real(0.04, 0.09, 3)
+def undo_readout(rng: PortableRandom) -> Question:
+    """7e: a probability, corrected for readout errors."""
+    seen, up, down = rng.decimal(0.55, 0.88, 3), rng.decimal(0.005, 0.03, 3), rng.decimal(0.04, 0.09, 3)
+    misread_again = seen * (1 - down) + (1 - seen) * up
     return Numbers(
         {"seen": seen, "e01": up, "e10": down},
         (seen - up) / (1 - up - down),
         [
             ("The two error rates are swapped.", (seen - down) / (1 - up - down)),
-            (
-                "That applies the errors once more. Solve the equation for p.",
-                seen * (1 - down) + (1 - seen) * up,
-            ),
+            ("That applies the errors once more. Solve the equation for p.", misread_again),
         ],
     )
 
 
-def qpu_time(draw: Draw) -> Question:
-    decisions, jobs = 1000 * draw.whole(20, 400), draw.whole(2, 9)
+def qpu_time(rng: PortableRandom) -> Question:
+    """7f: the QPU seconds with a job for each decision, and with a few jobs for all."""
+    decisions, jobs = 1000 * rng.integer(20, 400), rng.integer(2, 9)
     shots = decisions * 0.35e-3
+    unshared = [2 * decisions + shots, jobs * (2 + shots)]
     return Numbers(
         {"decisions": decisions, "jobs": jobs},
         [2 * decisions + shots, 2 * jobs + shots],
         [
             ("A shot takes 0.35 ms, which is 0.00035 s.", [2.35 * decisions, 2 * jobs + 1000 * shots]),
-            (
-                "The jobs share the shots: each decision needs one in all.",
-                [2 * decisions + shots, jobs * (2 + shots)],
-            ),
+            ("The jobs share the shots: each decision needs one in all.", unshared),
         ],
         tolerance=0.06,
     )
 
 
-EXERCISES = (fidelity, error_budget, across_the_line, shorten, undo_readout, qpu_time)
+EXERCISES = (fidelity, error_budget, routing, shorten, undo_readout, qpu_time)

@@ -6,16 +6,17 @@ import numpy as np
 
 from ..programs import Complexes, u_matrix
 from ..questions import REVERSED, Numbers, Question, State, Unitary, reversed_bits
-from ..variants import Draw
-from .matrices import basis_state, diffusion, oracle, side_by_side, uniform
+from ..variants import PortableRandom
+from .matrices import basis_state, diffusion, oracle, tensor_product, uniform
 
 OVER_ROTATION = "Over-rotation: with too many iterations, the state has turned past the marked ones."
 UNDER_ROTATION = "Under-rotation: with too few iterations, the state has not reached the marked ones yet."
 X_ON_ONES = "The X gates belong on the qubits whose bit is 0, and yours are on those whose bit is 1."
 
 
-def phase_oracle(draw: Draw) -> Question:
-    marked = sorted(draw.some(3, range(16)))
+def phase_oracle(rng: PortableRandom) -> Question:
+    """2a: flip the signs of three codes of four qubits."""
+    marked = sorted(rng.sample(3, range(16)))
     right = oracle(4, marked)
     return Unitary(
         {"marked": marked},
@@ -28,9 +29,10 @@ def phase_oracle(draw: Draw) -> Question:
     )
 
 
-def about_the_mean(draw: Draw) -> Question:
-    vector = np.array(draw.reals(4, 0.2, 1.0))
-    amplitudes, marked = (vector / np.linalg.norm(vector)).round(3), draw.whole(0, 3)
+def inversion_about_the_mean(rng: PortableRandom) -> Question:
+    """2b: the amplitudes after one oracle and one diffusion."""
+    vector = np.array(rng.decimals(4, 0.2, 1.0))
+    amplitudes, marked = (vector / np.linalg.norm(vector)).round(3), rng.integer(0, 3)
     flipped = oracle(2, [marked]).real @ amplitudes
     return Numbers(
         {"amplitudes": amplitudes.tolist(), "marked": marked},
@@ -44,9 +46,10 @@ def about_the_mean(draw: Draw) -> Question:
     )
 
 
-def mirror(draw: Draw) -> Question:
-    angles = draw.reals(3, 0.4, 2.7)
-    prepare = side_by_side(*map(u_matrix, angles))
+def reflection(rng: PortableRandom) -> Question:
+    """2c: reflect about the product state A|000⟩."""
+    angles = rng.decimals(3, 0.4, 2.7)
+    prepare = tensor_product(*map(u_matrix, angles))
     right = diffusion(prepare[:, 0])
     return Unitary(
         {"angles": angles},
@@ -61,8 +64,9 @@ def mirror(draw: Draw) -> Question:
     )
 
 
-def when_to_stop(draw: Draw) -> Question:
-    items, marked = draw.whole(200, 5000), draw.whole(2, 6)
+def iteration_count(rng: PortableRandom) -> Question:
+    """2d: the best count of iterations, and the probabilities after it and after twice as many."""
+    items, marked = rng.integer(200, 5000), rng.integer(2, 6)
     theta = math.asin(math.sqrt(marked / items))
     best = best_iterations(theta)
 
@@ -79,17 +83,17 @@ def when_to_stop(draw: Draw) -> Question:
     )
 
 
-def search(draw: Draw) -> Question:
-    marked = sorted(draw.some(draw.whole(2, 3), range(32)))
+def grover_search(rng: PortableRandom) -> Question:
+    """2e: Grover's search on five qubits."""
+    marked = sorted(rng.sample(rng.integer(2, 3), range(32)))
     theta = math.asin(math.sqrt(len(marked) / 32))
     best = best_iterations(theta)
     inside = sum(basis_state(5, code) for code in marked)
 
     def after(iterations: int) -> Complexes:
         angle = (2 * iterations + 1) * theta
-        return np.where(
-            inside, math.sin(angle) / math.sin(theta), math.cos(angle) / math.cos(theta)
-        ) * uniform(5)
+        factors = np.where(inside, math.sin(angle) / math.sin(theta), math.cos(angle) / math.cos(theta))
+        return factors * uniform(5)
 
     return State(
         {"marked": marked},
@@ -104,7 +108,8 @@ def search(draw: Draw) -> Question:
 
 
 def best_iterations(theta: float) -> int:
+    """The count j that brings (2j + 1)θ nearest to π/2."""
     return round(math.pi / (4 * theta) - 0.5)
 
 
-EXERCISES = (phase_oracle, about_the_mean, mirror, when_to_stop, search)
+EXERCISES = (phase_oracle, inversion_about_the_mean, reflection, iteration_count, grover_search)

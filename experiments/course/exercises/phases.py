@@ -8,13 +8,14 @@ from classical.checks import Floats
 from classical.grover import Schedule, exact_schedule, marked_probability
 
 from ..questions import REVERSED, WRONG_SIGN, Distribution, Numbers, Question, Unitary, reversed_bits
-from ..variants import Draw
-from .matrices import diffusion, oracle, side_by_side, uniform
+from ..variants import PortableRandom
+from .matrices import diffusion, oracle, tensor_product, uniform
 from .oracles import X_ON_ONES
 
 
-def partial_oracle(draw: Draw) -> Question:
-    marked, phi1 = draw.whole(0, 15), draw.real(0.4, 2.8)
+def partial_oracle(rng: PortableRandom) -> Question:
+    """3a: an oracle with the phase φ1."""
+    marked, phi1 = rng.integer(0, 15), rng.decimal(0.4, 2.8)
     right = oracle(4, [marked], phi1)
     return Unitary(
         {"marked": marked, "phi1": phi1},
@@ -28,10 +29,11 @@ def partial_oracle(draw: Draw) -> Question:
     )
 
 
-def partial_diffusion(draw: Draw) -> Question:
-    phi2 = draw.real(0.4, 2.8)
+def partial_diffusion(rng: PortableRandom) -> Question:
+    """3b: a diffusion with the phase φ2."""
+    phi2 = rng.decimal(0.4, 2.8)
     right = diffusion(uniform(3), phi2)
-    minus = side_by_side(*[np.array([1, -1]) / math.sqrt(2)] * 3)
+    minus = tensor_product(*[np.array([1, -1]) / math.sqrt(2)] * 3)
     return Unitary(
         {"phi2": phi2},
         right,
@@ -44,9 +46,10 @@ def partial_diffusion(draw: Draw) -> Question:
     )
 
 
-def predict(draw: Draw) -> Question:
-    actions, (phi1, phi2) = draw.whole(5, 12), draw.reals(2, 0.8, 3.0)
-    marked = draw.whole(2, actions // 2)
+def one_iteration(rng: PortableRandom) -> Question:
+    """3c: the marked items' probability after one iteration (Rajagopal, Eq. 44)."""
+    actions, (phi1, phi2) = rng.integer(5, 12), rng.decimals(2, 0.8, 3.0)
+    marked = rng.integer(2, actions // 2)
     right = marked_probability(marked / actions, Schedule(1, phi1, phi2))
     return Numbers(
         {"m": actions, "k": marked, "phi1": phi1, "phi2": phi2},
@@ -59,8 +62,9 @@ def predict(draw: Draw) -> Question:
     )
 
 
-def certainty(draw: Draw) -> Question:
-    items = draw.whole(20, 600)
+def exact_search(rng: PortableRandom) -> Question:
+    """3d: the fewest iterations, and the phase, that find one of m items with certainty."""
+    items = rng.integer(20, 600)
     iterations, phi, _ = exact_schedule(1 / items, 1.0)
     later = 2 * math.asin(math.sin(math.pi / (4 * iterations + 6)) * math.sqrt(items))
     return Numbers(
@@ -74,12 +78,14 @@ def certainty(draw: Draw) -> Question:
     )
 
 
-def dial(draw: Draw) -> Question:
-    marked, wanted = draw.whole(0, 7), draw.real(0.25, 0.75, 3)
+def wanted_probability(rng: PortableRandom) -> Question:
+    """3e: give one of eight items a wanted probability."""
+    marked, wanted = rng.integer(0, 7), rng.decimal(0.25, 0.75, 3)
 
     def shares(total: float) -> Floats:
         return np.where(np.arange(8) == marked, total, (1 - total) / 7)
 
+    schedule = exact_schedule(1 / 8, wanted)
     return Distribution(
         {"marked": marked, "wanted": wanted},
         shares(wanted),
@@ -88,15 +94,11 @@ def dial(draw: Draw) -> Question:
             ("Over-rotation: a full Grover step overshoots. Use a phase below π.", shares(25 / 32)),
             (
                 "A wrong sign of phase: the oracle and the diffusion turn opposite ways. Give both +φ.",
-                shares(marked_probability(1 / 8, _opposed(exact_schedule(1 / 8, wanted)))),
+                shares(marked_probability(1 / 8, schedule._replace(phi2=-schedule.phi2))),
             ),
             ("The state is still uniform. It needs both the oracle and the diffusion.", shares(1 / 8)),
         ],
     )
 
 
-def _opposed(schedule: Schedule) -> Schedule:
-    return schedule._replace(phi2=-schedule.phi2)
-
-
-EXERCISES = (partial_oracle, partial_diffusion, predict, certainty, dial)
+EXERCISES = (partial_oracle, partial_diffusion, one_iteration, exact_search, wanted_probability)

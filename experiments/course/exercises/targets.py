@@ -18,12 +18,13 @@ from ..questions import (
     State,
     reversed_bits,
 )
-from ..variants import Draw
-from .matrices import coin, normalised, side_by_side
+from ..variants import PortableRandom
+from .matrices import biased_qubit, normalised, tensor_product
 
 
-def pair(draw: Draw) -> Question:
-    p = draw.real(0.1, 0.9, 3)
+def pair(rng: PortableRandom) -> Question:
+    """6a: the state in which two agents always take different targets."""
+    p = rng.decimal(0.1, 0.9, 3)
     right = np.array([0, 1j * math.sqrt(p), math.sqrt(1 - p), 0])
     return State(
         {"p": p},
@@ -33,36 +34,36 @@ def pair(draw: Draw) -> Question:
             (WRONG_SIGN, right.conj()),
             ("The probabilities are right, but the factor i is missing.", np.abs(right)),
             ("Your agents always agree, so they collide. Flip qubit 1.", right[[2, 0, 0, 1]]),
-            (NOT_ENTANGLED, side_by_side(coin(p), coin(1 - p))),
+            (NOT_ENTANGLED, tensor_product(biased_qubit(p), biased_qubit(1 - p))),
         ],
     )
 
 
-def _acceptance(draw: Draw) -> list[list[float]]:
-    rows = [draw.reals(2, 0.1, 0.45) for _ in range(3)]
+def _acceptance(rng: PortableRandom) -> list[list[float]]:
+    rows = [rng.decimals(2, 0.1, 0.45) for _ in range(3)]
     return [[first, second, round(1 - first - second, 2)] for first, second in rows]
 
 
-def choice_rule(draw: Draw) -> Question:
-    p, orders = np.array(_acceptance(draw)), permutations(3)
+def choice_rule(rng: PortableRandom) -> Question:
+    """6b: the probability of each assignment of three agents."""
+    p, orders = np.array(_acceptance(rng)), permutations(3)
     products = p[np.arange(3), orders].prod(axis=1)
     independent = "These multiply the three agents' entries. Follow the scan: a refusal costs 1 − p."
+    transposed = assignment_probabilities(p.T, orders)
     return Numbers(
         {"p": p.tolist()},
         assignment_probabilities(p, orders),
         [
             (independent, products),
             (independent, normalised(products)),
-            (
-                "Rows and columns are swapped: p[a][j] is agent a, target j.",
-                assignment_probabilities(p.T, orders),
-            ),
+            ("Rows and columns are swapped: p[a][j] is agent a, target j.", transposed),
         ],
     )
 
 
-def three_agents(draw: Draw) -> Question:
-    p = _acceptance(draw)
+def three_agents(rng: PortableRandom) -> Question:
+    """6c: a circuit that samples those assignments."""
+    p = _acceptance(rng)
 
     def shares(second: float, after_zero: float, otherwise: float) -> Floats:
         first_agent = np.array([(1 - p[0][0]) * (1 - second), p[0][0], (1 - p[0][0]) * second, 0])
@@ -81,8 +82,9 @@ def three_agents(draw: Draw) -> Question:
     )
 
 
-def one_round(draw: Draw) -> Question:
-    first, gap = draw.real(0.2, 1.2), draw.real(0.5, 2.6)
+def chsh_round(rng: PortableRandom) -> Question:
+    """6d: one round of the CHSH game, on a Bell pair."""
+    first, gap = rng.decimal(0.2, 1.2), rng.decimal(0.5, 2.6)
     second = round(first + gap, 2)
 
     def shares(difference: float) -> Floats:
@@ -100,8 +102,9 @@ def one_round(draw: Draw) -> Question:
     )
 
 
-def best_angles(draw: Draw) -> Question:
-    first = draw.real(0.1, 6.1)
+def best_angles(rng: PortableRandom) -> Question:
+    """6e: the second player's best angles in the CHSH game."""
+    first = rng.decimal(0.1, 6.1)
     right = first + np.array([5, 3]) * math.pi / 4
     return Angles(
         {"alpha": [first, round(first + math.pi / 2, 6)]},
@@ -116,4 +119,4 @@ def best_angles(draw: Draw) -> Question:
     )
 
 
-EXERCISES = (pair, choice_rule, three_agents, one_round, best_angles)
+EXERCISES = (pair, choice_rule, three_agents, chsh_round, best_angles)

@@ -13,7 +13,7 @@ _ARCHIVES = (".zip", ".7z", ".rar", ".tar", ".gz", ".tgz")
 _NOTES = (".txt", ".md", ".csv")
 
 
-class Collection:
+class ClassFolder:
     """Each file is in `submissions`, in `ignored` with the reason, or named in one of `problems`."""
 
     def __init__(self, top: Path) -> None:
@@ -23,15 +23,15 @@ class Collection:
         self._top, self._lessons = top, {f"{name}.ipynb" for name in lesson_texts()}
         for place, folders, files in os.walk(top, onerror=self._note_unreadable):
             is_empty = not folders and not files
-            folders[:] = self._open_folders(Path(place), sorted(folders))
-            is_accounted_for = self._sort_files([Path(place, name) for name in sorted(files)])
+            folders[:] = self._folders_to_enter(Path(place), sorted(folders))
+            is_accounted_for = self._classify_files([Path(place, name) for name in sorted(files)])
             if Path(place) != top and (is_empty or not (folders or is_accounted_for)):
                 self.problems.append(f"{place} has no submission.json. Ask the student for it.")
 
     def _note_unreadable(self, error: OSError) -> None:
         self.problems.append(f"{error.filename} cannot be read: {error.strerror}.")
 
-    def _open_folders(self, place: Path, names: list[str]) -> Iterator[str]:
+    def _folders_to_enter(self, place: Path, names: list[str]) -> Iterator[str]:
         for name in names:
             if name.startswith((".", "__MACOSX", "__pycache__")):
                 self.ignored[place / name] = "hidden"
@@ -42,9 +42,9 @@ class Collection:
             else:
                 yield name
 
-    def _sort_files(self, paths: list[Path]) -> bool:
+    def _classify_files(self, paths: list[Path]) -> bool:
         """The files of one folder. Gives whether a submission or a problem came of them."""
-        problems, others = len(self.problems), []
+        earlier_problems, others = len(self.problems), []
         for path in paths:
             if path.name.startswith(".") and not path.name.lower().startswith(".submission"):
                 self.ignored[path] = "hidden"
@@ -53,20 +53,20 @@ class Collection:
             elif not self._read(path):
                 others.append(path)
         owners = {self.submissions[path].student.casefold() for path in paths if path in self.submissions}
-        strays = []
+        unowned = []
         for path in others:
             if len(owners) == 1 and (path.parent != self._top or path.name in self._lessons):
                 self.ignored[path] = "beside a student's submission"
             elif path.parent == self._top and path.suffix.lower() in _NOTES:
                 self.ignored[path] = "text that is no submission"
             else:
-                strays.append(path)
-        if strays:
+                unowned.append(path)
+        if unowned:
             self.problems.append(
-                f"{strays[0].parent} has {', '.join(path.name for path in strays)}, but no submission.json "
+                f"{unowned[0].parent} has {', '.join(path.name for path in unowned)}, but no submission.json "
                 "that clearly goes with each. Check that those students have a row."
             )
-        return bool(owners) or len(self.problems) > problems
+        return bool(owners) or len(self.problems) > earlier_problems
 
     def _read(self, path: Path) -> bool:
         """Whether it is a submission or is meant for one. Any name will do, as upload sites rename files."""

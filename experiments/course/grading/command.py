@@ -12,9 +12,9 @@ from classical.storage import PathLike
 
 from ...commands import Argument, Option, command, kinds
 from ..exercises import exercises_of, question
-from ..submission import Submission, parsed
+from ..submission import Submission, parse_answer
 from ..variants import Key, variant_of
-from .collection import Collection
+from .collection import ClassFolder
 from .gradebook import Gradebook
 from .result import GradeResult, Marks
 
@@ -47,7 +47,7 @@ def grade(
     if not (top := path_of("folder", folder)).is_dir():
         raise InputError(f"{folder} is not a folder. Give the folder that holds the submissions, unpacked.")
     gradebook = None if out is None else Gradebook(path_of("out", out))
-    found = Collection(top)
+    found = ClassFolder(top)
     if not found.submissions and not found.problems:
         raise InputError(f"There is no submission under {folder}. Each student hands in a submission.json.")
     problems: list[str] = []
@@ -85,7 +85,7 @@ def _marks(submission: Submission, path: Path, key: str, exercises: list[str], p
         if (data := submission.answers.get(name)) is None:
             continue
         try:
-            answer = parsed(data)
+            answer = parse_answer(data)
         except InputError as error:
             damaged[name] = error
             continue

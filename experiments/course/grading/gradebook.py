@@ -13,6 +13,7 @@ from ..exercises import EXERCISES
 from .result import Marks
 
 _WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
+_POINTS = {"0": 0, "1": 1}
 
 
 class Gradebook:
@@ -33,7 +34,7 @@ class Gradebook:
         if path.is_file() and path.stat().st_size:
             try:
                 self._read()
-            except (ValueError, csv.Error):
+            except (ValueError, KeyError, csv.Error):
                 raise InputError(
                     f"{path} exists, and holds more than the grades that this command writes. "
                     "Choose a new name."
@@ -62,12 +63,12 @@ class Gradebook:
         return remarks
 
     def _read(self) -> None:
-        """Raises ValueError at whatever a person has added or changed."""
+        """Raises ValueError or KeyError at whatever a person has added or changed."""
         (first, *columns, last), *rows = filter(any, csv.reader(io.StringIO(read_text(self._path))))
         if (first, last) != ("student", "percent") or not 0 < len(columns) == len(EXERCISES.keys() & columns):
             raise ValueError
         for student, *cells, percent in rows:
-            points = {name: ("0", "1").index(cell) for name, cell in zip(columns, cells, strict=True) if cell}
+            points = {name: _POINTS[cell] for name, cell in zip(columns, cells, strict=True) if cell}
             if _key(student) in self._points or float(percent) != _percent(points, columns):
                 raise ValueError
             self._names[_key(student)], self._points[_key(student)] = student, points

@@ -14,11 +14,13 @@ from ...runs import Result, Section, Table
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-LISTED_MISTAKES = 5
-LISTED_FILES = 10
+MAX_LISTED_MISTAKES = 5
+MAX_LISTED_FILES = 10
 
 
 class Marks(NamedTuple):
+    """One submission's `points`, 1 or 0 for each exercise."""
+
     student: str
     path: Path
     points: Mapping[str, int]
@@ -29,6 +31,7 @@ class Marks(NamedTuple):
 
     @property
     def percent(self) -> float:
+        """The share of the points, from 0 to 100, to one decimal."""
         return round(100 * sum(self.points.values()) / len(self.points), 1)
 
 
@@ -44,18 +47,22 @@ class GradeResult(Result):
 
     @property
     def percent(self) -> dict[str, float]:
+        """Each student's percentage, by ID."""
         return {marks.student: marks.percent for marks in self.students}
 
     @property
     def title(self) -> str:
+        """The number of exercises that were graded."""
         return f"Grades for {len(self.exercises)} exercises"
 
     @property
     def origin(self) -> str:
+        """How the circuits were checked."""
         return "The recorded circuits were multiplied out as matrices. No student's code ran."
 
     @property
     def failure(self) -> str | None:
+        """Why no grade was written, if none was."""
         if not self.students:
             return "No submission could be graded."
         if not any(marks.has_key for marks in self.students):
@@ -64,15 +71,16 @@ class GradeResult(Result):
         return None
 
     def data(self) -> dict[str, Any]:
-        students = [{**marks._asdict(), "percent": marks.percent} for marks in self.students]
+        """Each student's marks, and the files that were not graded."""
         return {
             "exercises": self.exercises,
-            "students": students,
+            "students": [{**marks._asdict(), "percent": marks.percent} for marks in self.students],
             "problems": self.problems,
             "ignored": self.ignored,
         }
 
     def tables(self) -> list[Table]:
+        """The spread of the grades, and the most common mistakes."""
         facts: list[tuple[str, object]] = [("Students", len(self.students)), ("Problems", len(self.problems))]
         if percents := sorted(self.percent.values()):
             spread = f"{percents[0]:g}%, {statistics.median(percents):.4g}%, {percents[-1]:g}%"
@@ -81,20 +89,21 @@ class GradeResult(Result):
                 facts.append(("Written to", self.settings["out"]))
         tables = [Table(facts)]
         if faults := Counter(fault for marks in self.students for fault in marks.faults.items()):
-            rows = [(name, count, hint) for (name, hint), count in faults.most_common(LISTED_MISTAKES)]
+            rows = [(name, count, hint) for (name, hint), count in faults.most_common(MAX_LISTED_MISTAKES)]
             tables.append(Table(rows, ("Exercise", "Students", "Mistake"), "The most common mistakes"))
         return tables
 
     def sections(self) -> list[Section]:
+        """The plot, and the files that were not graded."""
         return [*super().sections(), Section("Problems", self._remarks() or ["None."])]
 
     def _remarks(self) -> list[str]:
         remarks = [f"Problem: {problem}" for problem in self.problems]
         for reason in dict.fromkeys(self.ignored.values()):
             paths = [path for path, its_reason in self.ignored.items() if its_reason == reason]
-            unlisted = len(paths) - LISTED_FILES
+            unlisted = len(paths) - MAX_LISTED_FILES
             more = f" and {unlisted:,} more, which --json lists" if unlisted > 0 else ""
-            remarks.append(f"Ignored, {reason}: {', '.join(paths[:LISTED_FILES])}{more}")
+            remarks.append(f"Ignored, {reason}: {', '.join(paths[:MAX_LISTED_FILES])}{more}")
         return remarks
 
     def __repr__(self) -> str:

@@ -15,7 +15,7 @@ from qagents.course import Workbook
 from qagents.course.answers import as_data
 from qagents.course.exercises import EXERCISES, question
 from qagents.course.programs import MAX_GATES
-from qagents.course.submission import parsed
+from qagents.course.submission import parse_answer
 from qagents.course.variants import variant_of
 
 VARIANT = variant_of("s1", "")
@@ -27,7 +27,7 @@ def workbook(tmp_path):
 
 
 def fault(name, answer, variant=VARIANT):
-    return question(name, variant).fault(parsed(as_data(answer)))
+    return question(name, variant).fault(parse_answer(as_data(answer)))
 
 
 @pytest.mark.parametrize("answer", [..., None, [], [0.5, ...], QuantumCircuit(1)])

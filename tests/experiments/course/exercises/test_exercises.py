@@ -11,14 +11,14 @@ from qagents.course.answers import as_data
 from qagents.course.exercises import EXERCISES, question
 from qagents.course.questions import Distribution, Numbers, Unitary
 from qagents.course.solutions import solved_answers
-from qagents.course.submission import parsed
+from qagents.course.submission import parse_answer
 from qagents.course.variants import variant_of
 
 VARIANT = variant_of("s1", "")
 
 
 def fault(name, answer, variant=VARIANT):
-    return question(name, variant).fault(parsed(as_data(answer)))
+    return question(name, variant).fault(parse_answer(as_data(answer)))
 
 
 def numbers(name):
@@ -48,7 +48,7 @@ def test_the_solutions_pass_for_every_student_and_fail_when_copied():
     assert len(EXERCISES) >= 30
     for name in EXERCISES:
         passes = np.array(
-            [[question(name, v).fault(parsed(own[name])) is None for own in answers] for v in variants]
+            [[question(name, v).fault(parse_answer(own[name])) is None for own in answers] for v in variants]
         )
         assert passes.diagonal().all(), name
         assert passes.sum() <= len(variants) + 2, name

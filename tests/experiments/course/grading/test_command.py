@@ -12,7 +12,7 @@ from submissions import ALL_BUT_ONE, hand_in, right_answers
 
 from qagents import InputError, course
 from qagents.course.programs import MAX_GATES
-from qagents.course.submission import parsed
+from qagents.course.submission import parse_answer
 
 HEADER = "OPENQASM 2.0; qreg q[1]; "
 
@@ -72,7 +72,7 @@ def test_an_answer_that_no_check_wrote_costs_only_its_own_point(tmp_path, monkey
 @given(st.lists(st.sampled_from([*"();,q[]019-.e \n", "U(", "CX ", "q[0]", "U(1,2,3) q[0];"])).map("".join))
 def test_any_text_is_refused_or_is_a_circuit(text):
     try:
-        program = parsed(HEADER + text)
+        program = parse_answer(HEADER + text)
     except InputError:
         return
     assert (abs(program.state()) ** 2).sum() == pytest.approx(1)
