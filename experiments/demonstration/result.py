@@ -17,14 +17,18 @@ if TYPE_CHECKING:
 
 
 class Part(NamedTuple):
+    """One section of the report, with the command line that repeats it."""
+
     heading: str
-    story: str
+    description: str
     command: str
     result: Result
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class DemoResult(Result):
+    """The results of the demo's four runs."""
+
     learning: LearnResult
     game: GammaSweepResult
     swarm: AssignResult
@@ -32,10 +36,12 @@ class DemoResult(Result):
 
     @property
     def title(self) -> str:
+        """The report's heading."""
         return "Agents that learn, play and coordinate"
 
     @property
     def origin(self) -> str:
+        """Which parts drew from a circuit, and on which backend."""
         return (
             f"The learner's decisions, the game's outcomes and the swarm's choices came from "
             f"{provenance(self.settings['backend'])}. Synchronisation is classical. "
@@ -44,10 +50,12 @@ class DemoResult(Result):
 
     @property
     def failure(self) -> str | None:
+        """Why the synchronisation failed, if it did."""
         return self.sync.failure
 
     @property
     def parts(self) -> dict[str, Part]:
+        """The four runs by name, in the report's order."""
         return {
             "learning": Part(
                 "Learning a slippery maze",
@@ -80,9 +88,11 @@ class DemoResult(Result):
         }
 
     def data(self) -> dict[str, Any]:
+        """Each part's own `--json`, under its name."""
         return {name: part.result.to_json() for name, part in self.parts.items()}
 
     def tables(self) -> list[Table]:
+        """One line on the outcome of each part."""
         learning, swarm = self.learning, self.swarm
         outcomes = (
             f"Return {learning.policy_return:.1f} of an optimal {learning.optimal_return:.1f}, "
@@ -97,14 +107,16 @@ class DemoResult(Result):
         return [Table([*zip(headings, outcomes, strict=True), ("Seed", str(self.settings["seed"]))])]
 
     def plot(self) -> "Figure":
+        """The plot of the learning run."""
         return self.learning.plot()
 
     def sections(self) -> list[Section]:
+        """Each part's description, figures, tables and command line."""
         return [
             Section(
                 part.heading,
                 [
-                    part.story,
+                    part.description,
                     *(item for section in part.result.sections() for item in section.items),
                     *part.result.tables(),
                     part.result.origin,
@@ -115,9 +127,11 @@ class DemoResult(Result):
         ]
 
     def logical_circuit(self) -> QuantumCircuit | None:
+        """The learner's circuit."""
         return self.learning.logical_circuit()
 
     def arrays(self) -> dict[str, Any]:
+        """Every part's arrays, as `PART_NAME`."""
         return {
             f"{name}_{key}": array
             for name, part in self.parts.items()
@@ -125,4 +139,5 @@ class DemoResult(Result):
         }
 
     def save_extras(self, folder: Path) -> None:
+        """Save the trained agent."""
         self.learning.save_extras(folder)

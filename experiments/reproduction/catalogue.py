@@ -14,16 +14,20 @@ from .exhibit import Exhibit, Setup
 
 
 class Entry(NamedTuple):
+    """A table or figure of the papers, with the function that recomputes it."""
+
     id: str
     subject: str
     recompute: Callable[[Setup], Exhibit]
 
     @property
     def label(self) -> str:
+        """Such as "Table 4.4". The paper on graphs numbers its figures without a chapter."""
         kind, number = self.id.split("-")
         if kind == "game":
             return f"§{number}"
-        return f"{kind.capitalize()} {number}" + " (graphs)" * ("." not in number)
+        label = f"{kind.capitalize()} {number}"
+        return label if "." in number else f"{label} (graphs)"
 
 
 # fmt: off

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
+from classical import plotting
+
 from .findings import NOT_JUDGED, NOT_REPRODUCED, REPRODUCED, UNDECIDED, Finding
 
 if TYPE_CHECKING:
@@ -21,25 +23,39 @@ VERDICTS = (REPRODUCED, CORRECTED, PARTLY, NOT_REPRODUCED, UNDECIDED, SKIPPED)
 
 @dataclass(frozen=True)
 class Setup:
+    """The options of one `reproduce`, and a cache of the experiments that it has run."""
+
     quick: bool
     backend: "Backend"
     seed: int
-    _done: dict[Any, Any] = field(default_factory=dict)
+    _cache: dict[Any, Any] = field(default_factory=dict)
 
     def size(self, full: int, quick: int) -> int:
+        """A number of runs or shots: `quick` in a quick reproduction, and otherwise `full`."""
         return quick if self.quick else full
 
     def seed_for(self, *names: object) -> int:
-        """It depends on the names alone, so a figure is the same by itself as among all the others."""
+        """A seed that depends on the names alone, so a figure is the same by itself as among the others."""
         return int(np.random.default_rng([self.seed, *repr(names).encode()]).integers(2**31))
 
-    def once(self, experiment: Callable[..., Answer], *arguments: Any) -> Answer:
+    def cached(self, experiment: Callable[..., Answer], *arguments: Any) -> Answer:
         """`experiment(self, *arguments)`, shared by the tables and figures that show it."""
         key = (experiment, *arguments)
-        if key not in self._done:
-            self._done[key] = experiment(self, *arguments)
-        answer: Answer = self._done[key]
+        if key not in self._cache:
+            self._cache[key] = experiment(self, *arguments)
+        answer: Answer = self._cache[key]
         return answer
+
+
+def drawing(draw: Callable[[Any], None], *grid: int, **options: Any) -> Callable[[], "Figure"]:
+    """A figure that is made only when it is wanted: `draw` gets the axes of `plotting.figure`."""
+
+    def make() -> "Figure":
+        with plotting.figure(*grid, **options) as (canvas, axes):
+            draw(axes)
+        return canvas
+
+    return make
 
 
 @dataclass(frozen=True)
@@ -53,10 +69,12 @@ class Exhibit:
 
     @property
     def judged(self) -> list[Finding]:
+        """The findings that count for the verdict: those that are tested, in their corrected form."""
         return [each for each in self.findings if each.verdict != NOT_JUDGED and not each.as_printed]
 
     @property
     def verdict(self) -> str:
+        """One of `VERDICTS`, by the rules in docs/reproduce.md."""
         verdicts = {finding.verdict for finding in self.judged}
         if not verdicts:
             return SKIPPED

@@ -14,10 +14,10 @@ from classical.statistics import Estimate, counted_estimates, estimate
 from ..runs.content import cell_text
 
 DEVIATIONS = 3
-CHANCE = 2 * stats.norm.sf(DEVIATIONS)
+SIGNIFICANCE = 2 * stats.norm.sf(DEVIATIONS)
 """How often a true figure fails a test: 0.27%."""
 RESAMPLES = 5000
-NEAR = 0.25
+MAX_RELATIVE_GAP = 0.25
 """A figure counts as reproduced only within this share of ours, however widely our runs scatter."""
 REPRODUCED, NOT_REPRODUCED, UNDECIDED, NOT_JUDGED = "reproduced", "not reproduced", "undecided", "not judged"
 
@@ -25,6 +25,8 @@ Statistic = Callable[..., Floats]
 
 
 class Finding(NamedTuple):
+    """One published number or claim, our own, and whether they agree."""
+
     quantity: str
     published: float | str | None
     ours: Estimate | float | str
@@ -38,11 +40,13 @@ class Finding(NamedTuple):
 
     @property
     def verdict(self) -> str:
+        """Reproduced, not reproduced, undecided or not judged."""
         if self.reproduced is None:
             return UNDECIDED if self.undecided else NOT_JUDGED
         return REPRODUCED if self.reproduced else NOT_REPRODUCED
 
     def printed(self) -> "Finding":
+        """The same finding, marked as a trial of the paper's uncorrected form."""
         return self._replace(quantity=f"{self.quantity}, as printed", as_printed=True)
 
     def because(self, cause: str) -> "Finding":
@@ -51,6 +55,7 @@ class Finding(NamedTuple):
 
 
 def shown(quantity: str, published: float | str | None, ours: Estimate | float | str, why: str) -> Finding:
+    """A figure that is reported, and not judged."""
     return Finding(quantity, published, ours, None, why)
 
 
@@ -65,9 +70,7 @@ def claim(
     """A claim in words, read as bounds on our figure. An interval that crosses a bound decides nothing."""
     low, high = ours.interval if isinstance(ours, Estimate) else (ours, ours)
     bounds = {"above": above, "below": below}
-    reading = " and ".join(
-        f"{word} {cell_text(bound)}" for word, bound in bounds.items() if math.isfinite(bound)
-    )
+    reading = " and ".join(f"{word} {cell_text(end)}" for word, end in bounds.items() if math.isfinite(end))
     if above < low and high < below:
         return Finding(quantity, published, ours, True, f"Read as {reading}, which ours is.")
     if above < high and low < below:
@@ -76,20 +79,20 @@ def claim(
     return Finding(quantity, published, ours, False, f"Read as {reading}, which ours is not.")
 
 
-def repeated(quantity: str, published: float, repeats: ArrayLike, *, most: float = math.inf) -> Finding:
+def repeated(quantity: str, published: float, repeats: ArrayLike, *, maximum: float = math.inf) -> Finding:
     """A figure from one experiment, against our repeats. Counts are skewed, so the range is in logarithms."""
     logs = np.log1p(repeats)
-    reach = DEVIATIONS * logs.std(ddof=1) * math.sqrt(1 + 1 / len(logs))
-    low, high = np.expm1([logs.mean() - reach, logs.mean() + reach]).clip(0, most).round(9)
+    half_width = DEVIATIONS * logs.std(ddof=1) * math.sqrt(1 + 1 / len(logs))
+    low, high = np.expm1([logs.mean() - half_width, logs.mean() + half_width]).clip(0, maximum).round(9)
     return _within(quantity, published, estimate(repeats), low, high, "one repeat")
 
 
 def resampled(quantity: str, published: float, runs: Floats, statistic: Statistic, size: int) -> Finding:
-    """A statistic of `size` runs, against what that many of our runs give, allowing for our own sampling."""
+    """A statistic of `size` runs, against a double bootstrap of ours, which allows for our own sampling."""
     rng = np.random.default_rng(0)
     ours = rng.choice(runs, (RESAMPLES, len(runs)))
     theirs = np.take_along_axis(ours, rng.integers(len(runs), size=(RESAMPLES, size)), axis=1)
-    low, high = np.quantile(statistic(theirs, axis=1), [CHANCE / 2, 1 - CHANCE / 2])
+    low, high = np.quantile(statistic(theirs, axis=1), [SIGNIFICANCE / 2, 1 - SIGNIFICANCE / 2])
     value = Estimate(float(statistic(runs)), 1.96 * float(statistic(ours, axis=1).std()))
     return _within(quantity, published, value, low, high, f"{size} runs")
 
@@ -98,31 +101,36 @@ def _within(quantity: str, published: float, ours: Estimate, low: float, high: f
     holds = bool(low <= published <= high)
     ends = (cell_text(float(f"{end:.4g}")) for end in (low, high))
     reason = f"{'Inside' if holds else 'Outside'} our 99.7% range for {of}, {' to '.join(ends)}."
-    if holds and abs(published - ours.mean) > NEAR * max(published, ours.mean):
-        reason = f"{reason} But it is over {NEAR:.0%} away, and so wide a range proves little."
+    if holds and abs(published - ours.mean) > MAX_RELATIVE_GAP * max(published, ours.mean):
+        reason = f"{reason} But it is over {MAX_RELATIVE_GAP:.0%} away, and so wide a range proves little."
         return Finding(quantity, published, ours, None, reason, undecided=True)
     return Finding(quantity, published, ours, holds, reason)
 
 
 def proportion(quantity: str, published: float, count: int, shots: int) -> Finding:
-    """A probability, against the share of shots."""
+    """A probability against the share of shots, by an exact two-sided binomial test."""
     if not shots:
         return Finding(quantity, published, "no shots", False, "No shot met the condition.")
-    means, margins = counted_estimates([[shots - count, count]], [0, 1])
-    holds = bool(_two_sided_chance(count, shots, published) >= CHANCE)
+    holds = bool(_binomial_p_values(count, shots, published) >= SIGNIFICANCE)
     reason = f"{count:,} of {shots:,} shots {'fit' if holds else 'do not fit'} that probability."
-    return Finding(quantity, published, Estimate(float(means[0]), float(margins[0])), holds, reason)
+    return Finding(quantity, published, share_estimate(count, shots), holds, reason)
+
+
+def share_estimate(successes: int, trials: int, scale: float = 1) -> Estimate:
+    """The share of successes with its 95% interval. A `scale` of 100 gives per cent."""
+    means, margins = counted_estimates([[trials - successes, successes]], [0, 1])
+    return Estimate(scale * float(means[0]), scale * float(margins[0]))
 
 
 def curve(quantity: str, published: str, counts: ArrayLike, shots: int, probabilities: ArrayLike) -> Finding:
-    """A formula for many probabilities, against the shots at each of them."""
-    chances = _two_sided_chance(counts, shots, probabilities)
-    misfits = int((chances < CHANCE / chances.size).sum())
+    """A formula for many probabilities against the shots at each, with Bonferroni's correction."""
+    p_values = _binomial_p_values(counts, shots, probabilities)
+    misfits = int((p_values < SIGNIFICANCE / p_values.size).sum())
     gap = math.sqrt(np.mean((np.asarray(counts) / shots - np.asarray(probabilities)) ** 2))
-    reason = f"{chances.size - misfits:,} of {chances.size:,} points fit, with {shots:,} shots at each."
+    reason = f"{p_values.size - misfits:,} of {p_values.size:,} points fit, with {shots:,} shots at each."
     return Finding(quantity, published, f"within {gap:.2g} (root mean square)", not misfits, reason)
 
 
-def _two_sided_chance(counts: ArrayLike, shots: int, probabilities: ArrayLike) -> Floats:
-    law = stats.binom(shots, np.clip(probabilities, 0, 1))
-    return np.asarray(2 * np.minimum(law.cdf(counts), law.sf(np.asarray(counts) - 1)))
+def _binomial_p_values(counts: ArrayLike, shots: int, probabilities: ArrayLike) -> Floats:
+    distribution = stats.binom(shots, np.clip(probabilities, 0, 1))
+    return np.asarray(2 * np.minimum(distribution.cdf(counts), distribution.sf(np.asarray(counts) - 1)))

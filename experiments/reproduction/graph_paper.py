@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -12,58 +12,60 @@ from classical.statistics import estimate
 from classical.sync import Policy, Trajectory, example, learn
 
 from ..synchronisation import figures
-from .exhibit import Exhibit, Setup
+from .exhibit import Exhibit, Setup, drawing
 from .findings import Finding, claim, shown
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 PRINTED = "printed-actor-critic"
 METHODS = {"least-squares": "Algorithm 1", "actor-critic": "Algorithm 2", PRINTED: "Algorithm 2"}
 STEPS = 100
-SETTLED = 0.1
+SETTLING_BAND = 0.1
 """Weights have settled once they stay within this share of their last values."""
-FEW = 20
-SMALL = 0.01
+MAX_ITERATIONS = 20
+"""Our reading of the paper's "a few"."""
+MAX_RATIO = 0.01
+"""An error has vanished once it is below this share of its start."""
 
 
 def critic_weights(setup: Setup) -> Exhibit:
+    """Figure 1: how many iterations the critic's weights take to settle."""
+
     def settling(policy: Policy) -> float:
         history = policy.critic_history().reshape(policy.iterations + 1, -1)
         distances = np.abs(history - history[-1]).max(axis=1)
-        return float(np.flatnonzero(distances >= SETTLED * np.abs(history[-1]).max()).max(initial=-1) + 1)
+        outside = np.flatnonzero(distances >= SETTLING_BAND * np.abs(history[-1]).max())
+        return float(outside.max(initial=-1) + 1)
 
     findings = []
     for method in METHODS:
-        policies = setup.once(_learn, method)
+        policies = setup.cached(_learn, method)
         count = estimate([settling(policy) for policy in policies])
-        finding = claim(
-            f"{METHODS[method]}: iterations until within 10% of the last weights", "a few", count, below=FEW
-        )
+        quantity = f"{METHODS[method]}: iterations until within 10% of the last weights"
+        finding = claim(quantity, "a few", count, below=MAX_ITERATIONS)
         if diverged := sum(not policy.certified for policy in policies):
             reason = f"{diverged} of {len(policies)} runs ended with an unstable policy."
             finding = finding._replace(ours="no usable weights", reproduced=False, reason=reason)
         findings.append(finding.printed() if method == PRINTED else finding)
-    steps = {method: setup.once(_learn, method)[0] for method in ("least-squares", "actor-critic")}
+    steps = {method: setup.cached(_learn, method)[0] for method in ("least-squares", "actor-critic")}
     ours = " and ".join(f"{policy.training.steps // policy.iterations:,}" for policy in steps.values())
     why = "Algorithms 1 and 2. One short trajectory cannot determine the weights."
     findings.append(shown("Steps measured for each iteration", "7 or 11", ours, why))
-    return Exhibit(
-        _method(setup), findings, [lambda: _draw(setup, figures.draw_critic, lambda policy: policy)]
-    )
+    return _exhibit(setup, findings, figures.draw_critic, lambda policy: policy)
 
 
 def tracking_errors(setup: Setup) -> Exhibit:
+    """Figure 2: whether the tracking errors vanish under each algorithm's policy."""
     findings = _shrinking(setup, "largest error", "vanishes", lambda run: run.largest_error)
-    return Exhibit(_method(setup), findings, [lambda: _draw(setup, figures.draw_errors, _run)])
+    return _exhibit(setup, findings, figures.draw_errors, _run)
 
 
 def states(setup: Setup) -> Exhibit:
+    """Figure 3: whether the agents' states reach the leader's."""
+
     def distance(run: Trajectory) -> Floats:
         return np.asarray(np.abs(run.states - run.leader[:, None]).max(axis=(1, 2)))
 
     findings = _shrinking(setup, "distance from the leader", "synchronised", distance)
-    return Exhibit(_method(setup), findings, [lambda: _draw(setup, figures.draw_states, _run)])
+    return _exhibit(setup, findings, figures.draw_states, _run)
 
 
 def _shrinking(
@@ -71,33 +73,24 @@ def _shrinking(
 ) -> list[Finding]:
     def shrinks(policy: Policy) -> bool:
         sizes = size(policy.simulate(STEPS))
-        return bool(sizes[-1] < SMALL * sizes[0])
+        return bool(sizes[-1] < MAX_RATIO * sizes[0])
 
+    reason = f"Read as stable, and below {MAX_RATIO:.0%} of its start after {STEPS} steps, in every run."
     findings = []
     for method, label in METHODS.items():
-        policies = setup.once(_learn, method)
+        policies = setup.cached(_learn, method)
         count = sum(policy.certified and shrinks(policy) for policy in policies)
-        reason = f"Read as stable, and below {SMALL:.0%} of its start after {STEPS} steps, in every run."
-        finding = Finding(
-            f"{label}: {name}",
-            published,
-            f"in {count} of {len(policies)} runs",
-            count == len(policies),
-            reason,
-        )
+        ours = f"in {count} of {len(policies)} runs"
+        finding = Finding(f"{label}: {name}", published, ours, count == len(policies), reason)
         findings.append(finding.printed() if method == PRINTED else finding)
-    learned = setup.once(_learn, "actor-critic")
+    learned = setup.cached(_learn, "actor-critic")
     idle = replace(learned[0], gain=0 * learned[0].gain)
     sizes = size(idle.simulate(STEPS))
     ratio = estimate([policy.evaluate().cost / idle.evaluate().cost for policy in learned])
+    idle_quantity = f"Doing nothing: {name} at the end, over its start"
     return [
         *findings,
-        shown(
-            f"Doing nothing: {name} at the end, over its start",
-            None,
-            sizes[-1] / sizes[0],
-            "The example's A is stable already.",
-        ),
+        shown(idle_quantity, None, sizes[-1] / sizes[0], "The example's A is stable already."),
         shown("Algorithm 2's cost, over that of doing nothing", None, ratio, "This is what learning gains."),
     ]
 
@@ -106,24 +99,26 @@ def _run(policy: Policy) -> Trajectory:
     return policy.simulate(60)
 
 
-def _draw(setup: Setup, draw: Callable[..., None], subject: Callable[[Policy], Any]) -> "Figure":
-    with plotting.figure(1, len(METHODS), size=(11.5, 3.6)) as (canvas, row):
+def _exhibit(
+    setup: Setup, findings: list[Finding], draw_panel: Callable[..., None], subject: Callable[[Policy], Any]
+) -> Exhibit:
+    """The findings, with a panel for each algorithm that shows the `subject` of its first run."""
+
+    def draw(row: Any) -> None:
         for axes, (method, label) in zip(row, METHODS.items(), strict=True):
-            policy = setup.once(_learn, method)[0]
-            draw(axes, example("six"), subject(policy))
+            policy = setup.cached(_learn, method)[0]
+            draw_panel(axes, example("six"), subject(policy))
             axes.set_title(f"{label}, {'as printed' if method == PRINTED else 'corrected'}")
             if not policy.certified:
                 axes.text(0.5, 0.5, "diverges", color=plotting.RED, ha="center", transform=axes.transAxes)
         if row[0].get_legend() is None:
-            canvas.legend(*row[0].get_legend_handles_labels(), loc="outside lower center", ncols=7)
-    return canvas
+            row[0].figure.legend(*row[0].get_legend_handles_labels(), loc="outside lower center", ncols=7)
 
-
-def _method(setup: Setup) -> str:
-    return (
-        f"{len(setup.once(_learn, PRINTED))} runs of each algorithm, all classical. We read the leader as an "
-        "outside one, pinned to the paper's agent 5. The plots count agents from 0."
+    description = (
+        f"{len(setup.cached(_learn, PRINTED))} runs of each algorithm, all classical. We read the leader as "
+        "an outside one, pinned to the paper's agent 5. The plots count agents from 0."
     )
+    return Exhibit(description, findings, [drawing(draw, 1, len(METHODS), size=(11.5, 3.6))])
 
 
 def _learn(setup: Setup, method: str) -> list[Policy]:

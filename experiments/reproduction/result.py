@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 HEADER = ("Quantity", "Published", "Ours", "Verdict", "Why")
 MARKS = {REPRODUCED: "✓ ", NOT_REPRODUCED: "✗ ", UNDECIDED: "? "}
 COLOURS = (plotting.GREEN, plotting.SKY, plotting.ORANGE, plotting.RED, plotting.PINK, plotting.GREY)
-MOST_DETAILED = 3
+MAX_DETAILED = 3
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -38,15 +38,18 @@ class ReproduceResult(Result):
 
     @property
     def verdicts(self) -> dict[str, str]:
+        """Each table's or figure's verdict, by its ID."""
         return {id: exhibit.verdict for id, exhibit in self.exhibits.items()}
 
     @property
     def title(self) -> str:
+        """The heading, which says so if the run was quick."""
         caution = " (quick: fewer runs, so looser verdicts)" if self.settings["quick"] else ""
         return f"The papers, recomputed{caution}"
 
     @property
     def origin(self) -> str:
+        """Where the circuits ran, and what is classical."""
         return (
             f"Where a method uses a circuit, its draws came from {provenance(self.settings['backend'])}. "
             "The learning, the dynamics, the critics and the graph algorithms are classical. "
@@ -55,6 +58,7 @@ class ReproduceResult(Result):
         )
 
     def data(self) -> dict[str, Any]:
+        """The count of each verdict, and every finding by ID."""
         items = {
             id: {
                 "subject": ENTRIES[id].subject,
@@ -71,20 +75,18 @@ class ReproduceResult(Result):
         return {verdict: counts[verdict] for verdict in VERDICTS}
 
     def tables(self) -> list[Table]:
-        overview = [
-            (id, ENTRIES[id].subject, each.verdict, _tally(each)) for id, each in self.exhibits.items()
-        ]
+        """The verdicts, and then all the findings of a few exhibits, or the failures of many."""
+        exhibits = self.exhibits.items()
+        overview = [(id, ENTRIES[id].subject, each.verdict, _tally(each)) for id, each in exhibits]
         tables = [Table(overview, ("ID", "Subject", "Verdict", "Findings that agree"))]
         failures = [
-            (ENTRIES[id].label, finding.quantity, _published(finding), _ours(finding), _marked(finding))
-            for id, exhibit in self.exhibits.items()
+            (ENTRIES[id].label, *_cells(finding))
+            for id, exhibit in exhibits
             for finding in exhibit.findings
             if finding.verdict in (NOT_REPRODUCED, UNDECIDED)
         ]
-        if len(self.exhibits) <= MOST_DETAILED:
-            tables += [
-                _findings(each, ENTRIES[id].label) for id, each in self.exhibits.items() if each.findings
-            ]
+        if len(self.exhibits) <= MAX_DETAILED:
+            tables += [_findings(each, ENTRIES[id].label) for id, each in exhibits if each.findings]
         elif failures:
             tables.append(Table(failures, ("Where", *HEADER[:4]), "What does not reproduce, or is undecided"))
         facts: list[tuple[str, object]] = [
@@ -92,19 +94,15 @@ class ReproduceResult(Result):
         ]
         reasons = {exhibit.method for exhibit in self.exhibits.values() if exhibit.verdict == SKIPPED}
         facts += [("Why skipped", reason) for reason in sorted(reasons)]
-        return [
-            *tables,
-            Table([*facts, ("Seconds", round(self.seconds, 1)), ("Seed", str(self.settings["seed"]))]),
-        ]
+        facts += [("Seconds", round(self.seconds, 1)), ("Seed", str(self.settings["seed"]))]
+        return [*tables, Table(facts)]
 
     def plot(self, id: str | None = None) -> "Figure":
         """Our version of the named or only figure. Otherwise, the verdicts of each part."""
-        if id is not None or len(self.exhibits) == 1:
-            exhibit = self.exhibits[
-                one_of("id", next(iter(self.exhibits)) if id is None else id, self.exhibits)
-            ]
-            if exhibit.drawings:
-                return exhibit.drawings[0]()
+        if id is None and len(self.exhibits) == 1:
+            (id,) = self.exhibits
+        if id is not None and (drawings := self.exhibits[one_of("id", id, self.exhibits)].drawings):
+            return drawings[0]()
         found = {part: [self.verdicts.get(entry.id) for entry in entries] for part, entries in PARTS.items()}
         found = {part: verdicts for part, verdicts in found.items() if any(verdicts)}
         with plotting.figure(size=(8, 1.4 + 0.4 * len(found))) as (canvas, axes):
@@ -119,10 +117,11 @@ class ReproduceResult(Result):
         return canvas
 
     def sections(self) -> list[Section]:
+        """Each exhibit's method, findings and figures."""
         sections = []
         for id, exhibit in self.exhibits.items():
             items: list[Item] = [f"{exhibit.verdict.capitalize()}. {exhibit.method}"]
-            if exhibit.findings and len(self.exhibits) > MOST_DETAILED:
+            if exhibit.findings and len(self.exhibits) > MAX_DETAILED:
                 items.append(_findings(exhibit))
             # Each figure is closed as it is made, so that dozens of them are never open at once.
             items += [_closed(draw()) for draw in exhibit.drawings]
@@ -135,6 +134,7 @@ class ReproduceResult(Result):
         return next((circuit for circuit in circuits if circuit is not None), None)
 
     def save_extras(self, folder: Path) -> None:
+        """Write `findings.csv`."""
         rows = [
             {"id": id, **_record(finding)} for id, each in self.exhibits.items() for finding in each.findings
         ]
@@ -148,24 +148,18 @@ def _tally(exhibit: Exhibit) -> str | None:
 
 
 def _findings(exhibit: Exhibit, caption: str = "") -> Table:
-    rows = [
-        (each.quantity, _published(each), _ours(each), _marked(each), each.reason)
-        for each in exhibit.findings
-    ]
-    return Table(rows, HEADER, caption)
+    return Table([(*_cells(finding), finding.reason) for finding in exhibit.findings], HEADER, caption)
 
 
-def _marked(finding: Finding) -> str:
-    return _unbroken(MARKS.get(finding.verdict, "") + finding.verdict)
+def _cells(finding: Finding) -> list[object]:
+    """The quantity, the published value with every digit that was printed, ours, and the verdict."""
+    published = f"{finding.published:.7g}" if isinstance(finding.published, float) else finding.published
+    verdict = _unbroken(MARKS.get(finding.verdict, "") + finding.verdict)
+    return [finding.quantity, published, _ours(finding), verdict]
 
 
 def _unbroken(text: str) -> str:
     return text.replace(" ", "\N{NO-BREAK SPACE}")
-
-
-def _published(finding: Finding) -> object:
-    """With every digit that was printed."""
-    return f"{finding.published:.7g}" if isinstance(finding.published, float) else finding.published
 
 
 def _ours(finding: Finding) -> object:
@@ -181,13 +175,14 @@ def _ours(finding: Finding) -> object:
 
 def _record(finding: Finding) -> dict[str, Any]:
     ours, margin = finding.ours if isinstance(finding.ours, Estimate) else (finding.ours, None)
-    rest = {key: getattr(finding, key) for key in ("verdict", "as_printed", "reason")}
     return {
         "quantity": finding.quantity,
         "published": finding.published,
         "ours": ours,
         "margin": margin,
-        **rest,
+        "verdict": finding.verdict,
+        "as_printed": finding.as_printed,
+        "reason": finding.reason,
     }
 
 

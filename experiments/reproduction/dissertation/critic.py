@@ -1,9 +1,9 @@
-"""Figures 3.1–3.8: adaptive critics for stochastic control. All of this is classical."""
+"""Rajagopal, Figures 3.1–3.8: adaptive critics for stochastic control. All of this is classical."""
 
-import functools
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from functools import partial, wraps
+from typing import Any
 
 import numpy as np
 
@@ -13,13 +13,10 @@ from classical.control import Paths, Policy, examples, linear, simulate, solve
 from classical.errors import InputError, RunError, require
 from classical.statistics import estimate
 
-from ..exhibit import Exhibit, Setup
+from ..exhibit import Exhibit, Setup, drawing
 from ..findings import Finding, claim, shown
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-CLOSE = 2
+TOLERANCE_PERCENT = 2
 """The percentage within which two curves or costs count as the same."""
 STABILISING_START = 10
 PRINTED_GAIN = math.sqrt(5)
@@ -28,43 +25,39 @@ METHOD = "The neural critic of §3.5, with its sampler and Eq. 135 corrected. It
 
 
 def scalar_iteration(setup: Setup) -> Exhibit:
+    """Figure 3.1: the passes of Eq. 102 and 103 against Riccati's solution."""
     passes = linear.iterate(linear.scalar_example())
-    return Exhibit(
-        "Eq. 102 and 103, from T = Qf, with 1,000 time steps.", [_converged(passes)], [passes.plot]
-    )
+    method = "Eq. 102 and 103, from T = Qf, with 1,000 time steps."
+    return Exhibit(method, [_converged(passes)], [passes.plot])
 
 
 def vector_iteration(setup: Setup) -> Exhibit:
+    """Figure 3.2: the passes of Eq. 130 and 131 against Riccati's solution."""
     problem = linear.vector_example()
     passes = linear.iterate(problem, start=STABILISING_START)
     unstable = 100 * linear.iterate(problem).errors[-1]
-    findings = [
-        _converged(passes),
-        shown(
-            "The same from T = Qf", None, unstable, "That start does not stabilise A, as the text requires."
-        ),
-    ]
+    why = "That start does not stabilise A, as the text requires."
+    findings = [_converged(passes), shown("The same from T = Qf", None, unstable, why)]
     method = f"Eq. 130 and 131. Qf and the start are not given: we take 2.5·I and {STABILISING_START}·I."
     return Exhibit(method, findings, [passes.plot])
 
 
 def _converged(passes: linear.Iterations) -> Finding:
-    return claim(
-        "Distance from Riccati's T after pass 6, %", "converged", 100 * passes.errors[6], below=CLOSE
-    )
+    distance = 100 * passes.errors[6]
+    return claim("Distance from Riccati's T after pass 6, %", "converged", distance, below=TOLERANCE_PERCENT)
 
 
 def _with_critic(problem: str) -> Callable[[Callable[..., Exhibit]], Callable[..., Exhibit]]:
     """Hand a figure's function the trained policy, or say why there is none."""
 
     def decorate(figure: Callable[..., Exhibit]) -> Callable[..., Exhibit]:
-        @functools.wraps(figure)
+        @wraps(figure)
         def exhibit(setup: Setup, **options: Any) -> Exhibit:
             try:
                 require("torch", extra="control")
             except InputError as error:
                 return Exhibit(str(error))
-            policy = setup.once(_train, problem)
+            policy = setup.cached(_train, problem)
             if isinstance(policy, RunError):
                 return Exhibit(METHOD, [Finding("Training", "converges", "diverged", False, str(policy))])
             return figure(setup, policy, **options)
@@ -83,76 +76,64 @@ def _train(setup: Setup, problem: str) -> Policy | RunError:
 
 @_with_critic("scalar")
 def without_noise(setup: Setup, policy: Policy) -> Exhibit:
+    """Figure 3.3: the neural critic against the optimal control, from six starts and without noise."""
     starts = np.array([[-0.9], [-0.6], [-0.3], [0.3], [0.6], [0.9]])
     ours, optimal = _beside_optimum(policy, starts, noise=False, seed=0)
+    excess = 100 * (ours.costs.sum() / optimal.costs.sum() - 1)
     findings = [
         claim("Largest final |x|", "driven to zero", np.abs(ours.states[:, -1]).max(), below=0.05),
-        claim(
-            "Cost above the optimal control's, %",
-            "optimal",
-            100 * (ours.costs.sum() / optimal.costs.sum() - 1),
-            below=CLOSE,
-        ),
+        claim("Cost above the optimal control's, %", "optimal", excess, below=TOLERANCE_PERCENT),
     ]
-    return Exhibit(METHOD, findings, [lambda: _draw_beside(ours, optimal, len(starts))])
+    return Exhibit(METHOD, findings, [drawing(partial(_draw_beside, ours, optimal, len(starts)), 1, 2)])
 
 
 @_with_critic("scalar")
 def iterations(setup: Setup, policy: Policy) -> Exhibit:
+    """Figure 3.4: the critic's control after each iteration, against Eq. 139 corrected and as printed."""
     x = np.linspace(-1, 1, 41)[:, None]
     optimal = examples.scalar_control(x, 0.0)
     controls = {k: policy.after(k)(x, 0.0) for k in range(1, policy.iterations + 1)}
     errors = [_percent_from(control, optimal) for control in controls.values()]
 
-    def draw() -> "Figure":
-        with plotting.figure(1, 2) as (canvas, (laws, progress)):
-            for k in np.geomspace(1, policy.iterations, 4).round().astype(int):
-                laws.plot(x, controls[k], label=f"iteration {k}")
-            laws.plot(x, optimal, "k--", label="optimal")
-            laws.plot(x, -PRINTED_GAIN * x, ":", color=plotting.GREY, label="Eq. 139 as printed")
-            laws.set(xlabel="x", ylabel="control at time 0")
-            laws.legend(fontsize=8)
-            progress.semilogy(list(controls), errors)
-            progress.set(xlabel="iteration", ylabel="distance from the optimal control, %")
-        return canvas
+    def draw(row: Any) -> None:
+        laws, progress = row
+        for k in np.geomspace(1, policy.iterations, 4).round().astype(int):
+            laws.plot(x, controls[k], label=f"iteration {k}")
+        laws.plot(x, optimal, "k--", label="optimal")
+        laws.plot(x, -PRINTED_GAIN * x, ":", color=plotting.GREY, label="Eq. 139 as printed")
+        laws.set(xlabel="x", ylabel="control at time 0")
+        laws.legend(fontsize=8)
+        progress.semilogy(list(controls), errors)
+        progress.set(xlabel="iteration", ylabel="distance from the optimal control, %")
 
     quantity, published = "Last iteration's distance from Eq. 139, %", "tends to it"
     printed = _percent_from(controls[policy.iterations], -PRINTED_GAIN * x)
+    norm, erratum = "Root mean square over x, at time 0.", "Eq. 139 lacks a factor of 2 under its root."
     findings = [
-        shown(
-            "First iteration's distance from Eq. 139, %",
-            None,
-            errors[0],
-            "Root mean square over x, at time 0.",
-        ),
+        shown("First iteration's distance from Eq. 139, %", None, errors[0], norm),
         claim(quantity, published, errors[-1], below=10),
-        claim(quantity, published, printed, below=10)
-        .printed()
-        .because("Eq. 139 lacks a factor of 2 under its root."),
+        claim(quantity, published, printed, below=10).printed().because(erratum),
     ]
-    return Exhibit(METHOD, findings, [draw])
+    return Exhibit(METHOD, findings, [drawing(draw, 1, 2)])
 
 
 @_with_critic("scalar")
 def with_noise(setup: Setup, policy: Policy, *, start: float) -> Exhibit:
-    paths = setup.size(400, 100)
-    ours, optimal = _beside_optimum(
-        policy, np.full((paths, 1), start), noise=True, seed=setup.seed_for("noise", start)
-    )
+    """Figures 3.5 and 3.6: the critic's cost against the optimal control's, under the same noise."""
+    paths, seed = setup.size(400, 100), setup.seed_for("noise", start)
+    ours, optimal = _beside_optimum(policy, np.full((paths, 1), start), noise=True, seed=seed)
     excess = estimate(100 * (ours.costs - optimal.costs) / optimal.costs.mean())
     findings = [
-        claim("Cost above the optimal control's, %", "very similar", excess, below=CLOSE),
+        claim("Cost above the optimal control's, %", "very similar", excess, below=TOLERANCE_PERCENT),
         shown("Expected cost", None, ours.cost, f"The optimal control's is {optimal.cost}."),
     ]
-    return Exhibit(
-        f"{METHOD} Both controls meet the same noise, on {paths} paths.",
-        findings,
-        [lambda: _draw_beside(ours, optimal, 1)],
-    )
+    method = f"{METHOD} Both controls meet the same noise, on {paths} paths."
+    return Exhibit(method, findings, [drawing(partial(_draw_beside, ours, optimal, 1), 1, 2)])
 
 
 @_with_critic("van-der-pol")
 def oscillator(setup: Setup, policy: Policy, *, start: tuple[float, float]) -> Exhibit:
+    """Figures 3.7 and 3.8: the critic brings the noisy Van der Pol oscillator to rest."""
     count, seed = setup.size(400, 100), setup.seed_for("oscillator", start)
     paths = policy.simulate(start, paths=count, seed=seed)
     idle = simulate(examples.van_der_pol(), lambda x, t: np.zeros((len(x), 1)), start, paths=count, seed=seed)
@@ -162,9 +143,8 @@ def oscillator(setup: Setup, policy: Policy, *, start: tuple[float, float]) -> E
         shown("The same with no control", None, idle_distance, "The oscillator goes to its limit cycle."),
         shown("Expected cost", None, paths.cost, "The text gives no number."),
     ]
-    return Exhibit(
-        f"{METHOD} The horizon is not given: we take 5 s, and simulate {count} paths.", findings, [paths.plot]
-    )
+    method = f"{METHOD} The horizon is not given: we take 5 s, and simulate {count} paths."
+    return Exhibit(method, findings, [paths.plot])
 
 
 def _percent_from(control: Floats, reference: Floats) -> float:
@@ -176,13 +156,12 @@ def _beside_optimum(policy: Policy, starts: Floats, *, noise: bool, seed: int) -
     return policy.simulate(starts, noise=noise, seed=seed), optimal
 
 
-def _draw_beside(ours: Paths, optimal: Paths, count: int) -> "Figure":
-    with plotting.figure(1, 2) as (canvas, (states, controls)):
-        styles = ({"color": plotting.BLUE, "lw": 2}, {"color": plotting.ORANGE, "lw": 1.2, "ls": "--"})
-        for label, paths, style in zip(("critic", "optimal"), (ours, optimal), styles, strict=True):
-            states.plot(paths.times, paths.states[:count, :, 0].T, **style)[0].set_label(label)
-            controls.plot(paths.times[:-1], paths.controls[:count, :, 0].T, **style)
-        states.set(xlabel="time", ylabel="state")
-        controls.set(xlabel="time", ylabel="control")
-        states.legend()
-    return canvas
+def _draw_beside(ours: Paths, optimal: Paths, count: int, row: Any) -> None:
+    states, controls = row
+    styles = ({"color": plotting.BLUE, "lw": 2}, {"color": plotting.ORANGE, "lw": 1.2, "ls": "--"})
+    for label, paths, style in zip(("critic", "optimal"), (ours, optimal), styles, strict=True):
+        states.plot(paths.times, paths.states[:count, :, 0].T, **style)[0].set_label(label)
+        controls.plot(paths.times[:-1], paths.controls[:count, :, 0].T, **style)
+    states.set(xlabel="time", ylabel="state")
+    controls.set(xlabel="time", ylabel="control")
+    states.legend()

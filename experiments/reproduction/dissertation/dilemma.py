@@ -1,4 +1,4 @@
-"""§4.1: the quantum prisoner's dilemma and the decision model. Also Table 4.2's entangled choice."""
+"""Rajagopal, §4.1 and Table 4.2: the quantum prisoner's dilemma, the decision model and the choice rule."""
 
 import functools
 
@@ -19,6 +19,7 @@ ACCEPTANCE = ((0.5, 0.2, 0.3), (0.3, 0.6, 0.1), (0.2, 0.2, 0.6))
 
 
 def game(setup: Setup) -> Exhibit:
+    """§4.1: Table 4.1's payoffs, the equilibria at γ = 0 and π/2 (Eq. 157), and Eq. 161."""
     shots = setup.size(16_384, 4096)
 
     @functools.cache
@@ -35,25 +36,15 @@ def game(setup: Setup) -> Exhibit:
     )
     confessions = (decision.counts @ CHOOSES_C).astype(int)
     regimes = sweep_gamma(GAME, points=21, backend=setup.backend, seed=setup.seed_for("regimes"))
+    in_su2, predicted = play("pi/2", "QQ").regret["su2"], np.sin(decision.gammas / 2) ** 2
     findings = [
         *(_payoffs(moves, play("0", moves), shots) for moves in PAYOFFS),
         regret("0", "DD", "an equilibrium", below=ROUNDING),
         regret("pi/2", "DD", "no equilibrium", above=ROUNDING),
         proportion("γ = π/2: Pr(CC) for (Q, Q), Eq. 157", 1, play("pi/2", "QQ").counts["CC"], shots),
         regret("pi/2", "QQ", "an equilibrium", below=ROUNDING),
-        shown(
-            "The same with all of SU(2)",
-            None,
-            play("pi/2", "QQ").regret["su2"],
-            "The claim holds for Eq. 148's strategies only.",
-        ),
-        curve(
-            "Decision model: Pr(C)",
-            "sin²(γ/2), Eq. 161",
-            confessions,
-            shots,
-            np.sin(decision.gammas / 2) ** 2,
-        ),
+        shown("The same with all of SU(2)", None, in_su2, "The claim holds for Eq. 148's strategies only."),
+        curve("Decision model: Pr(C)", "sin²(γ/2), Eq. 161", confessions, shots, predicted),
         proportion("Decision model: Pr(C) at γ = π/2", 1, int(confessions[-1]), shots).because(
             "The text says that the player confesses, but its own Eq. 161 gives 1/2."
         ),
@@ -69,20 +60,14 @@ def _payoffs(moves: str, played: PlayResult, shots: int) -> Finding:
     )
     reason = f"{'Inside' if holds else 'Outside'} the intervals from {shots:,} shots."
     ours = ", ".join(map(str, played.sampled))
-    return Finding(
-        f"γ = 0: payoffs of ({', '.join(moves)}), Table 4.1",
-        ", ".join(map(str, published)),
-        ours,
-        holds,
-        reason,
-    )
+    quantity = f"γ = 0: payoffs of ({', '.join(moves)}), Table 4.1"
+    return Finding(quantity, ", ".join(map(str, published)), ours, holds, reason)
 
 
 def choice_table(setup: Setup) -> Exhibit:
-    shots = setup.size(65_536, 8192)
-    result = choose(
-        ACCEPTANCE, circuit="swap", shots=shots, backend=setup.backend, seed=setup.seed_for("choice")
-    )
+    """Table 4.2: agent 2's and agent 3's probabilities for each target, given the earlier choices."""
+    shots, seed = setup.size(65_536, 8192), setup.seed_for("choice")
+    result = choose(ACCEPTANCE, circuit="swap", shots=shots, backend=setup.backend, seed=seed)
     counts = np.zeros((3, 3), int)
     for assignment, count in result.counts.items():
         counts[int(assignment[0]), int(assignment[2])] += count

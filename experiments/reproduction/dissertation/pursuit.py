@@ -1,6 +1,6 @@
-"""Figures 2.8–2.13 and Table 2.1: a Grover learner and a softmax learner chase a moving prey."""
+"""Rajagopal, Figures 2.8–2.13 and Table 2.1: a Grover and a softmax learner chase a moving prey."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,12 +12,9 @@ from classical.tasks.pursuit import Race
 from ...learning.command import learn
 from ...learning.result import LearnResult
 from ...racing.command import race
-from ..exhibit import Exhibit, Setup
+from ..exhibit import Exhibit, Setup, drawing
 from ..findings import Finding, claim, repeated, shown
 from .maze import ALPHA
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 
 class Stage(NamedTuple):
@@ -37,23 +34,22 @@ STAGES = {
 GROVER, SOFTMAX = 0, 1
 NAMES = ("Grover", "softmax")
 RULES: tuple[dict[str, Any], ...] = ({"rule": "paper"}, {"rule": "softmax", "exploration": 0.9})
-LONGEST_LATE_EPISODE = (45, 70)
+PUBLISHED_MAX_STEPS = (45, 70)
 RACES = 50_000
 EARLY, LATE = 10, 1000
 UNSTATED = "The dissertation gives no α or γ for this case, nor its rules for moving and for ties."
 
 
 def training(setup: Setup, learner: int) -> Exhibit:
+    """Figures 2.8 and 2.9: the steps of each training episode, for `GROVER` or `SOFTMAX`."""
     steps = _steps(setup, learner)
-    early, late = steps[:, :EARLY], steps[:, -LATE:]
+    early, late = steps[:, :EARLY].mean(axis=1), steps[:, -LATE:]
     findings = [
-        claim(
-            f"Mean steps, first {EARLY} episodes", "more than 100", estimate(early.mean(axis=1)), above=100
-        ),
+        claim(f"Mean steps, first {EARLY} episodes", "more than 100", estimate(early), above=100),
         shown("Mean steps, first 100", None, estimate(steps[:, :100].mean(axis=1)), "For comparison."),
         claim(f"Mean steps, last {LATE:,}", "fewer than 50", estimate(late.mean(axis=1)), below=50),
         repeated(f"Fewest steps, last {LATE:,}", 1, late.min(axis=1)),
-        repeated(f"Most steps, last {LATE:,}", LONGEST_LATE_EPISODE[learner], late.max(axis=1)).because(
+        repeated(f"Most steps, last {LATE:,}", PUBLISHED_MAX_STEPS[learner], late.max(axis=1)).because(
             "The dissertation does not say how many episodes it counted."
         ),
     ]
@@ -61,33 +57,33 @@ def training(setup: Setup, learner: int) -> Exhibit:
         ratio = estimate(late.var(axis=1) / _steps(setup, GROVER)[:, -LATE:].var(axis=1))
         findings.append(claim("Variance of those steps, over Grover's", "slightly higher", ratio, above=1))
 
-    def draw() -> "Figure":
-        with plotting.figure() as (canvas, axes):
-            episodes = np.arange(1, steps.shape[1] + 1)
-            axes.plot(episodes, steps[0], ".", ms=2, mew=0, alpha=0.5, label="one agent's episodes")
-            axes.plot(episodes[::100] + 50, steps.mean(axis=0).reshape(-1, 100).mean(axis=1), label="mean")
-            axes.set(xlabel="episode", ylabel="steps to the catch", yscale="log")
-            axes.legend(markerscale=4)
-        return canvas
+    def draw(axes: Any) -> None:
+        episodes = np.arange(1, steps.shape[1] + 1)
+        axes.plot(episodes, steps[0], ".", ms=2, mew=0, alpha=0.5, label="one agent's episodes")
+        axes.plot(episodes[::100] + 50, steps.mean(axis=0).reshape(-1, 100).mean(axis=1), label="mean")
+        axes.set(xlabel="episode", ylabel="steps to the catch", yscale="log")
+        axes.legend(markerscale=4)
 
     source = (
         "Each decision is one draw from a Grover selection." if learner == GROVER else "Softmax is classical."
     )
     method = f"{len(steps)} agents each train alone for {steps.shape[1]:,} episodes. {source}"
-    return Exhibit(method, findings, [draw], setup.once(_train, learner)[0]["final"].logical_circuit)
+    return Exhibit(
+        method, findings, [drawing(draw)], setup.cached(_train, learner)[0]["final"].logical_circuit
+    )
 
 
 def statistics(setup: Setup) -> Exhibit:
+    """Table 2.1: wins, ties and mean steps in races, at each stage of the training."""
     findings = []
     for name, stage in STAGES.items():
-        races = setup.once(_races, name)
+        races = setup.cached(_races, name)
         tallies = np.array([(each.first_wins, each.second_wins, each.ties) for each in races], dtype=float)
         tallies *= RACES / len(races[0].steps)
         labels = ("Grover wins alone", "softmax wins alone", "both win")
         for label, published, ours in zip(labels, (*stage.wins, stage.ties), tallies.T, strict=True):
-            findings.append(
-                repeated(f"{name.capitalize()}: {label}", published, ours, most=RACES).because(UNSTATED)
-            )
+            finding = repeated(f"{name.capitalize()}: {label}", published, ours, maximum=RACES)
+            findings.append(finding.because(UNSTATED))
         findings += [_mean_steps(setup, name, learner) for learner in (GROVER, SOFTMAX)]
         leader = int(np.argmax(stage.wins))
         share = estimate(tallies[:, leader] / tallies[:, :2].sum(axis=1))
@@ -100,32 +96,27 @@ def statistics(setup: Setup) -> Exhibit:
 
 
 def wins(setup: Setup, stage: str, learner: int) -> Exhibit:
-    races = setup.once(_races, stage)
+    """Figures 2.10–2.13: the steps of the races that one learner wins, at one stage."""
+    races = setup.cached(_races, stage)
     steps = np.concatenate([_won(each, learner) for each in races])
 
-    def draw() -> "Figure":
-        with plotting.figure() as (canvas, axes):
-            axes.hist(steps, np.arange(0.5, np.percentile(steps, 99) + 1.5), density=True, alpha=0.7)
-            axes.axvline(steps.mean(), color="black", label="our mean")
-            axes.axvline(STAGES[stage].steps[learner], color=plotting.RED, ls="--", label="published mean")
-            axes.set(xlabel="steps to the catch", ylabel=f"share of the races that {NAMES[learner]} won")
-            axes.legend()
-        return canvas
+    def draw(axes: Any) -> None:
+        axes.hist(steps, np.arange(0.5, np.percentile(steps, 99) + 1.5), density=True, alpha=0.7)
+        axes.axvline(steps.mean(), color="black", label="our mean")
+        axes.axvline(STAGES[stage].steps[learner], color=plotting.RED, ls="--", label="published mean")
+        axes.set(xlabel="steps to the catch", ylabel=f"share of the races that {NAMES[learner]} won")
+        axes.legend()
 
+    median = estimate([np.median(_won(each, learner)) for each in races])
     findings = [
         _mean_steps(setup, stage, learner),
-        shown(
-            "Median steps",
-            None,
-            estimate([np.median(_won(each, learner)) for each in races]),
-            "The text gives none.",
-        ),
+        shown("Median steps", None, median, "The text gives none."),
     ]
-    return Exhibit(_race_method(setup, stage), findings, [draw])
+    return Exhibit(_race_method(setup, stage), findings, [drawing(draw)])
 
 
 def _race_method(setup: Setup, stage: str) -> str:
-    races = setup.once(_races, stage)
+    races = setup.cached(_races, stage)
     scaled = f", scaled to {RACES:,}" if len(races[0].steps) != RACES else ""
     return (
         f"{len(races)} pairs of agents train with Case A's α and γ, and Eq. 47 corrected. After 100, 1,000 "
@@ -135,19 +126,20 @@ def _race_method(setup: Setup, stage: str) -> str:
 
 
 def _mean_steps(setup: Setup, stage: str, learner: int) -> Finding:
-    means = [_won(each, learner).mean() for each in setup.once(_races, stage)]
+    means = [_won(each, learner).mean() for each in setup.cached(_races, stage)]
     quantity = f"{stage.capitalize()}: mean steps when {NAMES[learner]} wins"
     return repeated(quantity, STAGES[stage].steps[learner], means).because(UNSTATED)
 
 
 def _won(races: Race, learner: int) -> Ints:
+    """The steps of each race in which this learner caught the prey."""
     return np.asarray(races.steps[races.first_caught if learner == GROVER else races.second_caught])
 
 
 def _steps(setup: Setup, learner: int) -> Floats:
-    return np.array(
-        [np.concatenate([run.steps for run in runs.values()]) for runs in setup.once(_train, learner)]
-    )
+    """The steps of each training episode, of shape (repeats, episodes)."""
+    repeats = setup.cached(_train, learner)
+    return np.array([np.concatenate([run.steps for run in runs.values()]) for runs in repeats])
 
 
 def _train(setup: Setup, learner: int) -> list[dict[str, LearnResult]]:
@@ -172,7 +164,7 @@ def _train(setup: Setup, learner: int) -> list[dict[str, LearnResult]]:
 
 
 def _races(setup: Setup, stage: str) -> list[Race]:
-    pairs = zip(setup.once(_train, GROVER), setup.once(_train, SOFTMAX), strict=True)
+    pairs = zip(setup.cached(_train, GROVER), setup.cached(_train, SOFTMAX), strict=True)
     count = setup.size(RACES, 5000)
     return [
         race(

@@ -1,21 +1,18 @@
-"""Figures 4.2–4.7 and Tables 4.4–4.8: noisy agents reach different targets."""
+"""Rajagopal, Figures 4.2–4.7 and Tables 4.4–4.8: noisy agents reach different targets."""
 
 import itertools
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import Any
 
 import numpy as np
 
-from classical import plotting
 from classical.assignment.published import COMPARISONS, PUBLISHED, PUBLISHED_RUNS, Published
-from classical.statistics import Estimate, counted_estimates, estimate
+from classical.statistics import Estimate, estimate
 
 from ...assignment.command import assign
 from ...assignment.result import AssignResult
-from ..exhibit import Exhibit, Setup
-from ..findings import Finding, claim, resampled, shown
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from ..exhibit import Exhibit, Setup, drawing
+from ..findings import Finding, claim, resampled, share_estimate, shown
 
 NAMES = {"fictitious": "fictitious play", "approach1": "Approach 1", "approach2": "Approach 2"}
 RUNS = {"I": 1000, "II": 1000, "III": 400, "IV": 200}
@@ -31,39 +28,36 @@ UNSTATED = {
 
 
 def table(setup: Setup, number: str) -> Exhibit:
+    """Tables 4.4–4.8: the mean, standard deviation, extremes and time of each column's runs."""
     columns = [column for column in PUBLISHED if number in column.tables]
-    findings = [finding for column in columns for finding in _statistics(column, setup.once(_study, column))]
+    findings = [
+        finding for column in columns for finding in _statistics(column, setup.cached(_simulate, column))
+    ]
     method = f"Each column has {_runs_text(setup, columns)} runs, against {PUBLISHED_RUNS} there. {SETTING}"
-    return Exhibit(
-        method,
-        findings,
-        [lambda: _draw_columns(setup, columns)],
-        setup.once(_study, columns[-1]).logical_circuit,
-    )
+    figure = drawing(partial(_draw_columns, setup, columns), size=(8.5, 1.4 + 0.55 * len(columns)))
+    return Exhibit(method, findings, [figure], setup.cached(_simulate, columns[-1]).logical_circuit)
 
 
 def run(setup: Setup, case: str, method: str) -> Exhibit:
+    """Figures 4.2, 4.4, 4.6 and 4.7: a sample run, and how often the agents end at different targets."""
     column = next(column for column in COMPARISONS if (column.case, column.method) == (case, method))
-    study = setup.once(_study, column)
-    successes = int(study.methods[method].distinct.sum())
-    shares, margins = counted_estimates([[len(study.costs) - successes, successes]], [0, 1])
-    distinct = Estimate(100 * float(shares[0]), 100 * float(margins[0]))
+    result = setup.cached(_simulate, column)
+    successes = int(result.methods[method].distinct.sum())
+    distinct = share_estimate(successes, len(result.costs), scale=100)
+    published = f"{column.minimum:.2f} to {column.maximum:.2f}"
     findings = [
         claim("Runs in which every agent ends at its own target, %", "unique targets", distinct, above=95),
-        shown(
-            "Cost of the run shown",
-            f"{column.minimum:.2f} to {column.maximum:.2f}",
-            study.costs[0],
-            "One run is a matter of luck.",
-        ),
+        shown("Cost of the run shown", published, result.costs[0], "One run is a matter of luck."),
     ]
-    return Exhibit(
-        f"The first of {len(study.costs):,} runs. {SETTING}", findings, [study.plot], study.logical_circuit
-    )
+    description = f"The first of {len(result.costs):,} runs. {SETTING}"
+    return Exhibit(description, findings, [result.plot], result.logical_circuit)
 
 
 def cost_comparison(setup: Setup, case: str) -> Exhibit:
-    costs = {column.method: setup.once(_study, column).costs for column in COMPARISONS if column.case == case}
+    """Figures 4.3 and 4.5: each run's cost under the three methods, which meet the same noise."""
+    costs = {
+        column.method: setup.cached(_simulate, column).costs for column in COMPARISONS if column.case == case
+    }
 
     def saving(method: str, other: str) -> Estimate:
         return estimate(100 * (costs[other] - costs[method]) / costs[other].mean())
@@ -81,73 +75,59 @@ def cost_comparison(setup: Setup, case: str) -> Exhibit:
             for other in others
         ]
 
-    def draw() -> "Figure":
-        with plotting.figure(size=(8.5, 3.6)) as (canvas, axes):
-            for method, values in costs.items():
-                axes.plot(values[:PUBLISHED_RUNS], ".-", lw=0.7, ms=4, label=NAMES[method])
-            axes.set(xlabel="run", ylabel="total cost")
-            canvas.legend(loc="outside upper center", ncols=3)
-        return canvas
+    def draw(axes: Any) -> None:
+        for method, values in costs.items():
+            axes.plot(values[:PUBLISHED_RUNS], ".-", lw=0.7, ms=4, label=NAMES[method])
+        axes.set(xlabel="run", ylabel="total cost")
+        axes.figure.legend(loc="outside upper center", ncols=3)
 
-    return Exhibit(
-        f"All methods meet the same noise, in {len(costs['approach1']):,} runs. {SETTING}", findings, [draw]
-    )
+    description = f"All methods meet the same noise, in {len(costs['approach1']):,} runs. {SETTING}"
+    return Exhibit(description, findings, [drawing(draw, size=(8.5, 3.6))])
 
 
-def _statistics(column: Published, study: AssignResult) -> list[Finding]:
-    name, costs = _name(column), study.costs
+def _statistics(column: Published, result: AssignResult) -> list[Finding]:
+    name, costs = _name(column), result.costs
     batches = costs.reshape(-1, PUBLISHED_RUNS)
     extreme = f"Of {PUBLISHED_RUNS} runs. An extreme is too erratic to judge."
+    mean = resampled(f"{name}: mean", column.mean, costs, np.mean, PUBLISHED_RUNS)
+    deviation = resampled(f"{name}: standard deviation", column.deviation, costs, np.std, PUBLISHED_RUNS)
+    seconds = round(result.seconds / len(batches), 2)
     return [
-        *(
-            resampled(f"{name}: {label}", published, costs, statistic, PUBLISHED_RUNS).because(
-                UNSTATED[column.method]
-            )
-            for label, published, statistic in (
-                ("mean", column.mean, np.mean),
-                ("standard deviation", column.deviation, np.std),
-            )
-        ),
+        mean.because(UNSTATED[column.method]),
+        deviation.because(UNSTATED[column.method]),
         shown(f"{name}: minimum", column.minimum, estimate(batches.min(axis=1)), extreme),
         shown(f"{name}: maximum", column.maximum, estimate(batches.max(axis=1)), extreme),
-        shown(
-            f"{name}: seconds",
-            column.seconds,
-            round(study.seconds / len(batches), 2),
-            f"For {PUBLISHED_RUNS} runs, on another machine.",
-        ),
+        shown(f"{name}: seconds", column.seconds, seconds, f"For {PUBLISHED_RUNS} runs, on another machine."),
     ]
 
 
 def _name(column: Published) -> str:
-    gain = (
-        ""
-        if column.gain is None
-        else f", K = {column.gain:g}{'/(T − t + c)' * (column.gain_offset is not None)}"
-    )
-    return f"Case {column.case}, {NAMES[column.method]}{gain}"
+    name = f"Case {column.case}, {NAMES[column.method]}"
+    if column.gain is not None:
+        name += f", K = {column.gain:g}"
+        if column.gain_offset is not None:
+            name += "/(T − t + c)"
+    return name
 
 
 def _runs_text(setup: Setup, columns: list[Published]) -> str:
-    counts = sorted({len(setup.once(_study, column).costs) for column in columns})
-    return f"{counts[0]:,}" + f" to {counts[-1]:,}" * (len(counts) > 1)
+    counts = sorted({len(setup.cached(_simulate, column).costs) for column in columns})
+    return f"{counts[0]:,} to {counts[-1]:,}" if len(counts) > 1 else f"{counts[0]:,}"
 
 
-def _draw_columns(setup: Setup, columns: list[Published]) -> "Figure":
-    with plotting.figure(size=(8.5, 1.4 + 0.55 * len(columns))) as (canvas, axes):
-        rows = np.arange(len(columns))
-        costs = [setup.once(_study, column).costs for column in columns]
-        published = np.array([(column.mean, column.deviation) for column in columns]).T
-        ours = np.array([(values.mean(), values.std()) for values in costs]).T
-        for shift, (means, spreads), label in ((-0.13, published, "published"), (0.13, ours, "ours")):
-            axes.errorbar(means, rows + shift, xerr=spreads, fmt="o", capsize=3, label=label)
-        axes.set_yticks(rows, [_name(column) for column in columns])
-        axes.set(xlabel="cost of a run: mean and standard deviation", ylim=(len(columns) - 0.5, -0.5))
-        canvas.legend(loc="outside right upper")
-    return canvas
+def _draw_columns(setup: Setup, columns: list[Published], axes: Any) -> None:
+    rows = np.arange(len(columns))
+    costs = [setup.cached(_simulate, column).costs for column in columns]
+    published = np.array([(column.mean, column.deviation) for column in columns]).T
+    ours = np.array([(values.mean(), values.std()) for values in costs]).T
+    for shift, (means, spreads), label in ((-0.13, published, "published"), (0.13, ours, "ours")):
+        axes.errorbar(means, rows + shift, xerr=spreads, fmt="o", capsize=3, label=label)
+    axes.set_yticks(rows, [_name(column) for column in columns])
+    axes.set(xlabel="cost of a run: mean and standard deviation", ylim=(len(columns) - 0.5, -0.5))
+    axes.figure.legend(loc="outside right upper")
 
 
-def _study(setup: Setup, column: Published) -> AssignResult:
+def _simulate(setup: Setup, column: Published) -> AssignResult:
     return assign(
         case=column.case,
         method=column.method,
