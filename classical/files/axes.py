@@ -48,7 +48,9 @@ def parse_name(name: str) -> Name:
     bracket = re.search(r"[(\[]\s*(?:in )?(.*?)\s*[)\]]$|°.*", name.casefold())
     unit = (bracket[1] or bracket[0]).replace("°", "deg") if bracket else ""
     if re.fullmatch(r"\d+|east|north|up", unit):  # As in q[0] and x (east).
-        words, unit = [*words, unit] if unit.isdecimal() else words, ""
+        if unit.isdecimal():
+            words.append(unit)
+        unit = ""
     if not unit and len(words) > 1 and re.fullmatch("|".join([*_UNITS.values(), _OTHER_UNITS]), words[-1]):
         unit = words.pop()
     unit = _meaning(unit, _UNITS) or unit
@@ -62,8 +64,9 @@ def coordinate_columns(table: Table) -> dict[str, int]:
     """The column of each coordinate, by its axis or else by its name. The table has a header."""
     names = {column: parse_name(table.names[column]) for column in table.columns}
     found = {(name.axis, name.rest) for name in names.values()}
-    pairs = [(f, rest) for f in FRAMES for axis, rest in found if axis == f[0] and (f[1], rest) in found]
-    pairs = [pair for pair in pairs if not pair[1]][:1] or pairs
+    pairs = [((x, y), rest) for x, y in FRAMES for axis, rest in found if axis == x and (y, rest) in found]
+    # A plain x, y goes before start_x, start_y.
+    pairs = [(frame, rest) for frame, rest in pairs if not rest][:1] or pairs
     if not pairs:
         return _unknown_columns(table, names)
     if len(pairs) > 1:
@@ -104,6 +107,7 @@ def _unknown_columns(table: Table, names: dict[int, Name]) -> dict[str, int]:
                 raise _refusal(table, f"and none is named {other}. Name the coordinates x, y and z")
     keys = [(names[column].axis or "") + names[column].rest for column in columns]
     is_numbered = len({re.sub(r"\d+", "#", key) for key in keys}) == 1
+    # In a series such as u, v, w, the last letter's code rises by one with each name.
     is_lettered = len({(key[:-1], ord(key[-1:] or " ") - n) for n, key in enumerate(sorted(keys))}) == 1
     is_series = (is_numbered or is_lettered) and not any(is_label_name(table.names[c]) for c in columns)
     if len(set(keys)) < len(keys) or (len(keys) > 2 and not is_series):

@@ -94,10 +94,10 @@ def _by_place(table: Table) -> list[int]:
     is_words = all(isinstance(cell, str) and not is_number(cell) for cell in first)
     if not table.header and len(table.top) > 1 and (is_words or first[-1] == len(table.rows) - 1 > 2):
         agents = {agent_name(row.cell(column)) for row in table.rows[1:] for column in columns[:2]}
-        if agents.isdisjoint(first) if is_words else set(first[:-1]) == {len(agents)}:
-            raise table.unclear_first_row(
-                header, "a heading" if is_words else "the numbers of agents and edges"
-            )
+        if is_words and agents.isdisjoint(first):
+            raise table.unclear_first_row(header, "a heading")
+        if not is_words and set(first[:-1]) == {len(agents)}:
+            raise table.unclear_first_row(header, "the numbers of agents and edges")
     return columns
 
 

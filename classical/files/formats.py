@@ -175,11 +175,13 @@ def _read_workbook(archive: zipfile.ZipFile, data: bytes, path: PathLike) -> Tex
             f"{path} has formulas that were never calculated. Open and save it in a spreadsheet."
         )
     sheets, cells = {}, 0
-    for sheet in openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets:
+    workbook = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+    for sheet in (sheet for sheet in workbook.worksheets if sheet.sheet_state == "visible"):
         sheet.reset_dimensions()  # The stated size may be wrong.
         rows = []
-        for row in sheet.values if sheet.sheet_state == "visible" else ():
-            refuse_oversize(path, cells := cells + len(row) + 1, MAX_NUMBERS, "cells")
+        for row in sheet.values:
+            cells += len(row) + 1
+            refuse_oversize(path, cells, MAX_NUMBERS, "cells")
             rows.append(row)
         if any(cell not in (None, "") for row in rows for cell in row):
             sheets[sheet.title] = rows

@@ -12,6 +12,7 @@ from scipy import sparse
 from ..checks import one_of
 from ..errors import InputError
 from ..storage import PathLike
+from ..wording import counted
 from .edge_lists import read_edge_list
 from .edges import Edge, agent_name, assemble, weights_among
 from .formats import TSPLIB, Array, read_file, reading
@@ -50,7 +51,7 @@ def read_graph(path: PathLike, *, undirected: bool = False, rows: str | None = N
 
 def graph_size(agents: int, edges: int) -> str:
     """Such as "2 agents, 1 edge"."""
-    return f"{agents:,} agent{'s' * (agents != 1)}, {edges:,} edge{'s' * (edges != 1)}"
+    return f"{counted(agents, 'agent')}, {counted(edges, 'edge')}"
 
 
 def _from_matrix(file: Array, path: PathLike, undirected: bool, rows: str | None) -> Any:
@@ -60,7 +61,8 @@ def _from_matrix(file: Array, path: PathLike, undirected: bool, rows: str | None
     refuse_oversize(path, shape[0], MAX_NODES, "agents")
     matrix = sparse.csr_array(file.values.astype(float))
     if rows is not None:
-        matrix = matrix.T if one_of("rows", rows, ("listeners", "sources")) == "listeners" else matrix
+        if one_of("rows", rows, ("listeners", "sources")) == "listeners":
+            matrix = matrix.T
     elif not undirected and (matrix != matrix.T).nnz:
         raise InputError(
             f'{path} is not symmetric, and does not say which way its edges go. Set rows = "listeners" if '
@@ -121,9 +123,8 @@ def _pajek(text: str, path: PathLike) -> Any:
     refuse_oversize(path, int(size[1]), MAX_NODES, "agents")
     named = {int(line.split()[0]): line for line in listed if len(line.split()) > 1}
     vertices = [top, *(named.get(number, f"{number} {number}") for number in range(1, int(size[1]) + 1))]
-    parts = [networkx.parse_pajek(vertices + part) for part in links if part[1:]] or [
-        networkx.parse_pajek(vertices)
-    ]
+    filled = [part for part in links if len(part) > 1] or [[]]
+    parts = [networkx.parse_pajek(vertices + part) for part in filled]
     if any(len(part) != int(size[1]) for part in parts):
         raise InputError(f"{path} must have {size[1]} vertices with different names, and link only those.")
     for part in parts[1:]:

@@ -41,9 +41,8 @@ def _decimal_mark(table: Table, cells: Iterable[str]) -> str | None:
     cells, separator = set(cells), table.lines.separator
     marks = {mark for values in map(readings, cells) if len(values) == 1 for mark in values}
     # Whoever writes 950 does not write 1.200 for 1.2.
-    is_grouped = any(c.lstrip("-−").isdecimal() for c in cells) and any(
-        re.search(r"\.\d\d0$", c) for c in cells
-    )
+    has_whole_number = any(cell.lstrip("-−").isdecimal() for cell in cells)
+    is_grouped = has_whole_number and any(re.search(r"\.\d\d0$", cell) for cell in cells)
     if not marks and (separator == ";" or (separator == "\t" and is_grouped)):
         return COMMA
     return marks.pop() if len(marks) == 1 else None
@@ -59,7 +58,8 @@ def _number(table: Table, row: Row, column: int, mark: str | None) -> float:
     if len(set(values.values())) == 1:
         return next(iter(values.values()))
     # Among decimal commas, 1.234 is as likely a stray decimal point as a thousand.
-    if mark is None if COMMA in cell else mark == COMMA:
+    is_ambiguous = (mark is None) if COMMA in cell else (mark == COMMA)
+    if is_ambiguous:
         raise table.error(
             row,
             f"holds {cell}, which may be {values[POINT]:g} or {values[COMMA]:g}. Write numbers with a "

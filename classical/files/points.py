@@ -87,7 +87,7 @@ def _points(path: PathLike, partner: PathLike | None) -> Points:
 def _one_unit(units: set[str], source: str) -> str:
     if len(stated := sorted(units - {""})) > 1:
         raise InputError(f"{source} mix the units {', '.join(stated)}. Convert to one.")
-    return "".join(stated)
+    return stated[0] if stated else ""
 
 
 def _unnamed_points(table: Table, partner: PathLike | None) -> Points:
@@ -115,7 +115,8 @@ def _table(file: Text, path: PathLike) -> Table:
         if not (kind and section):
             raise InputError(f"{path} is TSPLIB without points in a plane. Export them as CSV.")
         blank_lines = "\n" * file.text.count("\n", 0, section.start())
-        file = Text(f"{blank_lines}id x y{' z' * len(kind[1])}{section[1]}", SPACE)
+        header = "id x y z" if kind[1] == "3" else "id x y"
+        file = Text(f"{blank_lines}{header}{section[1]}", SPACE)
     return Table(file, path, lambda name: is_label_name(name) or parse_name(name).axis is not None)
 
 
@@ -156,8 +157,11 @@ def _refuse_index(values: Floats, path: PathLike, may_be_named: bool = False) ->
         counts = (np.diff(ids) == 1).all() and (ids[0] <= 1 or len(ids) > 2)
         among_fractions = (others % 1 != 0).mean() > 0.5
         rises_apart = len(ids) > 2 and (np.diff(ids) > 0).all() and ids[0] >= max(100, 2 * abs(others).max())
-        is_first_unclear = counts or among_fractions or rises_apart or may_be_named
-        if is_first_unclear if end == "first" else counts and among_fractions:
+        if end == "first":
+            is_unclear = counts or among_fractions or rises_apart or may_be_named
+        else:
+            is_unclear = counts and among_fractions
+        if is_unclear:
             raise InputError(
                 f"{path}: the {end} column of numbers may be an index or a coordinate. Name the columns in "
                 "the header of a table, such as id,x,y or x,y,z."

@@ -93,15 +93,15 @@ def _find_separator(text: str) -> str:
     sample = [re.sub(r'"[^"]*"', "_", line[:MAX_COLUMNS]).strip(SPACE) for line in filled]
     sample = sample[len(sample) // 2 :]
 
-    def most(flags: Iterable[bool]) -> bool:
+    def is_majority(flags: Iterable[bool]) -> bool:
         return 2 * sum(flags) > len(sample)
 
     for separator in ";\t|":
         # A tab after a comma only pads.
-        if most(separator in line.strip().replace(",\t", ",") for line in sample):
+        if is_majority(separator in line.strip().replace(",\t", ",") for line in sample):
             return separator
     # In `0,5 1,5`, the commas are decimal.
-    spaced = most(
+    spaced = is_majority(
         " " in line and all(is_number(w) and w.strip(",") == w for w in line.split()) for line in sample
     )
     return "," if not spaced and any("," in line for line in sample) else SPACE

@@ -45,7 +45,7 @@ class Table:
         self.width = margin + len(names) if names else max(len(row.cells) for row in self.top)
         index = next((place for place, name in enumerate(names) if not INDEX_NAME.fullmatch(name)), 0)
         if not names and re.match(r'"1"\s*[,; \t][-\d]', self.lines.line(self.top[0].line)):
-            index = int(counts_up(self.sample(0)))  # R quotes its rows' names, and no other numbers.
+            index = 1 if counts_up(self.sample(0)) else 0  # R quotes its rows' names, and no other numbers.
         self.columns = [*range(margin + index, self.width)]
         self.is_named = bool(names) and not is_default_header(names[index:])
         self.names = ("",) * (margin + index) + names[index:] if self.is_named else ("",) * self.width
@@ -85,9 +85,8 @@ class Table:
         """Such as "the columns east, north; ignored: name"."""
         others = [c for c in range(self.width) if c not in used and any(self.sample(c))]
         ignored = ", ".join(self.names[column] or f"column {column + 1}" for column in others)
-        shown = (
-            self.listed(used) if len(used) <= 4 else f"{self.listed(used[:1])} to {self.listed(used[-1:])}"
-        )
+        first_to_last = f"{self.listed(used[:1])} to {self.listed(used[-1:])}"
+        shown = self.listed(used) if len(used) <= 4 else first_to_last
         return f"the columns {shown}" + (f"; ignored: {ignored}" if ignored else "")
 
     def error(self, row: Row, fault: str, column: int | None = None) -> InputError:
@@ -129,10 +128,12 @@ class Table:
     def _refuse_rows_as_comments(self) -> None:
         """`#red,1,4` may be a row where others start with a name, and `#7,1,4` a comment among numbers."""
         first, text = self.sample(0), self.lines.text
+        rows_have_names = any(map(is_word, first))
         unclear = [
             line
-            for line, comment in (self.lines.comments.items() if any(map(is_word, first)) else ())
-            if line > (self.header.line if self.header else 0)
+            for line, comment in self.lines.comments.items()
+            if rows_have_names
+            and line > (self.header.line if self.header else 0)
             and re.match(r'"?\s*[#%]\w', comment)
             and len(self.lines.free_cells(line)) >= len(self.top[0].cells)
         ]

@@ -20,7 +20,11 @@ LEGEND = f"{WALL} for a wall, {FREE} for a free cell, {START} for a start and {G
 
 
 def read_map(source: PathLike | Sequence[str]) -> NDArray[np.str_]:
-    """The cells of a map file, or of a list of rows."""
+    """The cells of a map file, or of a list of rows, as one of `SYMBOLS` each. Shape (rows, columns).
+
+    >>> read_map(["S.#", "..G"]).shape
+    (2, 3)
+    """
     if isinstance(source, str | os.PathLike):
         name, file = str(source), read_file(source)
         if not isinstance(file, Text):
@@ -42,9 +46,8 @@ def read_map(source: PathLike | Sequence[str]) -> NDArray[np.str_]:
             f"{name} is a MovingAI map, which has no start or goal. Delete its first four lines, and "
             f"use {LEGEND}."
         )
-    first = next(
-        (n for n, line in enumerate(lines) if line.strip() and not _is_title(line, lines[-1])), len(lines)
-    )
+    drawn = (n for n, line in enumerate(lines) if line.strip() and not _is_title(line, lines[-1]))
+    first = next(drawn, len(lines))
     rows = {number: line for number, line in enumerate(lines[first:], first + 1) if line}
     cells = _checked_grid(name, _split(name, rows))
     for symbol, meaning in ((START, "start"), (GOAL, "goal")):
@@ -57,8 +60,10 @@ def _is_title(line: str, row: str) -> bool:
     """Words, with more of other letters than of cells, and more kinds than typos in such a row would have."""
     letters = re.findall(rf"[^\W\d_{START}{GOAL}]", line)
     cells, is_as_long = sum(map(line.count, SYMBOLS)), abs(len(line.strip()) - len(row.strip())) < 2
-    kinds = 2 if not cells else 4 if is_as_long else 3
-    return bool(re.search(r"[^\W\d_]{2}", line)) and len(letters) > cells and len(set(letters)) >= kinds
+    min_kinds = 4 if is_as_long else 3
+    if not cells:
+        min_kinds = 2
+    return bool(re.search(r"[^\W\d_]{2}", line)) and len(letters) > cells and len(set(letters)) >= min_kinds
 
 
 def _split(name: str, lines: dict[int, str]) -> dict[int, list[str]]:
@@ -98,7 +103,8 @@ def _drawn_with_blanks(name: str, lines: dict[int, str]) -> dict[int, list[str]]
 def _without_numbering(rows: dict[int, list[str]]) -> dict[int, list[str]]:
     """pandas and R number the columns, and by default the rows."""
     (_, top), *below = rows.items()
-    has_header = bool(top[-1]) and is_default_header(top[not top[0] :])
+    names = top if top[0] else top[1:]  # The cell above the rows' numbers is empty.
+    has_header = bool(top[-1]) and is_default_header(names)
     if has_header:
         rows = dict(below)
     if counts_up([row[0] for row in rows.values()], (0, 1) if has_header and not top[0] else (0,)):
