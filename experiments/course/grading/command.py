@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated
 
 from classical.arguments import instance, path_of
-from classical.errors import InputError
+from classical.errors import InputError, option
 from classical.progress import progress
 from classical.storage import PathLike
 
@@ -78,7 +78,7 @@ def _marks(submission: Submission, path: Path, key: str, exercises: list[str], p
     if variant != submission.variant:
         problems.append(
             f"{path} was made with another key, or for another ID than {submission.student!r}. "
-            "It was graded on the numbers of this ID and key. Check the key."
+            f"It was graded on the numbers of this ID and key. Check the {option('key')}."
         )
     points, faults, damaged = dict.fromkeys(exercises, 0), {}, {}
     for name in exercises:

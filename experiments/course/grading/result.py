@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from classical import plotting
+from classical.errors import option
 
 from ...runs import Result, Section, Table
 
@@ -67,7 +68,8 @@ class GradeResult(Result):
             return "No submission could be graded."
         if not any(marks.has_key for marks in self.students):
             key = "with this key" if self.settings["keyed"] else "without a key"
-            return f"No submission was made {key}, so no grade was written. Give the key that init had."
+            advice = f"Give the {option('key')} that init had."
+            return f"No submission was made {key}, so no grade was written. {advice}"
         return None
 
     def data(self) -> dict[str, Any]:

@@ -87,5 +87,5 @@ def test_a_submission_saved_as_text_is_graded(cli):
     Path("class/notes.txt").write_text("Late: s3")
     report = cli("course grade class --json").json
     assert ([row["percent"] for row in report["students"]], report["problems"]) == ([100, 100], [])
-    assert "End the name in .csv" in cli("course grade class --out grades.xlsx").err
+    assert "End it in .csv" in cli("course grade class --out grades.xlsx").err
     assert not Path("grades.xlsx").exists()

@@ -22,11 +22,13 @@ def test_a_copied_file_and_a_wrong_key_fail_and_are_reported(cli):
     Path("class/b.json").write_text(original.read_text().replace('"s1"', '"s2"'))
     report = cli("course grade class --key spring --json").json
     assert [row["percent"] < 5 for row in report["students"]] == [False, True]
-    assert ["another ID" in problem for problem in report["problems"]] == [True]
+    assert ["another ID" in problem and "Check the --key" in problem for problem in report["problems"]] == [
+        True
+    ]
     assert "spring" not in json.dumps(report)
     unkeyed = course.grade("class")
     assert max(unkeyed.percent.values()) < 5
-    assert "Check --key" in unkeyed.problems[0]
+    assert "Check the key" in unkeyed.problems[0]
 
 
 def test_a_claimed_score_is_ignored(tmp_path):
