@@ -1,4 +1,4 @@
-"""The circuits of quantum games. Player k is qubit k and classical bit k, and C is 0."""
+"""The circuits of quantum games (Rajagopal, §4.1). Player k is qubit k and classical bit k, and C is 0."""
 
 import numpy as np
 from numpy.typing import ArrayLike

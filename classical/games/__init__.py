@@ -1,40 +1,20 @@
-"""Quantum games in closed form: the EWL protocol, its equilibria, and games without communication."""
+"""Quantum games in closed form (Rajagopal, §4.1).
 
-from .coordination import COORDINATION_GAMES, CoordinationGame
-from .decision import decision_state
-from .equilibria.responses import STRATEGY_SETS, Response, best_responses
-from .equilibria.search import Equilibrium, Search, find_equilibria
-from .equilibria.thresholds import Regime, equilibrium_intervals, named_regimes
-from .ewl import final_state, outcome_probabilities
-from .notation import StrategyLike, as_angle, as_mixture, as_profile
-from .payoffs import BUILT_IN_GAMES, MAX_PLAYERS, Game, GameLike, as_game
-from .strategies import Mixture, Profile, Strategy
+`ewl`, `strategies`, `payoffs` and `decision` are the paper's. `equilibria` and `coordination` are ours.
+"""
 
-__all__ = [
-    "BUILT_IN_GAMES",
-    "COORDINATION_GAMES",
-    "MAX_PLAYERS",
-    "STRATEGY_SETS",
-    "CoordinationGame",
-    "Equilibrium",
-    "Game",
-    "GameLike",
-    "Mixture",
-    "Profile",
-    "Regime",
-    "Response",
-    "Search",
-    "Strategy",
-    "StrategyLike",
-    "as_angle",
-    "as_game",
-    "as_mixture",
-    "as_profile",
-    "best_responses",
-    "decision_state",
-    "equilibrium_intervals",
-    "final_state",
-    "find_equilibria",
-    "named_regimes",
-    "outcome_probabilities",
-]
+from .equilibria.responses import best_responses as best_responses
+from .equilibria.search import find_equilibria as find_equilibria
+from .equilibria.thresholds import equilibrium_intervals as equilibrium_intervals
+from .equilibria.thresholds import named_regimes as named_regimes
+from .ewl import outcome_probabilities as outcome_probabilities
+from .inputs import GameLike as GameLike
+from .inputs import as_game as as_game
+from .notation import StrategyLike as StrategyLike
+from .notation import as_angle as as_angle
+from .notation import as_mixture as as_mixture
+from .notation import as_profile as as_profile
+from .payoffs import Game as Game
+from .strategies import Mixture as Mixture
+from .strategies import Profile as Profile
+from .strategies import Strategy as Strategy

@@ -1,4 +1,4 @@
-"""Games without communication, in which a shared Bell pair beats every classical plan."""
+"""Nonlocal games, our own addition: without communication, a Bell pair beats every classical plan."""
 
 import itertools
 import math
@@ -32,6 +32,7 @@ class CoordinationGame:
 
     @property
     def inputs(self) -> list[tuple[int, int]]:
+        """Every pair of private inputs (x, y)."""
         return list(itertools.product(range(len(self.angles[0])), range(len(self.angles[1]))))
 
     @property
@@ -59,6 +60,7 @@ class CoordinationGame:
         return max(plans, key=lambda plan: plan.value)
 
     def plan_wins(self, first: tuple[int, ...], second: tuple[int, ...]) -> list[bool]:
+        """Whether each pair of inputs is won, given each player's action for each input."""
         return [self.is_won(x, y, first[x], second[y]) for x, y in self.inputs]
 
 

@@ -1,4 +1,4 @@
-"""The quantum decision model (Eq. 158–162), in which γ is a player's belief and not a shared resource."""
+"""The quantum decision model (Rajagopal, Eq. 158–162), in which γ is one player's belief."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -7,12 +7,12 @@ from .strategies import Complexes
 
 
 def decision_state(gamma: ArrayLike, theta: float) -> Complexes:
-    """J·(D ⊗ U(θ, 0))·|CC⟩, as amplitudes of CC, CD, DC and DD along the last axis.
+    """Eq. 160: J(γ)·(D ⊗ U(θ, 0))·|CC⟩, as amplitudes of CC, CD, DC and DD along the last axis.
 
     Player 0 means to defect, yet chooses C with probability sin²(γ/2), whatever θ is. The printed Eq. 160 has
     the signs of CD and DC reversed.
     """
     half = np.asarray(gamma, dtype=float) / 2
-    swayed, firm = 1j * np.sin(half), np.cos(half)
+    sine, cosine = 1j * np.sin(half), np.cos(half)
     stay, flip = np.cos(theta / 2), np.sin(theta / 2)
-    return np.stack([swayed * flip, swayed * stay, -firm * stay, firm * flip], axis=-1)
+    return np.stack([sine * flip, sine * stay, -cosine * stay, cosine * flip], axis=-1)

@@ -1,4 +1,4 @@
-"""The protocol of Eisert, Wilkens and Lewenstein (Eq. 148–157), for N players.
+"""The protocol of Eisert, Wilkens and Lewenstein (Rajagopal, Eq. 148–157), for N players.
 
 The final state is J†·(U_0 ⊗ U_1 ⊗ …)·J·|C…C⟩. J = cos(γ/2) + i·sin(γ/2)·G, where G = D⊗…⊗D for even N, and
 −i times that for odd N, for which Eq. 152 is not unitary. J and J† have two terms each, so the state is a sum
@@ -18,7 +18,7 @@ from .strategies import BASIS, Complexes, Profile, profile_moments
 TERMS = 16
 # About as many complex numbers as a processor's cache holds.
 _CHUNK_ENTRIES = 2**16
-_IDENTITY, _, _DEFECT, _ = BASIS
+_IDENTITY, _DEFECT = BASIS[0], BASIS[2]
 # [coordinate, product state, action]
 _AMPLITUDES = np.stack(
     [(after @ BASIS @ before)[:, :, 0] for after in (_IDENTITY, _DEFECT) for before in (_IDENTITY, _DEFECT)],
@@ -29,20 +29,25 @@ _FACTORS = np.einsum("aso,bto->ostab", _AMPLITUDES, _AMPLITUDES.conj()).reshape(
 
 
 def entangler_weights(gamma: ArrayLike, players: int) -> Complexes:
-    """The weights of I and of D⊗…⊗D in J, along a new first axis."""
+    """Eq. 152: the weights of I and of D⊗…⊗D in J(γ), the paper's Γ, along a new first axis."""
     half = np.asarray(gamma, dtype=float) / 2
     return np.stack([np.cos(half), (1 if players % 2 else 1j) * np.sin(half)]).astype(complex)
 
 
 def final_state(gamma: float, coordinates: Floats) -> Complexes:
-    """The amplitude of each outcome, from one row of coordinates for each player."""
+    """Eq. 153: ψ_f, of shape (outcomes,), from the strategies' coordinates, of shape (players, 4)."""
     factors = np.einsum("ka,aso->kos", coordinates, _AMPLITUDES)
     state: Complexes = _product(factors, _state_weights(gamma, len(coordinates))).sum(axis=1)
     return state
 
 
 def outcome_probabilities(gamma: ArrayLike, profile: Profile) -> Floats:
-    """The probability of each outcome, at one γ or at each of several."""
+    """|ψ_f|² of Eq. 153, of shape (…, outcomes), at one γ in radians or at each of several.
+
+    >>> from classical.games import as_mixture
+    >>> outcome_probabilities(np.pi / 2, [as_mixture("Q"), as_mixture("D")]).tolist()
+    [0.0, 0.0, 1.0, 0.0]
+    """
     return probabilities(gamma, profile_moments(profile))
 
 

@@ -12,12 +12,15 @@ from .payoffs import Game
 
 
 class GameFile(TomlModel):
+    """The keys of a game's file."""
+
     name: str | None = None
     players: StrictInt | None = None
     payoffs: dict[str, list[StrictFloat]]
 
 
 def read_game(path: PathLike) -> Game:
+    """The game in the file. Its name defaults to the file's."""
     file = read_toml(path, GameFile)
     try:
         game = Game.from_outcomes(file.payoffs, file.name or Path(path).stem)

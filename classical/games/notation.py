@@ -54,9 +54,10 @@ def as_profile(play: Sequence[StrategyLike], game: Game, *, absent: int = 0) -> 
     if not is_ordered or isinstance(play, str | Strategy | Mixture):
         raise InputError(f"play must list one strategy for each player, such as ['Q', 'Q'], not {play!r}.")
     if len(play) != game.players - absent:
+        who = "other player" if absent else "player"
         raise InputError(
             f"{game.name} has {game.players} players, so it needs {option('play')} once for each "
-            f"{'other ' * absent}player: {game.players - absent} in all, not {len(play)}."
+            f"{who}: {game.players - absent} in all, not {len(play)}."
         )
     return tuple(map(as_mixture, play))
 
@@ -68,8 +69,9 @@ def _mixture(strategies: list[Any], weights: list[Any]) -> Mixture:
         raise InputError(
             f"A mixture needs a weight for each strategy, and a sum of 1. {shares} sum to {total:g}."
         )
-    pairs = zip(map(_strategy, strategies), shares, strict=True)
-    return Mixture(*zip(*((strategy, share / total) for strategy, share in pairs if share), strict=True))
+    parsed = [_strategy(strategy) for strategy in strategies]
+    used = np.flatnonzero(shares)
+    return Mixture(tuple(parsed[index] for index in used), tuple(shares[index] / total for index in used))
 
 
 def _strategy(value: Any) -> Strategy:

@@ -1,4 +1,4 @@
-"""Strategies: elements of SU(2), and mixtures of them.
+"""Strategies (Rajagopal, Eq. 148–150 and 156), extended to all of SU(2) and to mixtures.
 
 U(θ, φ, ψ) = [[e^{iφ}·cos(θ/2), e^{iψ}·sin(θ/2)], [−e^{−iψ}·sin(θ/2), e^{−iφ}·cos(θ/2)]], and ψ = 0 gives
 Eq. 148. A strategy's *coordinates* are its four real components along C = I, Q = iZ, D = iY and X = iX.
@@ -31,6 +31,7 @@ def coordinates_of(angles: ArrayLike) -> Floats:
 
 
 def angles_of(coordinates: Floats) -> Floats:
+    """(θ, φ, ψ) along the last axis, from coordinates. The inverse of `coordinates_of`."""
     c, q, d, x = np.moveaxis(coordinates, -1, 0)
     theta = 2 * np.arctan2(np.hypot(d, x), np.hypot(c, q))
     return np.stack([theta, np.arctan2(q, c), np.arctan2(x, d)], axis=-1)
@@ -42,12 +43,19 @@ def pure_moments(coordinates: Floats) -> Floats:
 
 
 class Strategy(NamedTuple):
+    """U(θ, φ, ψ), in radians.
+
+    >>> str(Strategy(math.pi)), str(Strategy(math.pi / 2, 0.4))
+    ('D', 'U(π/2, 0.4)')
+    """
+
     theta: float
     phi: float = 0.0
     psi: float = 0.0
 
     @classmethod
     def from_coordinates(cls, coordinates: Floats) -> "Strategy":
+        """From a unit vector of shape (4,)."""
         clean = np.where(np.abs(coordinates) < _NEGLIGIBLE, 0.0, coordinates)
         # U and −U are the same strategy. Take the one with ψ nearer 0, or else φ.
         leading = next(value for value in clean[[2, 3, 0, 1]] if value)
@@ -68,14 +76,17 @@ class Strategy(NamedTuple):
 
     @property
     def coordinates(self) -> Floats:
+        """Its components along C, Q, D and X. Shape (4,)."""
         return coordinates_of(self)
 
     @property
     def matrix(self) -> Complexes:
+        """The 2×2 unitary, which is Eq. 148 where ψ = 0."""
         return np.tensordot(self.coordinates, BASIS, 1)
 
     @property
     def name(self) -> str | None:
+        """C, Q, D or X if it is one of them, up to its sign."""
         along = np.abs(self.coordinates)
         return BASIS_NAMES[along.argmax()] if np.sort(along)[-2] < _NEGLIGIBLE else None
 
@@ -102,10 +113,12 @@ class Mixture(NamedTuple):
 
     @property
     def is_pure(self) -> bool:
+        """Whether it has only one strategy."""
         return len(self.strategies) == 1
 
     @property
     def text(self) -> str:
+        """The mixture in full precision, as `--play` takes it."""
         if self.is_pure:
             return self.strategies[0].text
         return "+".join(f"{part.text}:{weight!r}" for part, weight in zip(*self, strict=True))
@@ -128,10 +141,12 @@ def mixed_moments(angles: ArrayLike, weights: ArrayLike) -> Floats:
 
 
 def profile_moments(profile: Profile) -> Floats:
+    """Each player's moments. Shape (players, 4, 4)."""
     return np.stack([mixed_moments(*mixture) for mixture in profile])
 
 
 def profile_text(profile: Sequence[Mixture | Strategy]) -> str:
+    """A profile for people to read, such as "(Q, D)"."""
     return f"({', '.join(map(str, profile))})"
 
 

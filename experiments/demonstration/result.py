@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from qiskit import QuantumCircuit
 
 from ..assignment.result import AssignResult
-from ..games import GammaSweepResult
+from ..games.sweep import GammaSweepResult
 from ..learning.result import LearnResult
 from ..runs import Code, Result, Section, Table, provenance
 from ..synchronisation.result import SyncResult

@@ -1,25 +1,9 @@
-"""Quantum games. `game` is the command's call, and hands each of its modes to one of the others."""
+"""Quantum games (Rajagopal, §4.1). `game` hands each mode of the command to one of the others."""
 
-from .command import game
-from .coordination import CoordinationResult, play_coordination
-from .decision import DecisionResult, decide
-from .equilibria import EquilibriaResult, search_equilibria
-from .landscape import LandscapeResult, payoff_landscape
-from .play import PlayResult, play_game
-from .sweep import GammaSweepResult, sweep_gamma
-
-__all__ = [
-    "CoordinationResult",
-    "DecisionResult",
-    "EquilibriaResult",
-    "GammaSweepResult",
-    "LandscapeResult",
-    "PlayResult",
-    "decide",
-    "game",
-    "payoff_landscape",
-    "play_coordination",
-    "play_game",
-    "search_equilibria",
-    "sweep_gamma",
-]
+from .command import game as game
+from .coordination import play_coordination as play_coordination
+from .decision import decide as decide
+from .equilibria import search_equilibria as search_equilibria
+from .landscape import payoff_landscape as payoff_landscape
+from .play import play_game as play_game
+from .sweep import sweep_gamma as sweep_gamma

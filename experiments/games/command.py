@@ -9,7 +9,9 @@ from typing import Annotated, Any
 from classical.arguments import flag
 from classical.checks import one_of
 from classical.errors import InputError, option
-from classical.games import BUILT_IN_GAMES, COORDINATION_GAMES, GameLike, StrategyLike
+from classical.games import GameLike, StrategyLike
+from classical.games.coordination import COORDINATION_GAMES
+from classical.games.examples import BUILT_IN_GAMES
 
 from ..backends import BackendOption
 from ..commands import Argument, Flag, Option, command, kinds
@@ -91,9 +93,8 @@ def game(
         "shots": shots,
     }
     given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
-    flags = [
-        name for name, is_on in zip(_MODES, (equilibria, landscape, sweep), strict=True) if flag(name, is_on)
-    ]
+    switches = {"equilibria": equilibria, "landscape": landscape, "sweep": sweep}
+    flags = [name for name, is_on in switches.items() if flag(name, is_on)]
     name = _built_in_name(game)
     call: Callable[..., Result]
     if name == DECISION or name in COORDINATION_GAMES:

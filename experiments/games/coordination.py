@@ -62,16 +62,20 @@ class CoordinationResult(Result):
 
     @property
     def title(self) -> str:
+        """The game's name."""
         return f"{self.game.name}, without communication"
 
     @property
     def origin(self) -> str:
+        """The backend, and why this is no Bell test."""
         return (
             f"The sampled share came from {provenance(self.settings['backend'])}; ± is a 95% interval. "
             "One computer chooses both players' inputs, so this shows the effect but is no Bell test."
         )
 
     def data(self) -> dict[str, Any]:
+        """The three shares of wins, and the answers to each pair of inputs."""
+
         def by_input(rows: Floats | Ints) -> dict[str, Any]:
             pairs = zip(self.game.inputs, rows, strict=True)
             return {f"{x},{y}": dict(zip(ANSWERS, row, strict=True)) for (x, y), row in pairs}
@@ -88,6 +92,7 @@ class CoordinationResult(Result):
         }
 
     def tables(self) -> list[Table]:
+        """The rule, and the classical, exact and sampled shares of wins."""
         rows = [
             ("Rule", self.game.rule),
             ("Best classical plan wins", f"{self.plan.value} = {self.classical:.5g}"),
@@ -100,6 +105,7 @@ class CoordinationResult(Result):
         return [Table(rows)]
 
     def plot(self) -> "Figure":
+        """The shares of wins, overall and for each pair of inputs."""
         names = [f"{x},{y}" for x, y in self.game.inputs]
         with plotting.figure(1, 2) as (canvas, (overall, inputs)):
             overall.axhline(self.classical, color=plotting.GREY, ls="--", label="best classical plan")
@@ -112,23 +118,18 @@ class CoordinationResult(Result):
             overall.margins(y=0.3)
             inputs.bar(names, self._sampled_per_input()[0], color=plotting.BLUE, width=0.6)
             inputs.plot(names, self._per_input(self.exact), "o", color=plotting.ORANGE)
-            inputs.plot(
-                names,
-                self.game.plan_wins(*self.plan.actions),
-                "_",
-                color=plotting.GREY,
-                ms=22,
-                mew=3,
-                clip_on=False,
-            )
+            plan_wins = self.game.plan_wins(*self.plan.actions)
+            inputs.plot(names, plan_wins, "_", color=plotting.GREY, ms=22, mew=3, clip_on=False)
             inputs.set(xlabel="private inputs", title="Each pair of inputs", ylim=(0, 1.05))
             canvas.legend(loc="outside lower center", ncols=3)
         return canvas
 
     def sections(self) -> list[Section]:
+        """The plot and the circuit."""
         return [*super().sections(), Section("Circuit", [self.logical_circuit()])]
 
     def logical_circuit(self) -> QuantumCircuit:
+        """The Bell pair, with each player's angle as a parameter."""
         return bell_game_circuit()
 
 

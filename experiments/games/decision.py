@@ -1,4 +1,4 @@
-"""The quantum decision model, measured beside its closed form."""
+"""The quantum decision model (Rajagopal, Eq. 158–162), measured beside its closed form."""
 
 import math
 from dataclasses import dataclass
@@ -11,7 +11,8 @@ from classical import plotting
 from classical.arguments import flag
 from classical.checks import Floats, Ints, whole_number
 from classical.errors import InputError, option
-from classical.games import as_angle, decision_state
+from classical.games import as_angle
+from classical.games.decision import decision_state
 from classical.games.equilibria.thresholds import MAX_GAMMA
 from classical.games.payoffs import outcome_names
 from classical.games.strategies import angle_text
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
 
 OUTCOMES = outcome_names(2)
 CHOOSES_C = np.array([1.0, 1.0, 0.0, 0.0])
-LISTED_POINTS = 9
+MAX_LISTED_POINTS = 9
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -43,22 +44,24 @@ class DecisionResult(Result):
 
     @property
     def probability(self) -> Floats:
-        """That player 0, who meant to defect, chooses C: sin²(γ/2)."""
+        """Eq. 161, for each γ: that player 0, who meant to defect, chooses C. It is sin²(γ/2)."""
         return np.asarray(self.exact @ CHOOSES_C)
 
     @property
     def sampled(self) -> list[Estimate]:
+        """The measured share of C at each γ."""
         means, margins = counted_estimates(self.counts, CHOOSES_C)
         return list(map(Estimate, means.tolist(), margins.tolist()))
 
     @property
     def title(self) -> str:
-        return (
-            f"Quantum decision model, imagining the other player at θ = {angle_text(self.settings['theta'])}"
-        )
+        """The model, and the imagined θ."""
+        theta = angle_text(self.settings["theta"])
+        return f"Quantum decision model, imagining the other player at θ = {theta}"
 
     @property
     def origin(self) -> str:
+        """The backend, and what the circuit models."""
         return (
             f"The counts came from {provenance(self.settings['backend'])}; ± is a 95% interval. "
             "The circuit models one player's belief. A biased coin would give the same choices."
@@ -78,7 +81,8 @@ class DecisionResult(Result):
         }
 
     def tables(self) -> list[Table]:
-        shown = np.unique(np.linspace(0, len(self.gammas) - 1, LISTED_POINTS).round().astype(int))
+        """Exact and sampled probabilities, at up to nine values of γ."""
+        shown = np.unique(np.linspace(0, len(self.gammas) - 1, MAX_LISTED_POINTS).round().astype(int))
         sampled = self.sampled
         rows = [
             (angle_text(float(self.gammas[i])), self.probability[i], sampled[i], *self.counts[i])
@@ -90,6 +94,7 @@ class DecisionResult(Result):
         ]
 
     def plot(self) -> "Figure":
+        """The sampled shares on the curve sin²(γ/2)."""
         curve = np.linspace(min(0, *self.gammas), max(MAX_GAMMA, *self.gammas), 200)
         exact = np.abs(decision_state(curve, self.settings["theta"])) ** 2 @ CHOOSES_C
         means, margins = np.nan_to_num(self.sampled, posinf=0).T
@@ -105,9 +110,11 @@ class DecisionResult(Result):
         return canvas
 
     def sections(self) -> list[Section]:
+        """The plot and the circuit."""
         return [*super().sections(), Section("Circuit", [self.logical_circuit()])]
 
     def logical_circuit(self) -> QuantumCircuit:
+        """The circuit of Eq. 160. In a sweep, γ stays a parameter."""
         names = ["theta"] if self.settings["sweep"] else ["theta", "gamma"]
         return decision_circuit().assign_parameters({name: self.settings[name] for name in names})
 
@@ -132,7 +139,8 @@ def decide(
         raise InputError(
             f"The decision model needs either {option('gamma')}, or {option('sweep')} for all γ."
         )
-    belief, other = None if gamma is None else as_angle("gamma", gamma), as_angle("theta", theta)
+    belief = None if gamma is None else as_angle("gamma", gamma)
+    other = as_angle("theta", theta)
     points = whole_number("points", points, 2, MAX_POINTS) if sweep else 1
     gammas = np.linspace(0, MAX_GAMMA, points) if belief is None else np.array([belief])
     exact = (np.abs(decision_state(gammas, other)) ** 2).round(15)

@@ -8,23 +8,28 @@ import numpy as np
 
 from classical import plotting
 from classical.checks import Floats
-from classical.games import Equilibrium, GameLike, as_angle, as_game, find_equilibria
+from classical.games import GameLike, as_angle, as_game, find_equilibria
+from classical.games.equilibria.search import Equilibrium
 from classical.games.strategies import angle_text, profile_text
+from classical.statistics import Estimate
+from classical.wording import counted
 from qcircuits.running import Backend
 
 from ..backends import takes_backend
 from ..runs import Table
-from .base import LISTED_ROWS, SET_NAMES, GameResult, estimates_text, game_settings, numbers_text
+from .base import MAX_ROWS, SET_NAMES, GameResult, common_fields, numbers_text
 from .sampling import Sampler, pure_players
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-LABELLED_POINTS = 6
+MAX_LABELS = 6
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class EquilibriaResult(GameResult):
+    """The `equilibria` found, best first. `sampled` and `margins` have the shape (profiles, players)."""
+
     equilibria: Sequence[Equilibrium]
     closest: Equilibrium | None
     """If there is no equilibrium, the profile of least regret that the search met."""
@@ -34,8 +39,10 @@ class EquilibriaResult(GameResult):
 
     @property
     def title(self) -> str:
-        count = len(self.equilibria)
-        found = f"{count:,} pure equilibria" if count > 1 else f"{count or 'no'} pure equilibrium"
+        """The game, γ, and how many equilibria were found."""
+        found = "no pure equilibrium"
+        if self.equilibria:
+            found = counted(len(self.equilibria), "pure equilibrium", "pure equilibria")
         return (
             f"{self.game.name} at γ = {angle_text(self.settings['gamma'])}: "
             f"{found} found in {SET_NAMES[self.settings['strategies']]}"
@@ -46,44 +53,39 @@ class EquilibriaResult(GameResult):
         return self.equilibria if self.closest is None else [self.closest]
 
     def data(self) -> dict[str, Any]:
+        """Each equilibrium with its measured payoffs, or else the closest profile."""
         entries = [
             {
-                **entry._asdict(),
                 "strategies": [strategy.text for strategy in entry.strategies],
+                "payoffs": entry.payoffs,
+                "regret": entry.regret,
+                "continuum": entry.continuum,
                 "sampled_payoffs": sampled,
                 "margins": margins,
             }
             for entry, sampled, margins in zip(self._profiles, self.sampled, self.margins, strict=True)
         ]
-        return {"equilibria": entries if self.equilibria else [], "closest": self.closest and entries[0]}
+        if self.closest is None:
+            return {"equilibria": entries, "closest": None}
+        return {"equilibria": [], "closest": entries[0]}
 
     def tables(self) -> list[Table]:
-        rows = [
-            (
-                profile_text(entry.strategies) + " *" * entry.continuum,
-                numbers_text(entry.payoffs),
-                estimates_text(sampled, margins),
-                entry.regret,
-            )
-            for entry, sampled, margins in zip(
-                self._profiles[:LISTED_ROWS], self.sampled, self.margins, strict=False
-            )
-        ]
+        """The first equilibria, and how they were searched for."""
+        rows = []
+        for index, entry in enumerate(self._profiles[:MAX_ROWS]):
+            name = profile_text(entry.strategies) + (" *" if entry.continuum else "")
+            sampled = map(Estimate, self.sampled[index], self.margins[index])
+            rows.append((name, numbers_text(entry.payoffs), ", ".join(map(str, sampled)), entry.regret))
         caption = ""
         if self.closest:
             caption = (
                 "The closest profile, which is no equilibrium. A mixture may be one: check it with --play"
             )
-        elif len(self.equilibria) > LISTED_ROWS:
-            caption = f"The {LISTED_ROWS} of highest total payoff. --json lists all"
-        facts = [
-            (
-                "Searched",
-                f"profiles of named strategies, and {self.settings['starts']} starts of Newton's method",
-            ),
-            ("Seed", str(self.settings["seed"])),
-        ]
-        if any(entry.continuum for entry in self._profiles[:LISTED_ROWS]):
+        elif len(self.equilibria) > MAX_ROWS:
+            caption = f"The {MAX_ROWS} of highest total payoff. --json lists all"
+        searched = f"profiles of named strategies, and {self.settings['starts']} starts of Newton's method"
+        facts = [("Searched", searched), ("Seed", str(self.settings["seed"]))]
+        if any(entry.continuum for entry in self._profiles[:MAX_ROWS]):
             facts.insert(0, ("*", "one point of a continuum of equilibria"))
         return [Table(rows, ("Strategies", "Exact payoffs", "Sampled", "Regret"), caption), Table(facts)]
 
@@ -102,7 +104,7 @@ class EquilibriaResult(GameResult):
             kind = "equilibria" if self.equilibria else "closest profile"
             axes.plot(*place(exact), "o", color=plotting.ORANGE, ms=9, label=kind)
             axes.plot(*place(self.sampled), "+", color=plotting.BLUE, ms=9, label="sampled")
-            if len(labels) <= LABELLED_POINTS and self.game.players <= 4:
+            if len(labels) <= MAX_LABELS and self.game.players <= 4:
                 for point, text in labels.items():
                     axes.annotate(text, point, (0, 10), textcoords="offset points", ha="center", fontsize=9)
             others = "player 1's payoff" if self.game.players == 2 else "the others' mean payoff"
@@ -135,11 +137,8 @@ def search_equilibria(
     search = find_equilibria(table, angle, strategies, starts=starts)
     profiles = search.equilibria if search.closest is None else [search.closest]
     rounds = sampler.play(table, angle, pure_players([entry.strategies for entry in profiles]))
-    settings = {"gamma": angle, "strategies": strategies, "starts": search.starts}
     return EquilibriaResult(
-        settings={**game_settings(table), **settings, **sampler.settings},
-        read=table.read,
-        game=table,
+        **common_fields(table, sampler, gamma=angle, strategies=strategies, starts=search.starts),
         equilibria=search.equilibria,
         closest=search.closest,
         sampled=rounds.sampled,

@@ -15,7 +15,7 @@ from qcircuits.running import Backend
 
 from ..backends import takes_backend
 from ..runs import Table
-from .base import GameResult, game_settings, label_angles
+from .base import GameResult, common_fields, label_angles
 from .sampling import Player, Sampler, fixed_players, pure_players
 
 if TYPE_CHECKING:
@@ -38,42 +38,40 @@ class LandscapeResult(GameResult):
 
     @property
     def title(self) -> str:
+        """The game, γ, and whose payoff is shown."""
         against = f" against {profile_text(self.others)}" if self.others else ""
         return (
             f"{self.game.name} at γ = {angle_text(self.settings['gamma'])}: "
             f"player {self.settings['player']}'s payoff{against}"
         )
 
-    def _grids(self) -> dict[str, Floats]:
+    def data(self) -> dict[str, Any]:
+        """The two axes and the three grids."""
         rows, columns = ("theta", "phi") if self.others else ("path_0", "path_1")
         grids = {"payoffs": self.payoffs, "sampled_payoffs": self.sampled, "margins": self.margins}
         return {rows: self.rows, columns: self.columns, **grids}
 
-    def data(self) -> dict[str, Any]:
-        return self._grids()
-
     def arrays(self) -> dict[str, Any]:
-        return {**super().arrays(), **self._grids()}
+        """The payoff table, the axes and the grids."""
+        return {**super().arrays(), **self.data()}
 
     def tables(self) -> list[Table]:
+        """The grid's size, its extremes and the sampling error."""
         player = self.settings["player"]
         exact, sampled = self.payoffs[..., player], self.sampled[..., player]
 
         def at(flat_index: np.intp) -> str:
             row, column = np.unravel_index(flat_index, exact.shape)
             place = self.rows[row], self.columns[column]
-            where = (
-                Strategy(*place)
-                if self.others
-                else profile_text([Strategy(*at) for at in path_angles(place)])
-            )
+            if self.others:
+                where = str(Strategy(*place))
+            else:
+                where = profile_text([Strategy(*angles) for angles in path_angles(place)])
             return f"{exact[row, column]:.5g} at {where}"
 
+        grid = f"{len(self.rows)} × {len(self.columns)}, with {self.settings['shots']:,} shots at each"
         facts = [
-            (
-                "Grid",
-                f"{len(self.rows)} × {len(self.columns)}, with {self.settings['shots']:,} shots at each",
-            ),
+            ("Grid", grid),
             ("Highest exact payoff", at(exact.argmax())),
             ("Lowest exact payoff", at(exact.argmin())),
             ("Sampled minus exact, root mean square", math.sqrt(np.mean((sampled - exact) ** 2))),
@@ -83,6 +81,7 @@ class LandscapeResult(GameResult):
         return [Table(facts)]
 
     def plot(self) -> "Figure":
+        """The player's exact and sampled payoffs, side by side."""
         player = self.settings["player"]
         grids = {"exact": self.payoffs[..., player], "sampled": self.sampled[..., player]}
         scale = {"vmin": np.min(list(grids.values())), "vmax": np.max(list(grids.values()))}
@@ -138,20 +137,14 @@ def payoff_landscape(
         others = as_profile(() if play is None else play, table, absent=1)
         rows, columns = np.linspace(0, math.pi, points), np.linspace(0, math.pi / 2, points)
         grid = fixed_players(others)
-        grid.insert(player, Player(np.pad(_pairs(rows, columns), [(0, 0), (0, 1)])[:, None]))
+        angles = np.column_stack([_pairs(rows, columns), np.zeros(points**2)])  # θ, φ, and ψ = 0
+        grid.insert(player, Player(angles[:, None]))
     sampler = Sampler(shots, backend, seed)
     rounds = sampler.play(table, angle, grid)
-    settings = {
-        "gamma": angle,
-        "play": [mixture.text for mixture in others],
-        "player": player,
-        "points": points,
-    }
+    played = [mixture.text for mixture in others]
     shape = (points, points, table.players)
     return LandscapeResult(
-        settings={**game_settings(table), **settings, **sampler.settings},
-        read=table.read,
-        game=table,
+        **common_fields(table, sampler, gamma=angle, play=played, player=player, points=points),
         others=others,
         rows=rows,
         columns=columns,

@@ -1,4 +1,4 @@
-"""One profile of a game, measured beside its closed form."""
+"""One profile of a game (Rajagopal, Eq. 153), measured beside its closed form."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -9,17 +9,8 @@ from qiskit import QuantumCircuit
 
 from classical import plotting
 from classical.checks import Floats
-from classical.games import (
-    STRATEGY_SETS,
-    GameLike,
-    Profile,
-    Response,
-    StrategyLike,
-    as_angle,
-    as_game,
-    as_profile,
-    best_responses,
-)
+from classical.games import GameLike, Profile, StrategyLike, as_angle, as_game, as_profile
+from classical.games.equilibria.responses import STRATEGY_SETS, Response, best_responses
 from classical.games.strategies import angle_text
 from classical.statistics import Estimate
 from qcircuits.games import bound_ewl
@@ -27,11 +18,13 @@ from qcircuits.running import Backend
 
 from ..backends import takes_backend
 from ..runs import Table
-from .base import LISTED_ROWS, GameResult, game_settings
+from .base import MAX_ROWS, GameResult, common_fields
 from .sampling import Sampler, fixed_players
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+EXACT_STYLE: dict[str, Any] = {"color": plotting.ORANGE, "label": "exact", "clip_on": False, "zorder": 3}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -53,9 +46,11 @@ class PlayResult(GameResult):
 
     @property
     def title(self) -> str:
+        """The game and γ."""
         return f"{self.game.name} at γ = {angle_text(self.settings['gamma'])}"
 
     def data(self) -> dict[str, Any]:
+        """Outcomes, payoffs, regrets and best responses."""
         return {
             "exact": self.exact,
             "counts": self.counts,
@@ -64,29 +59,22 @@ class PlayResult(GameResult):
             "margins": [estimate.margin for estimate in self.sampled],
             "regret": self.regret,
             "best_responses": {
-                name: [{**reply._asdict(), "strategy": reply.strategy.text} for reply in replies]
-                for name, replies in self.best_responses.items()
+                name: list(map(_response_data, replies)) for name, replies in self.best_responses.items()
             },
         }
 
     def tables(self) -> list[Table]:
+        """The likeliest outcomes, each player's payoff and best switch, and the regrets."""
         shots, shown = self.settings["shots"], self._likeliest()
         outcomes = [(name, self.exact[name], self.counts[name] / shots, self.counts[name]) for name in shown]
-        replies = zip(*self.best_responses.values(), strict=True)
-        players = [
-            (
-                player,
-                self.profile[player],
-                self.payoffs[player],
-                self.sampled[player],
-                *map(_switch_text, row),
-            )
-            for player, row in enumerate(replies)
-        ]
+        players = []
+        for player, mixture in enumerate(self.profile):
+            gains = [_switch_text(replies[player]) for replies in self.best_responses.values()]
+            players.append((player, mixture, self.payoffs[player], self.sampled[player], *gains))
         switches = [f"Best switch in {name}" for name in self.best_responses]
-        caption = f"The {len(shown)} likeliest of {len(self.exact):,} outcomes" * (
-            len(shown) < len(self.exact)
-        )
+        caption = ""
+        if len(shown) < len(self.exact):
+            caption = f"The {len(shown)} likeliest of {len(self.exact):,} outcomes"
         verdicts = [
             (f"Regret in {name}", regret or "0: nobody gains by switching")
             for name, regret in self.regret.items()
@@ -98,36 +86,34 @@ class PlayResult(GameResult):
         ]
 
     def _likeliest(self) -> list[str]:
-        return sorted(
-            sorted(self.exact, key=lambda name: (-self.exact[name], -self.counts[name]))[:LISTED_ROWS]
-        )
+        ranked = sorted(self.exact, key=lambda name: (-self.exact[name], -self.counts[name]))
+        return sorted(ranked[:MAX_ROWS])
 
     def plot(self) -> "Figure":
+        """Outcomes and payoffs, sampled beside exact."""
         names, players = self._likeliest(), np.arange(self.game.players)
-        exact_style: dict[str, Any] = {
-            "color": plotting.ORANGE,
-            "label": "exact",
-            "clip_on": False,
-            "zorder": 3,
-        }
+        shares = [self.counts[name] / self.settings["shots"] for name in names]
         with plotting.figure(1, 2) as (canvas, (outcomes, payoffs)):
-            outcomes.bar(
-                names, [self.counts[name] / self.settings["shots"] for name in names], label="sampled"
-            )
-            outcomes.plot(names, [self.exact[name] for name in names], "o", **exact_style)
+            outcomes.bar(names, shares, label="sampled")
+            outcomes.plot(names, [self.exact[name] for name in names], "o", **EXACT_STYLE)
             outcomes.set(xlabel="outcome", ylabel="probability")
-            outcomes.tick_params(axis="x", rotation=90 * (len(names) > 8))
+            outcomes.tick_params(axis="x", rotation=90 if len(names) > 8 else 0)
             outcomes.legend()
             means, margins = np.array(self.sampled).T
             payoffs.bar(players, means, yerr=np.nan_to_num(margins, posinf=0), width=0.6, capsize=8)
-            payoffs.plot(players, self.payoffs, "o", **exact_style)
+            payoffs.plot(players, self.payoffs, "o", **EXACT_STYLE)
             payoffs.set(xlabel="player", ylabel="payoff", xticks=players)
         return canvas
 
     def logical_circuit(self) -> QuantumCircuit:
+        """The bound circuit, or the parameterised one if a player mixes."""
         if not all(mixture.is_pure for mixture in self.profile):
             return super().logical_circuit()
         return bound_ewl(self.settings["gamma"], [mixture.strategies[0] for mixture in self.profile])
+
+
+def _response_data(reply: Response) -> dict[str, Any]:
+    return {"strategy": reply.strategy.text, "payoff": reply.payoff, "regret": reply.regret}
 
 
 def _switch_text(reply: Response) -> str:
@@ -154,11 +140,8 @@ def play_game(
     profile = as_profile(play, table)
     sampler = Sampler(shots, backend, seed)
     rounds = sampler.play(table, angle, fixed_players(profile))
-    played = [mixture.text for mixture in profile]
     return PlayResult(
-        settings={**game_settings(table), "gamma": angle, "play": played, **sampler.settings},
-        read=table.read,
-        game=table,
+        **common_fields(table, sampler, gamma=angle, play=[mixture.text for mixture in profile]),
         profile=profile,
         exact=dict(zip(table.outcomes, rounds.exact[0].tolist(), strict=True)),
         counts=dict(zip(table.outcomes, rounds.counts[0].tolist(), strict=True)),

@@ -33,6 +33,7 @@ class Player(NamedTuple):
 
 
 def fixed_players(profile: Profile) -> list[Player]:
+    """Players who keep to this profile at all points."""
     return [Player(np.array([mixture.strategies]), mixture.weights) for mixture in profile]
 
 
@@ -62,6 +63,7 @@ class Sampler:
 
     @property
     def settings(self) -> dict[str, Any]:
+        """The three options, as a run records them."""
         return {"shots": self.shots, "backend": backend_name(self.runner), "seed": self.seed}
 
     def count(self, circuit: QuantumCircuit, values: Mapping[str, ArrayLike], exact: Floats) -> Ints:
@@ -82,7 +84,7 @@ class Sampler:
             point, angles, shots = self._draw_profiles(points, players)
             # A job has one shot count, so a profile takes whole bindings, and leaves its spare shots unread.
             size = _binding_size(shots)
-            bindings = -(-shots // size)
+            bindings = _ceil_divide(shots, size)
             gammas = np.broadcast_to(gamma, points)[point]
             values = ewl_values(gammas.repeat(bindings), angles.repeat(bindings, axis=0))
             [codes] = self.runner.run([Request(ewl_circuit(game.players), size, values)])
@@ -121,7 +123,11 @@ class Sampler:
                 )
 
 
+def _ceil_divide(dividend: Ints, divisor: Ints | int) -> Ints:
+    return np.asarray((dividend + divisor - 1) // divisor, np.int64)
+
+
 def _binding_size(shots: Ints) -> int:
     """The shots of each binding that serve these demands at the least cost."""
-    sizes = -(-shots.max() // np.arange(1, 33))
-    return int(min(sizes, key=lambda size: (-(-shots // size)).sum() * (size + _BINDING_COST)))
+    sizes = _ceil_divide(shots.max(), np.arange(1, 33))
+    return int(min(sizes, key=lambda size: _ceil_divide(shots, size).sum() * (size + _BINDING_COST)))

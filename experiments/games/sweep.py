@@ -9,30 +9,27 @@ import numpy as np
 
 from classical import plotting
 from classical.checks import Floats, whole_number
-from classical.games import (
-    Game,
-    GameLike,
-    Profile,
+from classical.games import Game, GameLike, Profile, StrategyLike, as_game, as_profile
+from classical.games.equilibria.thresholds import (
+    MAX_GAMMA,
+    Interval,
     Regime,
-    StrategyLike,
-    as_game,
-    as_profile,
     equilibrium_intervals,
     named_regimes,
 )
-from classical.games.equilibria.thresholds import MAX_GAMMA, Interval
 from classical.games.strategies import profile_text
 from qcircuits.running import Backend
 
 from ..backends import takes_backend
 from ..runs import Table
-from .base import LISTED_ROWS, SET_NAMES, GameResult, game_settings, label_angles, numbers_text, shown_players
+from .base import MAX_ROWS, SET_NAMES, GameResult, common_fields, label_angles, numbers_text
 from .sampling import Sampler, fixed_players, pure_players
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MAX_POINTS = 10_001
+MAX_PLOTTED_PLAYERS = 6
 
 
 class Curve(NamedTuple):
@@ -49,6 +46,8 @@ class Curve(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class GammaSweepResult(GameResult):
+    """A curve for the played profile, or for each named profile that is ever an equilibrium."""
+
     curves: Sequence[Curve]
 
     @property
@@ -60,9 +59,11 @@ class GammaSweepResult(GameResult):
 
     @property
     def title(self) -> str:
+        """The game and the set of strategies."""
         return f"{self.game.name} as γ grows: equilibria in {SET_NAMES[self.settings['strategies']]}"
 
     def data(self) -> dict[str, Any]:
+        """The thresholds and every curve."""
         curves = [
             {
                 "strategies": [mixture.text for mixture in curve.profile],
@@ -77,6 +78,7 @@ class GammaSweepResult(GameResult):
         return {"thresholds": self.thresholds, "curves": curves}
 
     def tables(self) -> list[Table]:
+        """Where each profile is an equilibrium, and the sampling error."""
         rows = [
             (
                 profile_text(curve.profile),
@@ -84,7 +86,7 @@ class GammaSweepResult(GameResult):
                 _intervals_text((np.sin(curve.intervals) ** 2).tolist()),
                 f"{numbers_text(curve.payoffs[0])} → {numbers_text(curve.payoffs[-1])}",
             )
-            for curve in self.curves[:LISTED_ROWS]
+            for curve in self.curves[:MAX_ROWS]
         ]
         if not rows:
             return [Table([("Equilibria", "none among the named profiles. Try --equilibria at one γ")])]
@@ -94,24 +96,26 @@ class GammaSweepResult(GameResult):
             ("Sampled minus exact, root mean square", math.sqrt(np.mean(errors**2))),
             ("Seed", str(self.settings["seed"])),
         ]
-        caption = f"{len(rows)} of {len(self.curves)}. --json lists all" * (len(rows) < len(self.curves))
+        caption = (
+            f"{len(rows)} of {len(self.curves)}. --json lists all" if len(rows) < len(self.curves) else ""
+        )
         header = ("Strategies", "An equilibrium for γ", "sin²γ", "Exact payoffs, first γ → last")
         return [Table(rows, header, caption), Table(facts)]
 
     def plot(self) -> "Figure":
         """Each player's payoff in the played profile, or else player 0's in each equilibrium."""
         if self.settings["play"]:
-            lines = [(f"player {player}", self.curves[0], player) for player in shown_players(self.game)]
+            players = range(min(self.game.players, MAX_PLOTTED_PLAYERS))
+            lines = [(f"player {player}", self.curves[0], player) for player in players]
         else:
-            lines = [(profile_text(curve.profile), curve, 0) for curve in self.curves[:LISTED_ROWS]]
+            lines = [(profile_text(curve.profile), curve, 0) for curve in self.curves[:MAX_ROWS]]
         with plotting.figure() as (canvas, axes):
             for index, (label, curve, player) in enumerate(lines):
                 colour = plotting.COLOURS[index % len(plotting.COLOURS)]
                 exact, margins = curve.payoffs[:, player], np.nan_to_num(curve.margins[:, player], posinf=0)
                 axes.plot(curve.gammas, exact, color=colour, lw=1.2, label=label)
-                axes.errorbar(
-                    curve.gammas, curve.sampled[:, player], margins, fmt="o", ms=3, lw=1, color=colour
-                )
+                sampled = curve.sampled[:, player]
+                axes.errorbar(curve.gammas, sampled, margins, fmt="o", ms=3, lw=1, color=colour)
             for threshold in self.thresholds:
                 axes.axvline(threshold, color=plotting.GREY, ls=":", lw=1)
             if self.settings["play"]:
@@ -119,11 +123,8 @@ class GammaSweepResult(GameResult):
                     axes.axvspan(*interval, color="0.92", zorder=0, label=None if index else "an equilibrium")
             label_angles(axes.xaxis)
             ylabel = "payoff" if self.settings["play"] else "player 0's payoff in equilibrium"
-            axes.set(
-                xlabel="entanglement γ",
-                ylabel=ylabel,
-                title="lines: exact · points: sampled, with 95% intervals",
-            )
+            axes.set(xlabel="entanglement γ", ylabel=ylabel)
+            axes.set_title("lines: exact · points: sampled, with 95% intervals")
             if lines:
                 canvas.legend(loc="outside right center", fontsize=9)
         return canvas
@@ -162,13 +163,8 @@ def sweep_gamma(
         rounds = sampler.play(table, grid, fixed_players(profile))
         curves = [Curve(profile, intervals, grid, rounds.payoffs, rounds.sampled, rounds.margins)]
     played = None if profile is None else [mixture.text for mixture in profile]
-    settings = {"play": played, "strategies": strategies, "points": len(grid)}
-    return GammaSweepResult(
-        settings={**game_settings(table), **settings, **sampler.settings},
-        read=table.read,
-        game=table,
-        curves=curves,
-    )
+    fields = common_fields(table, sampler, play=played, strategies=strategies, points=len(grid))
+    return GammaSweepResult(**fields, curves=curves)
 
 
 def _regime_curves(game: Game, regimes: list[Regime], grid: Floats, sampler: Sampler) -> list[Curve]:
@@ -182,7 +178,10 @@ def _regime_curves(game: Game, regimes: list[Regime], grid: Floats, sampler: Sam
     lengths = list(map(len, gammas))
     angles = np.array([[mixture.strategies[0] for mixture in regime.profile] for regime in regimes])
     rounds = sampler.play(game, np.concatenate(gammas), pure_players(angles.repeat(lengths, axis=0)))
-    parts = (
-        np.split(rows, np.cumsum(lengths)[:-1]) for rows in (rounds.payoffs, rounds.sampled, rounds.margins)
-    )
-    return [Curve(*regime, *arrays) for regime, *arrays in zip(regimes, gammas, *parts, strict=True)]
+    curves, start = [], 0
+    for regime, own_gammas in zip(regimes, gammas, strict=True):
+        rows = slice(start, start + len(own_gammas))
+        estimates = rounds.sampled[rows], rounds.margins[rows]
+        curves.append(Curve(*regime, own_gammas, rounds.payoffs[rows], *estimates))
+        start = rows.stop
+    return curves

@@ -12,7 +12,6 @@ from scipy.stats import binom, unitary_group
 
 from classical.errors import InputError
 from classical.games import (
-    COORDINATION_GAMES,
     Game,
     Strategy,
     as_angle,
@@ -20,13 +19,14 @@ from classical.games import (
     as_mixture,
     as_profile,
     best_responses,
-    decision_state,
     equilibrium_intervals,
-    final_state,
     find_equilibria,
     named_regimes,
     outcome_probabilities,
 )
+from classical.games.coordination import COORDINATION_GAMES
+from classical.games.decision import decision_state
+from classical.games.ewl import final_state
 from classical.statistics import counted_estimates
 
 DEFECT = np.array([[0, 1], [-1, 0]])

@@ -5,7 +5,9 @@ import pytest
 from qiskit.quantum_info import Operator, Statevector
 from scipy.linalg import expm
 
-from classical.games import COORDINATION_GAMES, Strategy, as_mixture, decision_state, outcome_probabilities
+from classical.games import Strategy, as_mixture, outcome_probabilities
+from classical.games.coordination import COORDINATION_GAMES
+from classical.games.decision import decision_state
 from qcircuits import Runner, bell_game_circuit, decision_circuit, ewl_circuit, ewl_values
 from qcircuits.games import bound_ewl, count_outcomes
 from qcircuits.running import circuit_cost

@@ -51,7 +51,8 @@ def best_coordinates(forms: Floats, strategies: str) -> tuple[Floats, Floats]:
     diagonal = np.einsum("...ii->...i", forms)[..., : DIMENSIONS[strategies]]
     values = diagonal.max(axis=-1)
     best = np.eye(4)[(diagonal >= values[..., None] - ROUNDING).argmax(axis=-1)]
-    for candidate in _ewl_candidates(forms) if strategies == EWL else [np.linalg.eigh(forms)[1][..., -1]]:
+    candidates = _ewl_candidates(forms) if strategies == EWL else [_top_eigenvector(forms)]
+    for candidate in candidates:
         earned = form_value(forms, candidate)
         is_better = earned > values + ROUNDING
         best, values = np.where(is_better[..., None], candidate, best), np.where(is_better, earned, values)
@@ -59,6 +60,7 @@ def best_coordinates(forms: Floats, strategies: str) -> tuple[Floats, Floats]:
 
 
 def form_value(forms: Floats, coordinates: Floats) -> Floats:
+    """The payoff qᵀMq, for forms M of shape (…, 4, 4) and coordinates q of shape (…, 4)."""
     value: Floats = np.einsum("...i,...i", np.einsum("...ij,...j", forms, coordinates), coordinates)
     return value
 
@@ -66,6 +68,10 @@ def form_value(forms: Floats, coordinates: Floats) -> Floats:
 def _gains(forms: Floats, best_values: Floats, moments: Floats) -> Floats:
     gains = best_values - np.einsum("...ij,...ij", forms, moments)
     return np.where(gains > ROUNDING, gains, 0.0)
+
+
+def _top_eigenvector(forms: Floats) -> Floats:
+    return np.linalg.eigh(forms).eigenvectors[..., -1]
 
 
 def _ewl_candidates(forms: Floats) -> Iterator[Floats]:
@@ -80,5 +86,5 @@ def _ewl_candidates(forms: Floats) -> Iterator[Floats]:
         edge[..., first], edge[..., second] = np.cos(angle), np.sin(angle)
         yield edge
     face = np.zeros(forms.shape[:-1])
-    face[..., :3] = np.abs(np.linalg.eigh(forms[..., :3, :3])[1][..., -1])
+    face[..., :3] = np.abs(_top_eigenvector(forms[..., :3, :3]))
     yield face

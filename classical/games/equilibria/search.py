@@ -9,7 +9,7 @@ from ...errors import InputError, option
 from ..ewl import probabilities
 from ..payoffs import Game, outcome_actions
 from ..strategies import Strategy, angles_of, coordinates_of, pure_moments
-from .newton import Conditions
+from .newton import NashConditions
 from .responses import EWL, STRATEGY_SETS, SU2, regrets
 
 MAX_SEARCH_PLAYERS = 10
@@ -19,13 +19,13 @@ TOLERANCE = 1e-10
 # Where the conditions are flat, a solution's probabilities are known only this well.
 _RESOLUTION = 1e-3
 _ROUND_ANGLE = np.pi / 24
-_RETURNED = 1e-5
-_UNLIKE = 0.25
-_CONTINUUM_POINTS = 4
-_NUDGE = 0.01
+_SAME_DISTANCE = 1e-5
+_DISTINCT_DISTANCE = 0.25
+_MAX_CONTINUUM_POINTS = 4
+_PERTURBATION = 0.01
 _SCREENED = 32
-_PROBES = 3
-_ALL_PHASES_PLAYERS = 5
+_TRIALS = 3
+_MAX_ALL_PHASES_PLAYERS = 5
 
 
 class Equilibrium(NamedTuple):
@@ -40,6 +40,8 @@ class Equilibrium(NamedTuple):
 
 
 class Search(NamedTuple):
+    """What a search found, and from how many `starts`."""
+
     equilibria: list[Equilibrium]
     """The highest total payoff first."""
     closest: Equilibrium | None
@@ -48,20 +50,27 @@ class Search(NamedTuple):
 
 
 def find_equilibria(game: Game, gamma: float, strategies: str = EWL, *, starts: int | None = None) -> Search:
-    """Pure equilibria within `ewl` or `su2`. Each regret is exact, but the search may miss an equilibrium."""
+    """Pure equilibria within `ewl` or `su2`. Each regret is exact, but the search may miss an equilibrium.
+
+    >>> from classical.games import as_game
+    >>> find_equilibria(as_game("prisoners-dilemma"), np.pi / 2).equilibria[0].payoffs.tolist()
+    [3.0, 3.0]
+    """
     one_of("strategies", strategies, STRATEGY_SETS)
     if game.players > MAX_SEARCH_PLAYERS:
         raise InputError(
             f"The search for equilibria is limited to {MAX_SEARCH_PLAYERS} players, not {game.players}. "
             f"Use {option('play')}, which gives the regret of one profile."
         )
-    starts = whole_number("starts", _usual_starts(game.players) if starts is None else starts, 5, MAX_STARTS)
-    conditions = Conditions(game.normalised(), gamma, strategies)
+    starts = whole_number(
+        "starts", _default_starts(game.players) if starts is None else starts, 5, MAX_STARTS
+    )
+    conditions = NashConditions(game.normalised(), gamma, strategies)
     # The starts are fixed, so that the answer does not depend on the seed of the shots.
     rng = np.random.default_rng(0)
     named = named_profiles(game.players, strategies)
     solved, errors = conditions.solve(_starts(conditions, starts, rng))
-    profiles = np.concatenate([named, _tidy(conditions, solved)])
+    profiles = np.concatenate([named, _round_angles(conditions, solved)])
     regret = regrets(game, gamma, pure_moments(profiles), strategies)
     is_equilibrium = regret.max(axis=1) <= TOLERANCE
     is_equilibrium[len(named) :] &= errors <= TOLERANCE
@@ -91,7 +100,7 @@ def named_profiles(players: int, strategies: str) -> Floats:
     """
     flips = outcome_actions(players)
     eligible = 1 - flips if strategies == EWL else np.ones_like(flips)
-    if players <= _ALL_PHASES_PLAYERS:
+    if players <= _MAX_ALL_PHASES_PLAYERS:
         phases = flips[np.argsort(flips.sum(axis=1), kind="stable"), None] * eligible
     else:
         first = eligible * (eligible.cumsum(axis=1) == 1)
@@ -101,32 +110,32 @@ def named_profiles(players: int, strategies: str) -> Floats:
     return profiles
 
 
-def _usual_starts(players: int) -> int:
+def _default_starts(players: int) -> int:
     """Two players have few equilibria. More have many more, but each start then costs more too."""
     return 512 if players == 2 else max(64, 40_000 // players**3)
 
 
-def _starts(conditions: Conditions, count: int, rng: np.random.Generator) -> Floats:
+def _starts(conditions: NashConditions, count: int, rng: np.random.Generator) -> Floats:
     """Starts of five kinds. Those that lead to the plainest strategies come first."""
     players = conditions.game.players
 
     def at_random(*shape: int) -> Floats:
         points = rng.normal(size=(*shape, 4))
-        return conditions.legal(np.abs(points) if conditions.strategies == EWL else points)
+        return conditions.project(np.abs(points) if conditions.strategies == EWL else points)
 
     starts = at_random(count, players)
-    without_phases, richest_alike, alike, responding, _ = np.array_split(starts, 5)
+    without_phases, best_symmetric, symmetric, responding, _ = np.array_split(starts, 5)
     without_phases[:] = np.abs(without_phases) * [1, 0, 1, 0]
     # Among many players, payoffs are nearly flat except where the phases add up, so screen for such places.
-    screened = at_random(_SCREENED * len(richest_alike), 1).repeat(players, axis=1)
+    screened = at_random(_SCREENED * len(best_symmetric), 1).repeat(players, axis=1)
     totals = probabilities(conditions.gamma, pure_moments(screened)) @ conditions.game.payoffs.sum(axis=1)
-    richest_alike[:] = screened[np.argsort(-totals)[: len(richest_alike)]]
-    alike[:] = alike[:, :1]
-    responding[:] = conditions.take_turns(responding, rounds=2)
+    best_symmetric[:] = screened[np.argsort(-totals)[: len(best_symmetric)]]
+    symmetric[:] = symmetric[:, :1]
+    responding[:] = conditions.best_response_dynamics(responding, rounds=2)
     return starts
 
 
-def _tidy(conditions: Conditions, profiles: Floats) -> Floats:
+def _round_angles(conditions: NashConditions, profiles: Floats) -> Floats:
     """The same solutions, with angles that are easier to read."""
     angles = angles_of(profiles)
     if conditions.strategies == SU2:
@@ -141,7 +150,7 @@ def _tidy(conditions: Conditions, profiles: Floats) -> Floats:
 
 
 def _representatives(
-    conditions: Conditions, profiles: Floats, named: int, rng: np.random.Generator
+    conditions: NashConditions, profiles: Floats, named: int, rng: np.random.Generator
 ) -> list[tuple[int, bool]]:
     """Which equilibria to list, and whether each lies on a continuum. The first `named` are exact."""
     shares = probabilities(conditions.gamma, pure_moments(profiles))
@@ -157,22 +166,22 @@ def _representatives(
     on_continuum = _is_on_continuum(conditions, profiles[others], shares[others], rng)
     listed += [(index, False) for index in others[~on_continuum]]
     # A continuum has endless points. List the fairest, then a few whose payoffs are unlike any listed.
-    room = len(listed) + _CONTINUUM_POINTS
+    room = len(listed) + _MAX_CONTINUUM_POINTS
     for rank, index in enumerate(sorted(others[on_continuum], key=lambda index: -payoffs[index].min())):
         gaps = np.abs(payoffs[[known for known, _ in listed]] - payoffs[index]).max(axis=1)
-        if rank == 0 or (len(listed) < room and gaps.min() > _UNLIKE):
+        if rank == 0 or (len(listed) < room and gaps.min() > _DISTINCT_DISTANCE):
             listed.append((index, True))
     return listed
 
 
 def _is_on_continuum(
-    conditions: Conditions, profiles: Floats, shares: Floats, rng: np.random.Generator
+    conditions: NashConditions, profiles: Floats, shares: Floats, rng: np.random.Generator
 ) -> Bools:
     """Nudge each equilibrium and solve again. An isolated one returns to the same probabilities."""
-    nudged = profiles + _NUDGE * rng.normal(size=(_PROBES, *profiles.shape))
-    ends, errors = conditions.solve(nudged.reshape(-1, *profiles.shape[1:]))
-    change = probabilities(conditions.gamma, pure_moments(ends.reshape(nudged.shape))) - shares
-    is_solved = errors.reshape(_PROBES, -1) <= TOLERANCE
+    perturbed = profiles + _PERTURBATION * rng.normal(size=(_TRIALS, *profiles.shape))
+    ends, errors = conditions.solve(perturbed.reshape(-1, *profiles.shape[1:]))
+    change = probabilities(conditions.gamma, pure_moments(ends.reshape(perturbed.shape))) - shares
+    is_solved = errors.reshape(_TRIALS, -1) <= TOLERANCE
     distance = np.where(is_solved, np.abs(change).sum(axis=-1), np.inf)
-    returned = distance < _RETURNED
-    return np.asarray((~returned & (distance < _UNLIKE)).any(axis=0) | ~returned.any(axis=0))
+    returned = distance < _SAME_DISTANCE
+    return np.asarray((~returned & (distance < _DISTINCT_DISTANCE)).any(axis=0) | ~returned.any(axis=0))

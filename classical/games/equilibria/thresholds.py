@@ -15,10 +15,10 @@ from .search import named_profiles
 Interval = tuple[float, float]
 
 MAX_GAMMA = math.pi / 2
-ALL_NAMED_PLAYERS = 4
+MAX_ALL_NAMED_PLAYERS = 4
 _BISECTIONS = 40
 # A regret that grows as the square of the distance hides in rounding over about this width.
-_POINT = 1e-5
+_MIN_WIDTH = 1e-5
 
 
 class Regime(NamedTuple):
@@ -39,7 +39,7 @@ def named_regimes(game: Game, strategies: str = EWL) -> list[Regime]:
     Among more than four players, only the profiles in which all play alike are tried.
     """
     one_of("strategies", strategies, STRATEGY_SETS)
-    if game.players <= ALL_NAMED_PLAYERS:
+    if game.players <= MAX_ALL_NAMED_PLAYERS:
         profiles = named_profiles(game.players, strategies)
     else:
         profiles = np.repeat(np.eye(4)[: DIMENSIONS[strategies], None], game.players, axis=1)
@@ -47,9 +47,8 @@ def named_regimes(game: Game, strategies: str = EWL) -> list[Regime]:
     # Named profiles that agree at one γ inside the range agree at all.
     shares = probabilities(MAX_GAMMA / 3, moments).round(9)
     regimes: dict[bytes, Regime] = {}
-    for coordinates, row, intervals in zip(
-        profiles, shares, _intervals(game, moments, strategies), strict=True
-    ):
+    all_intervals = _intervals(game, moments, strategies)
+    for coordinates, row, intervals in zip(profiles, shares, all_intervals, strict=True):
         if intervals:
             profile = [Mixture((Strategy.from_coordinates(player),)) for player in coordinates]
             regimes.setdefault(row.tobytes() + np.round(intervals, 6).tobytes(), Regime(profile, intervals))
@@ -92,5 +91,7 @@ def _intervals(game: Game, moments: Floats, strategies: str) -> list[list[Interv
         is_inside = holds(middle, moments[rows])
         inside, outside = np.where(is_inside, middle, inside), np.where(is_inside, outside, middle)
     for row, (low, high), anchor in zip(rows[::2], inside.reshape(-1, 2), anchors[::2], strict=True):
-        result[row].append((float(anchor),) * 2 if high - low < _POINT else (float(low), float(high)))
+        if high - low < _MIN_WIDTH:
+            low = high = anchor
+        result[row].append((float(low), float(high)))
     return result

@@ -16,6 +16,7 @@ from classical.games import Game, as_game, find_equilibria
 from qcircuits.games import ewl_circuit
 
 from ... import games
+from ...games.landscape import LandscapeResult
 from ..measurement import Measurement, best_time
 
 DILEMMA = "prisoners-dilemma"
@@ -44,7 +45,7 @@ def measure(quick: bool) -> Iterator[Measurement]:
 def _landscapes(quick: bool) -> Iterator[Measurement]:
     points = 11 if quick else 41
 
-    def landscape(backend: str) -> games.LandscapeResult:
+    def landscape(backend: str) -> LandscapeResult:
         return games.payoff_landscape(
             DILEMMA, gamma=GAMMA, play=["Q"], points=points, shots=SHOTS, backend=backend
         )
@@ -98,7 +99,7 @@ def _loop_seconds(run: Callable[[float, float], object], points: list[tuple[floa
     return time.perf_counter() - start
 
 
-def _against_peer(reference: games.LandscapeResult, seconds: float) -> Iterator[Measurement]:
+def _against_peer(reference: LandscapeResult, seconds: float) -> Iterator[Measurement]:
     name = "Exact landscape's speed-up over the ewl package"
     if importlib.util.find_spec("ewl") is None or importlib.util.find_spec("sympy") is None:
         yield Measurement(name, None, "×", at_least=2, detail='In the qagents folder: pip install ".[bench]"')
