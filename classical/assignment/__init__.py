@@ -1,1 +1,5 @@
-"""Agents that must end on different targets (Rajagopal 2015, §4.2–4.7): dynamics, optimum, coordinators."""
+"""Agents that must end on different targets (Rajagopal, §4.2–4.7).
+
+`swarm` is the problem and `simulation` runs it. `dissertation` has the paper's coordinators, and `auto` and
+`posterior` are ours. `optimum`, `hungarian` and `published` are what they are checked against.
+"""

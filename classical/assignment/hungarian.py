@@ -1,4 +1,4 @@
-"""The baseline: SciPy's assignment solver on the squared distances."""
+"""The baseline: the linear assignment problem on squared distances, by SciPy's solver."""
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -18,6 +18,7 @@ class Hungarian:
         self._aims = np.empty(0)
 
     def aims(self, positions: Floats, remaining: float, dt: float) -> Floats:
+        """Each agent's target in the best matching."""
         if self._calls % self._period == 0:
             choices = [linear_sum_assignment(cdist(run, self._slots, "sqeuclidean"))[1] for run in positions]
             self._aims = self._slots[np.array(choices)]

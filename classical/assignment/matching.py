@@ -1,4 +1,4 @@
-"""The best matching of points to targets, with its prices, in memory linear in their number.
+"""The best matching of points to targets, with its dual prices, in memory linear in their number.
 
 Shortest augmenting paths, after Jonker and Volgenant (1987). SciPy's solver gives no prices and needs
 the whole matrix, which is 800 MB for 10,000 agents.
@@ -8,7 +8,7 @@ import numpy as np
 
 from ..checks import Floats, Ints
 from ..compiled import kernel
-from .dissertation.intentions import as_columns, squared_distances
+from .distances import as_columns, squared_distances
 
 FREE = -1
 

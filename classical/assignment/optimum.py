@@ -1,4 +1,4 @@
-"""The least expected cost of any policy, from the permanent of the agents' weights for the targets."""
+"""The least expected cost of any policy, from a matrix permanent: our own reference for Eq. 167."""
 
 import math
 from typing import NamedTuple
@@ -16,6 +16,8 @@ NEGLIGIBLE_WEIGHT = 1e-18
 
 
 class Optimum(NamedTuple):
+    """Two references for a swarm's expected cost."""
+
     bound: float
     """J*, which no policy beats on average."""
     stepped: float
@@ -37,8 +39,8 @@ def permanent(weights: Floats, vacancy: Floats) -> float:
             if weight > 0:
                 placed[subset] = weight * vacancy[target]
                 for agent in range(agents):
-                    if not subset >> agent & 1:
-                        placed[subset | 1 << agent] += weight * weights[agent, target]
+                    if subset & (1 << agent) == 0:
+                        placed[subset | (1 << agent)] += weight * weights[agent, target]
     return float(placed[-1])
 
 
@@ -53,13 +55,15 @@ def optimum(swarm: Swarm) -> Optimum | None:
     choice, prices = best_matching(swarm.agents, swarm.slots)
     matched = distances[np.arange(agents), choice]
     # Measured from the best matching, the largest term is 1 and nothing that matters underflows.
-    regret = np.maximum(distances + prices - (matched + prices[choice])[:, None], 0)
+    reduced_costs = np.maximum(distances + prices - (matched + prices[choice])[:, None], 0)
     with np.errstate(over="ignore"):
-        weights, vacancy = np.exp(-regret / temperature), np.exp(-np.maximum(prices, 0) / temperature)
+        weights, vacancy = np.exp(-reduced_costs / temperature), np.exp(-np.maximum(prices, 0) / temperature)
     useful = weights.max(axis=0) > NEGLIGIBLE_WEIGHT
-    if useful.sum() << agents > MAX_OPTIMUM_WORK:
+    if useful.sum() * 2**agents > MAX_OPTIMUM_WORK:
         return None
-    total = permanent(np.ascontiguousarray(weights[:, useful]), vacancy[useful] * (useful.sum() > agents))
+    if useful.sum() == agents:
+        vacancy[:] = 0.0
+    total = permanent(np.ascontiguousarray(weights[:, useful]), vacancy[useful])
     repeats = len(swarm.targets) * math.lgamma(swarm.beta + 1)
     travel = matched.sum() / (2 * remaining) - swarm.variance * (math.log(total) - repeats)
     noise = swarm.variance * agents * dimensions / 2

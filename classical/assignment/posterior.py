@@ -1,4 +1,4 @@
-"""Steering by samples of the optimal distribution over assignments, Pr(π) ∝ Π W[a, π(a)]."""
+"""`posterior`, our own addition: steering by samples of the optimal Pr(π) ∝ Π W[a, π(a)]."""
 
 from collections.abc import Callable
 from typing import TypeAlias
@@ -18,6 +18,8 @@ Sampler: TypeAlias = Callable[[Floats, int], Ints]
 
 
 def exact_sampler(rng: np.random.Generator) -> Sampler:
+    """A sampler that draws from the closed form, for the backend `exact`."""
+
     def sample(distributions: Floats, shots: int) -> Ints:
         bounds = distributions.cumsum(axis=1)[:, :-1]
         uniforms = rng.random((len(bounds), shots))
@@ -27,7 +29,7 @@ def exact_sampler(rng: np.random.Generator) -> Sampler:
 
 
 def optimal_distributions(positions: Floats, targets: Floats, temperature: float) -> Floats:
-    """For each run, the probability of each row of `permutations`."""
+    """Shape (runs, agents!): the probability of each row of `permutations`, at the temperature 2σ²τ."""
     distances = ((positions[:, :, None] - targets) ** 2).sum(axis=3)
     totals = sum(distances[:, agent, choices] for agent, choices in enumerate(permutations(len(targets)).T))
     with np.errstate(over="ignore"):
@@ -46,6 +48,7 @@ class Posterior:
         self._redraw_at = np.inf
 
     def aims(self, positions: Floats, remaining: float, dt: float) -> Floats:
+        """Each agent's mean target over the latest valid samples."""
         if self._aims is None or remaining - dt / 2 <= self._redraw_at:
             self._redraw_at = remaining - min(self._swarm.horizon / REDRAWS, remaining / 4)
             self._aims = self._redraw(positions, remaining, positions if self._aims is None else self._aims)
@@ -57,9 +60,8 @@ class Posterior:
         aims: Floats = self._ends[distributions.argmax(axis=1)]
         undecided = np.flatnonzero(distributions.max(axis=1) < 1 - DECIDED)
         if undecided.size:
-            for run, samples in zip(
-                undecided, self._sampler(distributions[undecided], self._shots), strict=True
-            ):
+            drawn = self._sampler(distributions[undecided], self._shots)
+            for run, samples in zip(undecided, drawn, strict=True):
                 valid = samples[samples != INVALID]
                 aims[run] = self._ends[valid].mean(axis=0) if valid.size else previous[run]
         return aims

@@ -1,4 +1,4 @@
-"""The figures printed in Tables 4.4–4.8 of the dissertation, each from 100 runs."""
+"""The figures printed in Rajagopal, Tables 4.4–4.8, each from 100 runs."""
 
 import math
 from typing import NamedTuple

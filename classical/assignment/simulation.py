@@ -1,4 +1,4 @@
-"""Euler steps of Eq. 163 under a coordinator, with the same noise for every coordinator."""
+"""Euler–Maruyama steps of Rajagopal, Eq. 163, and the cost of Eq. 164–167, under any coordinator."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -17,7 +17,7 @@ BATCH_CELLS = 1_000_000
 BATCH_RUNS = 1_000
 NOISE_CELLS = 500_000
 PATH_POINTS = 500_000
-FALSE_ALARMS = 1e-4
+FALSE_ALARM_RATE = 1e-4
 """The chance that noise takes any agent of a run beyond the arrival radius."""
 PER_RUN = ("costs", "steadied_costs", "distinct", "assignments")
 
@@ -29,7 +29,7 @@ class Runs:
     costs: Floats
     """Control cost plus the terminal cost of the best matching of final positions to targets."""
     steadied_costs: Floats
-    """The costs less a term of zero mean that holds most of their noise, for tight comparisons."""
+    """The costs plus a control variate: a term of zero mean that cancels most of their noise."""
     distinct: Bools
     """Whether every agent ended nearest to a target of its own, or within `_arrival_radius` of it."""
     assignments: Ints
@@ -56,25 +56,34 @@ def simulate(swarm: Swarm, steering: Callable[[int], Steering], runs: int, seed:
 def _simulate_batch(
     swarm: Swarm, steering: Steering, runs: range, seed: int, advance: Callable[[float], None]
 ) -> Runs:
-    dt, spread = swarm.dt, math.sqrt(swarm.variance * swarm.dt)
+    """Step all `runs` together, then match their final positions to the targets."""
+    dt, step_deviation = swarm.dt, math.sqrt(swarm.variance * swarm.dt)
     stride = min(math.ceil(swarm.steps * len(swarm.agents) / PATH_POINTS), math.ceil(swarm.steps / 20))
     positions = np.repeat(swarm.agents[None], len(runs), axis=0)
-    effort, luck = np.zeros((2, len(runs)))
+    control_cost, control_variate = np.zeros((2, len(runs)))
     frames = {}
-    for step, noise in enumerate(_noise(swarm, runs, seed)):
+    for step, noise in enumerate(_standard_normals(swarm, runs, seed)):
         if step % stride == 0:
             frames[step * dt] = positions[0].copy()
         remaining = swarm.remaining(step * dt)
         controls = (steering.aims(positions, remaining, dt) - positions) / remaining
-        effort += dt / 2 * _dot(controls, controls)
-        luck += spread * _dot(controls, noise)
-        luck -= spread**2 * (_dot(noise, noise) - swarm.agents.size) / (2 * swarm.remaining((step + 1) * dt))
-        positions += dt * controls + spread * noise
+        control_cost += dt / 2 * _dot(controls, controls)
+        control_variate += step_deviation * _dot(controls, noise)
+        excess_noise = _dot(noise, noise) - swarm.agents.size
+        control_variate -= step_deviation**2 * excess_noise / (2 * swarm.remaining((step + 1) * dt))
+        positions += dt * controls + step_deviation * noise
         advance(len(runs))
     frames[swarm.horizon] = positions[0]
-    misses, distinct, assignments = _judge(swarm, positions)
-    costs = effort + TERMINAL_WEIGHT / 2 * misses
-    return Runs(costs, costs + luck, distinct, assignments, np.array([*frames]), np.array([*frames.values()]))
+    gaps, nearest = KDTree(swarm.slots).query(positions)
+    matchings = [best_matching(positions[run], swarm.slots, nearest[run]) for run in range(len(runs))]
+    choices = np.array([choice for choice, _ in matchings])
+    ends = swarm.slots[choices]
+    squared_misses = ((positions - ends) ** 2).sum(axis=2)
+    allowed = np.maximum(gaps, _arrival_radius(swarm, ends)) ** 2 * (1 + 1e-9)
+    distinct = (squared_misses <= allowed).all(axis=1)
+    costs = control_cost + TERMINAL_WEIGHT / 2 * squared_misses.sum(axis=1)
+    times, paths = np.array(list(frames)), np.array(list(frames.values()))
+    return Runs(costs, costs + control_variate, distinct, choices // swarm.beta, times, paths)
 
 
 def _dot(first: Floats, second: Floats) -> Floats:
@@ -82,25 +91,13 @@ def _dot(first: Floats, second: Floats) -> Floats:
     return products
 
 
-def _noise(swarm: Swarm, runs: range, seed: int) -> Iterator[Floats]:
+def _standard_normals(swarm: Swarm, runs: range, seed: int) -> Iterator[Floats]:
     """Standard normal noise for each step, of shape (runs, agents, dimensions)."""
     streams = [np.random.default_rng([seed, run, *b"noise"]) for run in runs]
     block = max(1, NOISE_CELLS // (len(runs) * swarm.agents.size))
     for first in range(0, swarm.steps, block):
         shape = (min(block, swarm.steps - first), *swarm.agents.shape)
         yield from np.stack([stream.standard_normal(shape) for stream in streams], axis=1)
-
-
-def _judge(swarm: Swarm, positions: Floats) -> tuple[Floats, Bools, Ints]:
-    """Each run's summed squared miss, whether its agents ended apart, and their targets."""
-    slots = swarm.slots
-    gaps, nearest = KDTree(slots).query(positions)
-    choices = np.array(
-        [best_matching(ends, slots, near)[0] for ends, near in zip(positions, nearest, strict=True)]
-    )
-    misses = ((positions - slots[choices]) ** 2).sum(axis=2)
-    allowed = np.maximum(gaps, _arrival_radius(swarm, slots[choices])) ** 2 * (1 + 1e-9)
-    return misses.sum(axis=1), (misses <= allowed).all(axis=1), choices // swarm.beta
 
 
 def _arrival_radius(swarm: Swarm, ends: Floats) -> Floats:
@@ -114,8 +111,6 @@ def _arrival_radius(swarm: Swarm, ends: Floats) -> Floats:
     shares = swarm.remaining(swarm.horizon) / (swarm.horizon - times + swarm.remaining(swarm.horizon))
     variance = swarm.variance * swarm.dt * (shares[1:] ** 2).sum()
     agents, dimensions = swarm.agents.shape
-    noise = math.sqrt(variance * chdtri(dimensions, FALSE_ALARMS / agents))
-    radius: Floats = (
-        2 * shares[0] * np.linalg.norm(ends - swarm.agents, axis=2).max(axis=1, keepdims=True) + noise
-    )
-    return radius
+    noise = math.sqrt(variance * chdtri(dimensions, FALSE_ALARM_RATE / agents))
+    longest_way: Floats = np.linalg.norm(ends - swarm.agents, axis=2).max(axis=1, keepdims=True)
+    return 2 * float(shares[0]) * longest_way + noise

@@ -1,4 +1,4 @@
-"""The problem of Eq. 163–167, and what a coordinator must offer to solve it."""
+"""The problem of Rajagopal, Eq. 163–167, and what a coordinator must offer to solve it."""
 
 import math
 from dataclasses import dataclass
@@ -18,13 +18,17 @@ CASES = {"I": 5, "II": 5, "III": 10, "IV": 20}
 MAX_AGENTS = 100_000
 MAX_TARGETS = 200_000
 MAX_STEPS = 1_000_000
-LARGEST_NUMBER = 1e100
-COLDEST = 1e-300
+MAX_MAGNITUDE = 1e100
+MIN_TEMPERATURE = 1e-300
 
 
 @dataclass(frozen=True, eq=False)
 class Swarm:
-    """Agents that move as dz = u dt + σ dξ and must end with `beta` of them on each target."""
+    """Agents that move as dz = u dt + σ dξ (Eq. 163) and must end with `beta` of them on each target.
+
+    `agents` (the starts z) and `targets` (μ) have one point a row. `variance` is σ², in squared length per
+    second, and `horizon` is T, in seconds.
+    """
 
     agents: Floats
     targets: Floats
@@ -35,6 +39,7 @@ class Swarm:
 
     @property
     def dt(self) -> float:
+        """The Euler step, in seconds."""
         return self.horizon / self.steps
 
     @cached_property
@@ -48,7 +53,7 @@ class Swarm:
 
     def temperature(self, remaining: float) -> float:
         """2σ²τ, the denominator of Eq. 171, kept above zero."""
-        return max(2 * self.variance * remaining, COLDEST)
+        return max(2 * self.variance * remaining, MIN_TEMPERATURE)
 
 
 class Steering(Protocol):
@@ -62,14 +67,15 @@ class Steering(Protocol):
 
 
 def checked_points(name: str, points: ArrayLike, limit: int) -> Floats:
+    """Users' points as a finite array of shape (at most `limit`, 2 or 3). Errors call them `name`."""
     array = np.ascontiguousarray(finite_array(name, points, ndim=2))
     if not 1 <= len(array) <= limit:
         raise InputError(f"{name} must hold 1 to {limit:,} points, not {len(array):,}.")
     if array.shape[1] not in (2, 3):
         raise InputError(f"{name} must have one point a row, with 2 or 3 coordinates, not {array.shape[1]}.")
-    if np.abs(array).max() > LARGEST_NUMBER:
+    if np.abs(array).max() > MAX_MAGNITUDE:
         raise InputError(
-            f"{name} has the coordinate {np.abs(array).max():g}, and the limit is {LARGEST_NUMBER:g}. "
+            f"{name} has the coordinate {np.abs(array).max():g}, and the limit is {MAX_MAGNITUDE:g}. "
             "Use larger units."
         )
     return array
@@ -84,7 +90,11 @@ def checked_swarm(
     dt: float = DT,
     beta: int = 1,
 ) -> Swarm:
-    """A swarm from users' values. A `dt` that does not divide the horizon shrinks until it does."""
+    """A swarm from users' values. A `dt` that does not divide the horizon shrinks until it does.
+
+    >>> checked_swarm([[0, 0]], [[3, 4]], horizon=1, dt=0.3).dt
+    0.25
+    """
     starts = checked_points("agents", agents, MAX_AGENTS)
     ends = checked_points("targets", targets, MAX_TARGETS)
     if starts.shape[1] != ends.shape[1]:
@@ -102,8 +112,8 @@ def checked_swarm(
             f"Too few targets: {len(ends):,} for {len(starts):,} agents. Add targets, or set beta to send "
             "several agents to each."
         )
-    variance = real_number("variance", variance, 0, LARGEST_NUMBER)
-    horizon = real_number("horizon", positive_number("horizon", horizon), high=LARGEST_NUMBER)
+    variance = real_number("variance", variance, 0, MAX_MAGNITUDE)
+    horizon = real_number("horizon", positive_number("horizon", horizon), high=MAX_MAGNITUDE)
     if not horizon / MAX_STEPS <= positive_number("dt", dt) <= horizon:
         raise InputError(
             f"dt must be at most the horizon, {horizon:g}, and cut it into at most {MAX_STEPS:,} steps, "

@@ -1,20 +1,12 @@
-"""`assign`: many runs of one or more coordinators, under the same noise."""
+"""`assign`: many runs of one or more coordinators, under the same noise (Rajagopal, §4.6)."""
 
 import functools
 from collections.abc import Iterable
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
 from classical.assignment.optimum import optimum
 from classical.assignment.simulation import simulate
-from classical.assignment.swarm import (
-    DT,
-    HORIZON,
-    VARIANCE,
-    Swarm,
-    checked_swarm,
-    paper_case,
-)
+from classical.assignment.swarm import DT, HORIZON, VARIANCE, Swarm, checked_swarm, paper_case
 from classical.checks import resolve_seed, whole_number
 from classical.compiled import stopwatch
 from classical.errors import InputError, option
@@ -24,7 +16,16 @@ from ..commands import Option, command, kinds
 from ..commands.options import Seed
 from ..runs.exporting import check_export
 from .inputs import ArrayOrFile, Layout, load_layout
-from .methods import METHODS, Tuning, drive, named_methods, refusal, runner_for, suitable_methods
+from .methods import (
+    METHODS,
+    Tuning,
+    checked_tuning,
+    named_methods,
+    refusal,
+    run_method,
+    runner_for,
+    suitable_methods,
+)
 from .result import AssignResult, MethodRuns
 
 if TYPE_CHECKING:
@@ -70,15 +71,15 @@ def assign(
     if runs is None:
         runs = 20 if len(starts) <= 50 else 1
     runs = whole_number("runs", runs, 1, min(MAX_RUNS, MAX_AGENT_RUNS // len(starts)))
-    tuning, seed = Tuning.of(swarm, shots, gain, gain_offset), resolve_seed(seed)
+    tuning, seed = checked_tuning(swarm, shots, gain, gain_offset), resolve_seed(seed)
     names = None if method is None else named_methods(method)
     runner = runner_for(names, backend, seed)
     names = names or suitable_methods(swarm, runner)
     for name in names:
         if reason := refusal(name, swarm, runner):
             raise InputError(reason)
-    check_export(f"the method {names[0]}", has_circuit=any(METHODS[name].uses_circuits for name in names))
-    studies = {name: _study(name, swarm, tuning, runner, runs, seed) for name in names}
+    check_export(f"the method {names[0]}", has_circuit=any(METHODS[name].circuit for name in names))
+    methods = {name: _run_and_time(name, swarm, tuning, runner, runs, seed) for name in names}
     return AssignResult(
         settings={
             "case": case,
@@ -90,13 +91,15 @@ def assign(
             "horizon": swarm.horizon,
             "dt": swarm.dt,
             "beta": swarm.beta,
-            **asdict(tuning),
+            "shots": tuning.shots,
+            "gain": tuning.gain,
+            "gain_offset": tuning.gain_offset,
             "backend": backend if runner is None else runner.name,
             "seed": seed,
         },
         read=read,
         swarm=swarm,
-        methods=studies,
+        methods=methods,
         best_possible=optimum(swarm),
         jobs=0 if runner is None else runner.jobs,
     )
@@ -112,11 +115,12 @@ def _layout(agents: ArrayOrFile | None, targets: ArrayOrFile | None, case: str |
     )
 
 
-def _study(
+def _run_and_time(
     name: str, swarm: Swarm, tuning: Tuning, runner: "Runner | None", runs: int, seed: int
 ) -> MethodRuns:
     with stopwatch() as elapsed:
         work = functools.partial(simulate, swarm, runs=runs, seed=seed)
-        done, spent = drive(name, swarm, tuning, runner, seed, work)
+        done, count_shots = run_method(name, swarm, tuning, runner, seed, work)
         seconds = elapsed()
-    return MethodRuns(**vars(done), shots_used=spent().used, invalid=spent().invalid, seconds=seconds)
+    used, invalid = count_shots()
+    return MethodRuns(**vars(done), shots_used=used, invalid=invalid, seconds=seconds)

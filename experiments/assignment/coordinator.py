@@ -4,19 +4,12 @@ from typing import TYPE_CHECKING
 
 from numpy.typing import ArrayLike
 
-from classical.assignment.swarm import (
-    DT,
-    HORIZON,
-    MAX_AGENTS,
-    VARIANCE,
-    checked_points,
-    checked_swarm,
-)
+from classical.assignment.swarm import DT, HORIZON, MAX_AGENTS, VARIANCE, checked_points, checked_swarm
 from classical.checks import Floats, one_of, real_number, resolve_seed
 from classical.errors import InputError
 
 from .inputs import ArrayOrFile, load_layout
-from .methods import METHODS, Tuning, drive, refusal, runner_for
+from .methods import METHODS, checked_tuning, refusal, run_method, runner_for
 
 if TYPE_CHECKING:
     from qcircuits.running import Backend
@@ -51,28 +44,31 @@ class Coordinator:
         seed: int | None = None,
     ) -> None:
         starts, ends, _ = load_layout(agents, targets, allow_degrees=False)
-        swarm = self._swarm = checked_swarm(
-            starts, ends, variance=variance, horizon=horizon, dt=dt, beta=beta
-        )
+        swarm = checked_swarm(starts, ends, variance=variance, horizon=horizon, dt=dt, beta=beta)
         self.method, self.seed = one_of("method", method, METHODS), resolve_seed(seed)
-        tuning = Tuning.of(swarm, shots, gain, gain_offset)
+        tuning = checked_tuning(swarm, shots, gain, gain_offset)
         runner = runner_for([method], backend, self.seed)
         if reason := refusal(method, swarm, runner):
             raise InputError(reason)
-        if METHODS[method].uses_circuits and runner is not None and runner.queued:
+        if METHODS[method].circuit and runner is not None and runner.queued:
             raise InputError(
                 f"A step cannot wait in the queue of {runner.name}, and the shots that your positions will "
                 "need cannot be forecast. Use assign there, or a local backend here."
             )
-        self._steering, self._spent = drive(method, swarm, tuning, runner, self.seed, lambda make: make(1))
+        self._steering, self._shots = run_method(method, swarm, tuning, runner, self.seed, lambda new: new(1))
+        self._swarm = swarm
         self._time: float | None = None
 
     @property
     def shots_used(self) -> int:
-        return self._spent().used
+        """How many measured shots have steered the agents so far."""
+        return self._shots().used
 
     def controls(self, positions: ArrayLike, time: float) -> Floats:
-        """Each agent's velocity command. Rules that learn advance by the time since the last call."""
+        """Each agent's velocity command (Eq. 170), shaped like `positions`: (agents, dimensions).
+
+        `time` is in seconds from the start. Rules that learn advance by the time since the last call.
+        """
         swarm, points = self._swarm, checked_points("positions", positions, MAX_AGENTS)
         if points.shape != swarm.agents.shape:
             raise InputError(
@@ -83,7 +79,8 @@ class Coordinator:
             raise InputError(
                 f"time went back from {self._time:g} to {time:g}. Make a new Coordinator for a new run."
             )
-        elapsed, self._time = swarm.dt if self._time is None else time - self._time, time
+        elapsed = swarm.dt if self._time is None else time - self._time
+        self._time = time
         remaining = swarm.remaining(time)
         controls: Floats = (self._steering.aims(points[None], remaining, elapsed)[0] - points) / remaining
         return controls

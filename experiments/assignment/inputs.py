@@ -12,11 +12,14 @@ from classical.checks import Floats
 from classical.files.matrices import described_matrix
 from classical.files.points import Points, planar_points, read_layout
 from classical.storage import PathLike
+from classical.wording import counted
 
 ArrayOrFile: TypeAlias = ArrayLike | PathLike
 
 
 class Layout(NamedTuple):
+    """Starts and targets, with one point a row."""
+
     agents: Floats
     targets: Floats
     read: Sequence[str] = ()
@@ -24,21 +27,21 @@ class Layout(NamedTuple):
 
 
 def load_layout(agents: ArrayOrFile, targets: ArrayOrFile, *, allow_degrees: bool = True) -> Layout:
-    pair: tuple[Points | None, Points | None] = None, None
+    """From arrays or point files. The columns of two files are matched by name."""
+    agent_file = target_file = None
     if isinstance(agents, str | os.PathLike) and isinstance(targets, str | os.PathLike):
-        pair = read_layout(agents, targets, allow_degrees=allow_degrees)
-    starts, first_line = _points("agents", agents, pair[0], MAX_AGENTS)
-    ends, second_line = _points("targets", targets, pair[1], MAX_TARGETS)
-    return Layout(starts, ends, first_line + second_line)
+        agent_file, target_file = read_layout(agents, targets, allow_degrees=allow_degrees)
+    starts, agents_read = _points("agent", agents, agent_file, MAX_AGENTS)
+    ends, targets_read = _points("target", targets, target_file, MAX_TARGETS)
+    return Layout(starts, ends, agents_read + targets_read)
 
 
-def _points(name: str, source: ArrayOrFile, points: Points | None, limit: int) -> tuple[Floats, list[str]]:
+def _points(noun: str, source: ArrayOrFile, points: Points | None, limit: int) -> tuple[Floats, list[str]]:
     if not isinstance(source, str | os.PathLike):
-        return checked_points(name, source, limit), []
+        return checked_points(f"{noun}s", source, limit), []
     points = points or planar_points(source)
     values = checked_points(str(source), points.values, limit)
-    noun = name.removesuffix("s") if len(values) == 1 else name
-    return values, [f"{source}: {len(values):,} {noun} from {points.origin}"]
+    return values, [f"{source}: {counted(len(values), noun)} from {points.origin}"]
 
 
 def load_acceptance(source: ArrayOrFile) -> tuple[Floats, list[str]]:

@@ -1,8 +1,7 @@
-"""The coordinators by name: what each can take, and how it is wired to a backend."""
+"""The table of coordinators by name, their limits, and how each is connected to a backend."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from classical.assignment.dissertation.coins import LEVELS, exact_coins
 from classical.assignment.dissertation.fictitious_play import FictitiousPlay
 from classical.assignment.hungarian import Hungarian
 from classical.assignment.posterior import Posterior, Sampler, exact_sampler
-from classical.assignment.swarm import Steering, Swarm
+from classical.assignment.swarm import MAX_AGENTS, MAX_TARGETS, Steering, Swarm
 from classical.checks import one_of, positive_number, whole_number
 from classical.errors import InputError
 from classical.pool import Pool
@@ -23,67 +22,106 @@ if TYPE_CHECKING:
 
 Answer = TypeVar("Answer")
 MAX_ESTIMATE_SHOTS = 10_000
-MOST_IN_A_NOISY_POSTERIOR = 5
+MAX_NOISY_RANK_AGENTS = 5
+PAIR, RANK = "pair", "rank"
 
 
-class Method(NamedTuple):
-    uses_circuits: bool
-    takes_spare_targets: bool
-    most_pairs: int
-    """The limit on agents × targets."""
-    most_compared: int
-    """Up to how many agents it joins the default comparison."""
-
-
-METHODS = {
-    "auto": Method(False, True, 10**11, 10**6),
-    "hungarian": Method(False, True, 10_000**2, 200),
-    "fictitious": Method(False, False, 2_000**2, 50),
-    "approach1": Method(True, False, 200**2, 20),
-    "approach2": Method(True, False, 200**2, 20),
-    "posterior": Method(True, False, 6**2, 5),
-}
-
-
-@dataclass(frozen=True)
-class Tuning:
-    """The settings of single methods."""
+class Tuning(NamedTuple):
+    """The options of `assign` that only some methods use."""
 
     shots: int
     gain: float
     gain_offset: float | None
 
-    @classmethod
-    def of(cls, swarm: Swarm, shots: int, gain: float | None, gain_offset: float | None) -> "Tuning":
-        paper_gain = 10.0 if len(swarm.agents) < 20 else 30.0
-        return cls(
-            whole_number("shots", shots, 1, MAX_ESTIMATE_SHOTS),
-            paper_gain if gain is None else positive_number("gain", gain),
-            None if gain_offset is None else positive_number("gain_offset", gain_offset),
-        )
+
+class Batch(NamedTuple):
+    """What a method is given, to steer `runs` independent runs of the swarm at once."""
+
+    swarm: Swarm
+    runs: int
+    tuning: Tuning
+    rng: np.random.Generator
+    source: Any
+    """Of its draws: a `Pool` for the circuit `PAIR`, a `Sampler` for `RANK`, and None if it is classical."""
+    is_measured: bool
+    """Whether the source gives measured shots, and not draws from the closed form."""
+
+
+class Method(NamedTuple):
+    """A row of `METHODS`."""
+
+    build: Callable[[Batch], Steering]
+    max_agents: int
+    """Its square is the limit on agents × targets."""
+    max_compared: int = 0
+    """Up to how many agents it joins the default comparison."""
+    circuit: str | None = None
+    """`PAIR` or `RANK`, or None if it is classical."""
+    origin: str = "draws came from {}"
+    """What the report says of its use of the circuit, with a gap for the backend."""
+    spare_targets: bool = False
+    """Whether it takes more targets than agents."""
+
+
+def _approach1(batch: Batch) -> Steering:
+    swarm, runs, (shots, gain, offset), rng, source, is_measured = batch
+    pool = source if is_measured else None
+    return Approach1(swarm, runs, gain=gain, gain_offset=offset, shots=shots, pool=pool, rng=rng)
+
+
+def _approach2(batch: Batch) -> Steering:
+    return Approach2(batch.swarm, batch.runs, pool=batch.source, rng=batch.rng)
+
+
+def _posterior(batch: Batch) -> Steering:
+    return Posterior(batch.swarm, shots=batch.tuning.shots, sampler=batch.source)
+
+
+# Each row: how to build it, the limit on agents, and up to how many it is compared by default.
+METHODS = {
+    "auto": Method(lambda batch: Auto(batch.swarm, batch.runs), MAX_TARGETS, MAX_AGENTS, spare_targets=True),
+    "hungarian": Method(lambda batch: Hungarian(batch.swarm), 10_000, 200, spare_targets=True),
+    "fictitious": Method(lambda batch: FictitiousPlay(batch.swarm, batch.runs), 2_000, 50),
+    "approach1": Method(_approach1, 200, 20, PAIR, "weights came from {}, of separate pair states"),
+    "approach2": Method(
+        _approach2, 200, 20, PAIR, "draws came from {}, of chained pairs, not one entangled state"
+    ),
+    "posterior": Method(_posterior, 6, 5, RANK, "draws came from {}, of one entangled state"),
+}
+
+
+def checked_tuning(swarm: Swarm, shots: int, gain: float | None, gain_offset: float | None) -> Tuning:
+    """From users' values. The default gain is the paper's K_g: 10, or 30 from 20 agents on."""
+    paper_gain = 10.0 if len(swarm.agents) < 20 else 30.0
+    return Tuning(
+        whole_number("shots", shots, 1, MAX_ESTIMATE_SHOTS),
+        paper_gain if gain is None else positive_number("gain", gain),
+        None if gain_offset is None else positive_number("gain_offset", gain_offset),
+    )
 
 
 def refusal(name: str, swarm: Swarm, runner: "Runner | None") -> str | None:
     """Why the method cannot steer this swarm on this backend, if it cannot."""
     method, agents, targets = METHODS[name], len(swarm.agents), len(swarm.slots)
-    if targets > agents and not method.takes_spare_targets:
+    if targets > agents and not method.spare_targets:
         return (
             f"{name} needs as many targets as agents, not {targets:,} for {agents:,}. Use auto or hungarian."
         )
-    if agents * targets > method.most_pairs:
-        most = round(method.most_pairs**0.5)
+    if agents * targets > method.max_agents**2:
         return (
-            f"{name} is limited to {most:,} agents × {most:,} targets, not {agents:,} × {targets:,}. "
-            "Use auto."
+            f"{name} is limited to {method.max_agents:,} agents × {method.max_agents:,} targets, "
+            f"not {agents:,} × {targets:,}. Use auto."
         )
-    if name == "posterior" and runner is not None and runner.queued:
+    if method.circuit != RANK or runner is None:
+        return None
+    if runner.queued:
         return (
-            f"posterior needs a new job for each redraw, about 100 a run, and every job on {runner.name} "
+            f"{name} needs a new job for each redraw, about 100 a run, and every job on {runner.name} "
             "waits in a queue. Use approach1 or approach2 there, or a local backend."
         )
-    if name == "posterior" and runner is not None and runner.noisy and agents > MOST_IN_A_NOISY_POSTERIOR:
+    if runner.noisy and agents > MAX_NOISY_RANK_AGENTS:
         return (
-            f"With noise, posterior is limited to {MOST_IN_A_NOISY_POSTERIOR} agents, not {agents}: its "
+            f"With noise, {name} is limited to {MAX_NOISY_RANK_AGENTS} agents, not {agents}: its "
             "circuit would take hours to simulate. Use approach2, or the backend aer."
         )
     return None
@@ -104,15 +142,15 @@ def suitable_methods(swarm: Swarm, runner: "Runner | None") -> list[str]:
     return [
         name
         for name, method in METHODS.items()
-        if len(swarm.agents) <= method.most_compared
+        if len(swarm.agents) <= method.max_compared
         and refusal(name, swarm, runner) is None
-        and not (name == "posterior" and too_deep)
+        and not (method.circuit == RANK and too_deep)
     ]
 
 
 def runner_for(names: Iterable[str] | None, backend: "Backend", seed: int) -> "Runner | None":
     """The backend's runner. Qiskit is not even imported for classical methods on the default backend."""
-    needed = names is None or any(METHODS[name].uses_circuits for name in names)
+    needed = names is None or any(METHODS[name].circuit for name in names)
     if isinstance(backend, str) and (backend == "exact" or (backend == "aer" and not needed)):
         return None
     from qcircuits.running import open_runner
@@ -120,71 +158,51 @@ def runner_for(names: Iterable[str] | None, backend: "Backend", seed: int) -> "R
     return open_runner(backend, seed)
 
 
-class Spent(NamedTuple):
+class ShotCounts(NamedTuple):
     """Measured shots that steered an agent, and shots that noise had made invalid."""
 
     used: int = 0
     invalid: int = 0
 
 
-def drive(
+def run_method(
     name: str,
     swarm: Swarm,
     tuning: Tuning,
     runner: "Runner | None",
     seed: int,
     work: Callable[[Callable[[int], Steering]], Answer],
-) -> tuple[Answer, Callable[[], Spent]]:
-    """Hand `work` a maker of the method's steering for a batch of runs. Also returns a count of the shots."""
+) -> tuple[Answer, Callable[[], ShotCounts]]:
+    """Connect the method to its source of draws, and call `work` with a builder of its steering for n runs.
 
-    def with_sources(pool: Pool | None, sampler: Sampler | None = None) -> Answer:
+    Returns what `work` returned, and a function that counts the shots so far.
+    """
+    method = METHODS[name]
+
+    def work_with(source: Any, is_measured: bool = True) -> Answer:
         rng = np.random.default_rng([seed, *b"rounding"])
-        return work(lambda runs: _steering(name, swarm, runs, tuning, pool, sampler, rng))
+        return work(lambda runs: method.build(Batch(swarm, runs, tuning, rng, source, is_measured)))
 
-    if runner is None or not METHODS[name].uses_circuits:
-        rng = np.random.default_rng([seed, *b"exact"])
-        pool = Pool(
-            LEVELS, lambda wanted: {key: exact_coins(key, draws, rng) for key, draws in wanted.items()}
-        )
-        return with_sources(pool if name == "approach2" else None, exact_sampler(rng)), Spent
+    if runner is None or method.circuit is None:
+        return work_with(_closed_form(method.circuit, seed), is_measured=False), ShotCounts
 
     from qcircuits.assignment.pairs import PairCoins
     from qcircuits.assignment.rank import RankSampler
     from qcircuits.running import run_pooled
 
-    if name == "posterior":
+    if method.circuit == RANK:
         sampler = RankSampler(len(swarm.agents), runner)
-        return with_sources(None, sampler), lambda: Spent(sampler.used, sampler.invalid)
+        return work_with(sampler), lambda: ShotCounts(sampler.used, sampler.invalid)
     coins = PairCoins()
-    answer, pool = run_pooled(with_sources, coins, runner, seed)
-    return answer, lambda: Spent(pool.used, coins.invalid)
+    answer, pool = run_pooled(work_with, coins, runner, seed)
+    return answer, lambda: ShotCounts(pool.used, coins.invalid)
 
 
-def _steering(
-    name: str,
-    swarm: Swarm,
-    runs: int,
-    tuning: Tuning,
-    pool: Pool | None,
-    sampler: Sampler | None,
-    rng: np.random.Generator,
-) -> Steering:
-    if name == "approach1":
-        return Approach1(
-            swarm,
-            runs,
-            gain=tuning.gain,
-            gain_offset=tuning.gain_offset,
-            shots=tuning.shots,
-            pool=pool,
-            rng=rng,
+def _closed_form(circuit: str | None, seed: int) -> Pool | Sampler | None:
+    """The circuit's source of draws on the backend `exact`, which needs no Qiskit."""
+    rng = np.random.default_rng([seed, *b"exact"])
+    if circuit == PAIR:
+        return Pool(
+            LEVELS, lambda wanted: {key: exact_coins(key, draws, rng) for key, draws in wanted.items()}
         )
-    if name == "approach2":
-        assert pool is not None
-        return Approach2(swarm, runs, pool=pool, rng=rng)
-    if name == "posterior":
-        assert sampler is not None
-        return Posterior(swarm, shots=tuning.shots, sampler=sampler)
-    if name == "fictitious":
-        return FictitiousPlay(swarm, runs)
-    return Hungarian(swarm) if name == "hungarian" else Auto(swarm, runs)
+    return exact_sampler(rng) if circuit == RANK else None

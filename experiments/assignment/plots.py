@@ -14,25 +14,24 @@ if TYPE_CHECKING:
     from matplotlib.animation import Animation
     from matplotlib.figure import Figure
 
-DRAWN_PATHS = 150
-DRAWN_COSTS = 300
-MOST_TRAILS = 30
+MAX_PATHS = 150
+MAX_COSTS = 300
+MAX_TRAILS = 30
 FRAMES = 30
 
 
 def paths(swarm: Swarm, by_method: Mapping[str, Floats]) -> "Figure":
+    """A panel for each method, from its positions of shape (times, agents, dimensions)."""
     columns = len(by_method) if len(by_method) <= 3 else math.ceil(len(by_method) / 2)
     rows = math.ceil(len(by_method) / columns)
     width = 6.5 if columns == 1 else 3.7
     size = (width * columns, (width * _aspect(swarm) + 0.6) * rows)
-    with plotting.figure(rows, columns, size=size, squeeze=False, subplot_kw=_projection(swarm)) as (
-        canvas,
-        grid,
-    ):
+    drawn = np.arange(0, len(swarm.agents), math.ceil(len(swarm.agents) / MAX_PATHS))
+    projection = _projection(swarm)
+    with plotting.figure(rows, columns, size=size, squeeze=False, subplot_kw=projection) as (canvas, grid):
         for axes, (name, positions) in zip(grid.flat, by_method.items(), strict=False):
-            drawn = np.arange(0, len(swarm.agents), math.ceil(len(swarm.agents) / DRAWN_PATHS))
             for agent in drawn:
-                axes.plot(*positions[:, agent].T, lw=0.8 if len(drawn) <= MOST_TRAILS else 0.5)
+                axes.plot(*positions[:, agent].T, lw=0.8 if len(drawn) <= MAX_TRAILS else 0.5)
             axes.scatter(*swarm.agents[drawn].T, s=_marker_area(swarm) / 4, color="black", zorder=3, lw=0)
             _draw_targets(axes, swarm, positions)
             axes.set_title(name if len(drawn) == len(swarm.agents) else f"{name}: {len(drawn)} of the paths")
@@ -42,10 +41,11 @@ def paths(swarm: Swarm, by_method: Mapping[str, Floats]) -> "Figure":
 
 
 def costs(by_method: Mapping[str, Floats], optimum: float | None) -> "Figure":
+    """Each method's cost in each run, beside the optimum J*."""
     with plotting.figure(size=(7, 1.3 + 0.5 * len(by_method))) as (canvas, axes):
         rng = np.random.default_rng(0)
         for row, values in enumerate(by_method.values()):
-            shown = values[:DRAWN_COSTS]
+            shown = values[:MAX_COSTS]
             axes.scatter(shown, row + rng.uniform(-0.25, 0.25, len(shown)), s=14, alpha=0.6, lw=0)
             axes.vlines(values.mean(), row - 0.38, row + 0.38, color="black", label=None if row else "mean")
         if optimum is not None:
@@ -57,12 +57,13 @@ def costs(by_method: Mapping[str, Floats], optimum: float | None) -> "Figure":
 
 
 def animation(swarm: Swarm, times: Floats, positions: Floats, name: str) -> "Animation":
+    """One run, from its positions of shape (times, agents, dimensions)."""
     from matplotlib.animation import FuncAnimation
 
     size = (6.5, 6.5 * _aspect(swarm) + 0.6)
     with plotting.figure(size=size, subplot_kw=_projection(swarm)) as (canvas, axes):
         _draw_targets(axes, swarm, positions)
-        trailed = positions.shape[1] if positions.shape[1] <= MOST_TRAILS else 0
+        trailed = positions.shape[1] if positions.shape[1] <= MAX_TRAILS else 0
         trails = [axes.plot(*positions[:1, agent].T, lw=0.8)[0] for agent in range(trailed)]
         diameter, colour = 0.75 * math.sqrt(_marker_area(swarm)), "black" if trails else plotting.BLUE
         (dots,) = axes.plot(*positions[0].T, "o", ms=diameter, mew=0, color=colour)
@@ -74,7 +75,8 @@ def animation(swarm: Swarm, times: Floats, positions: Floats, name: str) -> "Ani
     def show(frame: int) -> list[Any]:
         shown = [positions[frame], *(positions[: frame + 1, agent] for agent in range(trailed))]
         for line, points in zip([dots, *trails], shown, strict=True):
-            (line.set_data_3d if points.shape[1] == 3 else line.set_data)(*points.T)
+            set_data = line.set_data_3d if points.shape[1] == 3 else line.set_data
+            set_data(*points.T)
         title.set_text(f"{name}, t = {times[frame]:.3g}")
         return [dots, *trails, title]
 
@@ -84,9 +86,8 @@ def animation(swarm: Swarm, times: Floats, positions: Floats, name: str) -> "Ani
 
 def _draw_targets(axes: Any, swarm: Swarm, positions: Floats) -> None:
     area = _marker_area(swarm)
-    axes.scatter(
-        *swarm.targets.T, s=area, facecolors="none", edgecolors=plotting.GREY, lw=math.sqrt(area) / 8
-    )
+    width = math.sqrt(area) / 8
+    axes.scatter(*swarm.targets.T, s=area, facecolors="none", edgecolors=plotting.GREY, lw=width)
     points = np.concatenate([positions.reshape(-1, positions.shape[2]), swarm.targets])
     low, high = points.min(axis=0), points.max(axis=0)
     margin = 0.06 * (high - low).max() + 1e-9 * np.abs(points).max() or 1.0

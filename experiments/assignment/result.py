@@ -6,24 +6,20 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from classical.assignment.optimum import Optimum
-from classical.assignment.simulation import PER_RUN, Runs
+from classical.assignment.simulation import Runs
 from classical.assignment.swarm import Swarm
 from classical.checks import Floats, Ints, one_of
 from classical.statistics import estimate
+from classical.wording import counted
 
 from ..runs import Result, Section, Table, provenance
 from . import plots
+from .methods import METHODS, PAIR
 
 if TYPE_CHECKING:
     from matplotlib.animation import Animation
     from matplotlib.figure import Figure
     from qiskit import QuantumCircuit
-
-MEASURED = {
-    "approach1": "approach1's uncertain weights came from {source}, of separate pair states",
-    "approach2": "approach2's uncertain draws came from {source}, of chained pairs, not one entangled state",
-    "posterior": "posterior's uncertain draws came from {source}, of one entangled state",
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +31,7 @@ class MethodRuns(Runs):
     seconds: float
 
     def summary(self) -> dict[str, Any]:
+        """The method's entry under `methods` in JSON."""
         expected = estimate(self.steadied_costs)
         return {
             "costs": self.costs,
@@ -58,10 +55,12 @@ class AssignResult(Result):
 
     @property
     def method(self) -> str:
+        """The first method's name."""
         return next(iter(self.methods))
 
     @property
     def costs(self) -> Floats:
+        """The realised cost of each run (Eq. 167). Shape (runs,)."""
         return self.methods[self.method].costs
 
     @property
@@ -71,10 +70,12 @@ class AssignResult(Result):
 
     @property
     def assignments(self) -> Ints:
+        """The target on which each agent ended. Shape (runs, agents)."""
         return self.methods[self.method].assignments
 
     @property
     def paths(self) -> Floats:
+        """The first run's positions. Shape (times, agents, dimensions)."""
         return self.methods[self.method].paths
 
     @property
@@ -89,33 +90,38 @@ class AssignResult(Result):
 
     @property
     def shots_used(self) -> int:
+        """Measured shots that steered an agent, over all methods."""
         return sum(runs.shots_used for runs in self.methods.values())
 
     @property
     def seconds(self) -> float:
+        """The time that all methods took, without compilation."""
         return sum(runs.seconds for runs in self.methods.values())
 
     @property
     def title(self) -> str:
+        """The layout, and the numbers of agents and runs."""
         case, agents, targets, runs = (self.settings[key] for key in ("case", "agents", "targets", "runs"))
-        layout = f"case {case}, " if case else f"{_count(targets, 'target')}, "
-        return f"Target assignment: {layout}{_count(agents, 'agent')}, {_count(runs, 'run')}"
+        layout = f"case {case}, " if case else f"{counted(targets, 'target')}, "
+        return f"Target assignment: {layout}{counted(agents, 'agent')}, {counted(runs, 'run')}"
 
     @property
     def origin(self) -> str:
+        """Which methods used a circuit, and for what."""
         source = provenance(self.settings["backend"])
-        classical = [name for name in self.methods if name not in MEASURED]
-        quantum = [name for name in self.methods if name in MEASURED]
+        classical = [name for name in self.methods if not METHODS[name].circuit]
+        quantum = [name for name in self.methods if METHODS[name].circuit]
         if not quantum:
             return "All of this is classical. No circuit was run."
         clauses = [f"Classical, with no circuit: {', '.join(classical)}"] if classical else []
         if self.settings["backend"] == "exact":
             clauses += [f"From {source}: {', '.join(quantum)}"]
         else:
-            clauses += [MEASURED[name].format(source=source) for name in quantum]
+            clauses += [f"{name}'s uncertain {METHODS[name].origin.format(source)}" for name in quantum]
         return ". ".join([*clauses, "The dynamics and the learning rules are classical."])
 
     def data(self) -> dict[str, Any]:
+        """The first method's figures, the totals, and each method's under `methods`."""
         return {
             "method": self.method,
             **self.methods[self.method].summary(),
@@ -130,6 +136,7 @@ class AssignResult(Result):
         }
 
     def tables(self) -> list[Table]:
+        """A row for each method, then the optimum."""
         rows = [
             (
                 name,
@@ -142,12 +149,8 @@ class AssignResult(Result):
             )
             for name, runs in self.methods.items()
         ]
-        facts: list[tuple[str, object]] = [
-            (
-                "Optimum J*, a bound on the expected cost",
-                "too large" if self.optimum is None else self.optimum,
-            )
-        ]
+        bound = "too large" if self.optimum is None else self.optimum
+        facts: list[tuple[str, object]] = [("Optimum J*, a bound on the expected cost", bound)]
         if self.stepped_optimum is not None:
             facts.append(("The same with Euler steps, J_dt", self.stepped_optimum))
         if invalid := sum(runs.invalid for runs in self.methods.values()):
@@ -160,6 +163,7 @@ class AssignResult(Result):
         return plots.paths(self.swarm, {name: runs.paths for name, runs in self.methods.items()})
 
     def plot_costs(self) -> "Figure":
+        """Each method's cost in each run, beside J*."""
         return plots.costs({name: runs.costs for name, runs in self.methods.items()}, self.optimum)
 
     def animate(self, method: str | None = None) -> "Animation":
@@ -168,9 +172,10 @@ class AssignResult(Result):
         return plots.animation(self.swarm, self.methods[name].times, self.methods[name].paths, name)
 
     def sections(self) -> list[Section]:
+        """Paths, costs, and the circuit if there is one."""
         costs = (
             "Every method met the same noise. A lucky run can cost less than J*, which bounds the average. "
-            "The expected cost in the table subtracts a term of zero mean that holds most of the luck, and "
+            "The expected cost in the table subtracts a term of zero mean that holds most of the noise, and "
             "comes with its 95% interval."
         )
         sections = [
@@ -181,27 +186,23 @@ class AssignResult(Result):
         return sections if circuit is None else [*sections, Section("Circuit", [circuit])]
 
     def arrays(self) -> dict[str, Any]:
-        fields = (*PER_RUN, "times", "paths")
-        return {
-            "agents": self.swarm.agents,
-            "targets": self.swarm.targets,
-            **{
-                f"{name}_{field}": getattr(runs, field)
-                for name, runs in self.methods.items()
-                for field in fields
-            },
-        }
+        """The layout and each method's runs, under their names in `run.npz`."""
+        arrays: dict[str, Any] = {"agents": self.swarm.agents, "targets": self.swarm.targets}
+        for name, runs in self.methods.items():
+            arrays[f"{name}_costs"] = runs.costs
+            arrays[f"{name}_steadied_costs"] = runs.steadied_costs
+            arrays[f"{name}_distinct"] = runs.distinct
+            arrays[f"{name}_assignments"] = runs.assignments
+            arrays[f"{name}_times"] = runs.times
+            arrays[f"{name}_paths"] = runs.paths
+        return arrays
 
     def logical_circuit(self) -> "QuantumCircuit | None":
         """The circuit of the first method that has one."""
-        name = next((name for name in self.methods if name in MEASURED), None)
-        if name is None:
+        circuits = [METHODS[name].circuit for name in self.methods if METHODS[name].circuit]
+        if not circuits:
             return None
         from qcircuits import pair_circuit, target_choice_circuit
 
         agents = len(self.swarm.agents)
-        return target_choice_circuit(max(agents, 2), "rank") if name == "posterior" else pair_circuit()
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+        return pair_circuit() if circuits[0] == PAIR else target_choice_circuit(max(agents, 2), "rank")

@@ -8,12 +8,7 @@ import numpy as np
 
 from classical.assignment.dissertation.choice import assignment_probabilities, draw_assignments, permutations
 from classical.checks import Floats, Ints, resolve_seed, whole_number
-from qcircuits.assignment.choice import (
-    BATCH_SHOTS,
-    choose_form,
-    measure_assignments,
-    target_choice_circuit,
-)
+from qcircuits.assignment.choice import BATCH_SHOTS, choose_form, measure_assignments, target_choice_circuit
 from qcircuits.assignment.pairs import pair_circuit
 from qcircuits.assignment.time_limit import refuse_slow_choice
 from qcircuits.running import MAX_SHOTS, Cost, Runner, backend_name, circuit_cost, open_runner
@@ -22,9 +17,9 @@ from ..assignment.inputs import ArrayOrFile, load_acceptance
 from ..backends import BackendOption, takes_backend
 from ..commands import Argument, Option, command, kinds
 from ..commands.options import Seed, Shots
-from .result import MOST_ENUMERATED, ChooseResult
+from .result import MAX_ENUMERATED_AGENTS, ChooseResult
 
-MOST_DISTINCT_CHOICES = 20_000_000
+MAX_LISTED_CHOICES = 20_000_000
 
 
 @command(metrics=["fidelity", "invalid", "two_qubit_gates"])
@@ -50,10 +45,11 @@ def choose(
     >>> choose([[0, 1], [1, 0]], shots=100).counts
     {'0,1': 0, '1,0': 100}
     """
-    (acceptance, read), seed = load_acceptance(probabilities), resolve_seed(seed)
+    acceptance, read = load_acceptance(probabilities)
+    seed = resolve_seed(seed)
     agents = len(acceptance)
-    most = MAX_SHOTS if agents <= MOST_ENUMERATED else MOST_DISTINCT_CHOICES // agents
-    shots = whole_number("shots", shots, 1, most)
+    max_shots = MAX_SHOTS if agents <= MAX_ENUMERATED_AGENTS else MAX_LISTED_CHOICES // agents
+    shots = whole_number("shots", shots, 1, max_shots)
     runner = open_runner(backend, seed)
     form = choose_form(agents, circuit, noisy=runner is not None and runner.noisy)
     refuse_slow_choice(agents, form, shots, runner)
@@ -62,11 +58,10 @@ def choose(
     else:
         batches = measure_assignments(acceptance, form, shots, runner)
     tally = _tally(batches)
-    listed = (
-        permutations(agents)
-        if agents <= MOST_ENUMERATED
-        else np.array(sorted(tally), int).reshape(-1, agents)
-    )
+    if agents <= MAX_ENUMERATED_AGENTS:
+        listed = permutations(agents)
+    else:
+        listed = np.array(sorted(tally), int).reshape(-1, agents)
     counts = {",".join(map(str, row)): tally[tuple(row)] for row in listed.tolist()}
     return ChooseResult(
         settings={

@@ -1,4 +1,4 @@
-"""The agents' joint choice of targets (Eq. 189–198), in three forms."""
+"""The agents' joint choice of targets (Rajagopal, Eq. 189–198), as circuits in three forms."""
 
 import functools
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from qiskit import QuantumCircuit
 
 from classical.assignment.dissertation.choice import (
-    MAX_CHOOSERS,
+    MAX_CHOICE_AGENTS,
     assignment_probabilities,
     checked_acceptance,
     follow_coins,
@@ -26,10 +26,10 @@ from .rank import rank_angles, rank_circuit, rank_indices
 from .swap import swap_angles, swap_assignments, swap_circuit
 
 BUILDERS = {"swap": swap_circuit, "rank": rank_circuit, "chained": chained_circuit}
-MOST_BUILT = {"swap": 32, "rank": 8, "chained": MAX_CHOOSERS}
-MOST_RUN = {"swap": 7, "rank": 7, "chained": MAX_CHOOSERS}
-MOST_IN_A_STATEVECTOR = 4
-MOST_IN_A_NOISY_RANK = 6
+MAX_BUILT_AGENTS = {"swap": 32, "rank": 8, "chained": MAX_CHOICE_AGENTS}
+MAX_RUN_AGENTS = {"swap": 7, "rank": 7, "chained": MAX_CHOICE_AGENTS}
+MAX_STATEVECTOR_AGENTS = 4
+MAX_NOISY_RANK_AGENTS = 6
 BATCH_SHOTS = 8_000_000
 MANY_PAIRS = 100
 
@@ -44,7 +44,7 @@ def target_choice_circuit(agents: int, form: str = "swap", *, measure: bool = Tr
     >>> bound.num_qubits, bound.num_parameters
     (3, 0)
     """
-    _check_size(agents, form, MOST_BUILT)
+    _check_size(agents, form, MAX_BUILT_AGENTS)
     return BUILDERS[form](agents, measure)
 
 
@@ -52,7 +52,7 @@ def target_choice_angles(probabilities: ArrayLike, form: str = "swap") -> Floats
     """The values of `theta` at which agent a accepts a free target j with `probabilities[a][j]`."""
     acceptance = checked_acceptance(probabilities)
     agents = len(acceptance)
-    _check_size(agents, form, MOST_BUILT)
+    _check_size(agents, form, MAX_BUILT_AGENTS)
     if form == "rank":
         return rank_angles(assignment_probabilities(acceptance, permutations(agents)), agents)
     return swap_angles(acceptance) if form == "swap" else chained_angles(acceptance)
@@ -61,16 +61,16 @@ def target_choice_angles(probabilities: ArrayLike, form: str = "swap") -> Floats
 def choose_form(agents: int, form: str | None, *, noisy: bool) -> str:
     """The form asked for if it can run, or else one entangled state as far as the backend can hold one."""
     if form is not None:
-        _check_size(agents, form, MOST_RUN)
-        if noisy and form == "rank" and agents > MOST_IN_A_NOISY_RANK:
+        _check_size(agents, form, MAX_RUN_AGENTS)
+        if noisy and form == "rank" and agents > MAX_NOISY_RANK_AGENTS:
             raise InputError(
-                f"With noise, the circuit rank is limited to {MOST_IN_A_NOISY_RANK} agents, not {agents}: it "
-                "would need tens of thousands of two-qubit gates. Use chained, or the backend aer."
+                f"With noise, the circuit rank is limited to {MAX_NOISY_RANK_AGENTS} agents, not {agents}: "
+                "it would need tens of thousands of two-qubit gates. Use chained, or the backend aer."
             )
         return form
-    if agents <= MOST_IN_A_STATEVECTOR:
+    if agents <= MAX_STATEVECTOR_AGENTS:
         return "rank" if noisy else "swap"
-    return "chained" if noisy or agents > MOST_RUN["rank"] else "rank"
+    return "chained" if noisy or agents > MAX_RUN_AGENTS["rank"] else "rank"
 
 
 def measure_assignments(acceptance: Floats, form: str, shots: int, runner: Runner) -> Iterator[Ints]:
@@ -86,7 +86,7 @@ def measure_assignments(acceptance: Floats, form: str, shots: int, runner: Runne
 
 def _measure_state(form: str, agents: int, angles: Floats, shots: int, runner: Runner) -> Ints:
     circuit, method = target_choice_circuit(agents, form), "automatic"
-    if form == "swap" and agents > MOST_IN_A_STATEVECTOR and not runner.noisy:
+    if form == "swap" and agents > MAX_STATEVECTOR_AGENTS and not runner.noisy:
         # Aer moves qubits down the chain to join them. In reverse order, that is ten times faster.
         mirror = QuantumCircuit(circuit.num_qubits, circuit.num_clbits)
         circuit, method = mirror.compose(circuit, mirror.qubits[::-1]), "matrix_product_state"
@@ -99,7 +99,8 @@ def _measure_state(form: str, agents: int, angles: Floats, shots: int, runner: R
 
 
 def _measure_pairs(agents: int, angles: Floats, shots: int, runner: Runner) -> Ints:
-    circuit, group = pair_circuit(), len(angles) if runner.queued else BATCH_SHOTS // shots
+    circuit = pair_circuit()
+    group = len(angles) if runner.queued else BATCH_SHOTS // shots
     # Pairs are independent, so each drops its own invalid shots. Dropping only the chains that meet one
     # would favour the assignments that consult few pairs.
     tosses = [
@@ -109,13 +110,13 @@ def _measure_pairs(agents: int, angles: Floats, shots: int, runner: Runner) -> I
     ]
     usable = min(map(len, tosses))
     coins = np.array([row[:usable] for row in tosses]).reshape(agents - 1, agents - 1, usable)
-    return follow_coins(agents, usable, coins.__getitem__)
+    return follow_coins(agents, usable, lambda agent: coins[agent])
 
 
-def _check_size(agents: int, form: str, most: dict[str, int]) -> None:
+def _check_size(agents: int, form: str, limits: dict[str, int]) -> None:
     one_of("circuit", form, BUILDERS)
-    if whole_number("agents", agents, 2, MAX_CHOOSERS) > most[form]:
+    if whole_number("agents", agents, 2, MAX_CHOICE_AGENTS) > limits[form]:
         raise InputError(
-            f"The circuit {form} is one entangled state, and is limited to {most[form]} agents, "
+            f"The circuit {form} is one entangled state, and is limited to {limits[form]} agents, "
             f"not {agents}. Use chained."
         )

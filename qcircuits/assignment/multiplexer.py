@@ -1,4 +1,4 @@
-"""A rotation of a fresh qubit by an angle that depends on other qubits: a multiplexed RY.
+"""The uniformly controlled RY (Möttönen et al., 2004), on a qubit that starts in |0⟩.
 
 The gates' angles are plain parameters, computed in NumPy, so that a circuit is transpiled only once.
 """
@@ -25,7 +25,8 @@ def multiplex(circuit: QuantumCircuit, controls: Sequence[Any], fresh: Any, angl
     """Append 2ᵏ rotations, with the next 2ᵏ `angles`, and 2ᵏ − 1 CX gates in Gray-code order."""
     circuit.ry(next(angles), fresh)
     for step in range(1, 1 << len(controls)):
-        circuit.cx(controls[(step & -step).bit_length() - 1], fresh)
+        lowest_set_bit = (step & -step).bit_length() - 1
+        circuit.cx(controls[lowest_set_bit], fresh)
         circuit.ry(next(angles), fresh)
 
 

@@ -1,4 +1,4 @@
-"""Eq. 179's pair state, alone and as the coins of a chain of choices."""
+"""The pair state of Rajagopal, Eq. 179, alone and as the chained coins of Eq. 189–194."""
 
 from typing import Any
 
@@ -25,7 +25,7 @@ def _prepare_pair(circuit: QuantumCircuit, gamma: Any, own: int, others: int) ->
 
 
 def pair_circuit(*, measure: bool = True) -> QuantumCircuit:
-    """i·sin(γ/2)|takes, leaves⟩ + cos(γ/2)|leaves, takes⟩, with the parameter `gamma`.
+    """Eq. 179: i·sin(γ/2)|takes, leaves⟩ + cos(γ/2)|leaves, takes⟩, with the parameter `gamma`.
 
     Qubit 0 is 1 if the agent takes the target, and qubit 1 is 1 if another agent does.
     """
@@ -37,7 +37,11 @@ def pair_circuit(*, measure: bool = True) -> QuantumCircuit:
 
 
 def pair_angle(probability: ArrayLike) -> Floats:
-    """The γ at which the agent takes the target with this probability."""
+    """The γ, in radians, at which the agent takes the target with this probability.
+
+    >>> float(pair_angle(1) / np.pi)
+    1.0
+    """
     return rotation_for(probability, 1 - np.asarray(probability))
 
 
@@ -60,6 +64,7 @@ def chained_circuit(agents: int, measure: bool) -> QuantumCircuit:
 
 
 def chained_angles(acceptance: Floats) -> Floats:
+    """The γ of each pair of `chained_circuit`. Shape ((agents − 1)²,)."""
     return pair_angle(acceptance[:-1, :-1].ravel())
 
 
@@ -73,12 +78,15 @@ class PairCoins:
         self.invalid = 0
 
     def request(self, key: int, draws: int) -> Request:
+        """`draws` shots of the pair state at the level `key`."""
         return Request(self._circuit, draws, {GAMMA: pair_angle(level_probability(key))})
 
     def decode(self, key: int, codes: Ints) -> Outcomes:
+        """The valid shots as coin tosses. The others are counted in `invalid`."""
         outcomes = pair_outcomes(codes)
         self.invalid += codes.size - len(outcomes)
         return outcomes
 
     def exact(self, key: int, draws: int, rng: np.random.Generator) -> Outcomes:
+        """Tosses from the closed form."""
         return exact_coins(key, draws, rng)

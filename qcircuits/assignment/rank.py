@@ -1,4 +1,4 @@
-"""The `rank` form: one entangled state that loads any distribution over assignments.
+"""The `rank` form, our own addition: one entangled state that loads any distribution over assignments.
 
 Each register holds its agent's rank among the targets still free, and each qubit is rotated by its
 probability given all earlier ones. The gates grow with the number of assignments.
@@ -34,6 +34,7 @@ def rank_codes(agents: int) -> Ints:
 
 
 def rank_circuit(agents: int, measure: bool) -> QuantumCircuit:
+    """A multiplexed rotation of each qubit, with 2^qubits − 1 parameters `theta` in all."""
     registers = [QuantumRegister(width, f"rank{agent}") for agent, width in enumerate(_widths(agents))]
     circuit = QuantumCircuit(*registers, name="rank_choice")
     angles = iter(ParameterVector(ANGLES, (1 << circuit.num_qubits) - 1))
@@ -73,6 +74,7 @@ class RankSampler:
         self.used = self.invalid = 0
 
     def __call__(self, distributions: Floats, shots: int) -> Ints:
+        """Shape (distributions, shots): measured rows of `permutations`, or `INVALID`."""
         request = Request(self._circuit, shots, {ANGLES: rank_angles(distributions, self._agents)})
         indices = rank_indices(self._runner.run([request])[0], self._agents)
         self.invalid += int((indices == INVALID).sum())

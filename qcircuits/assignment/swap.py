@@ -1,4 +1,4 @@
-"""The `swap` form: one entangled state, in which each agent's register holds its own target.
+"""The `swap` form, our own circuit for Eq. 196–198: each agent's register holds its own target.
 
 Register k starts at k. At its turn, agent a holds the lowest free target. For each later register in
 order, a coin says whether the agent still passes, and if so swaps the two registers, which offers it the
@@ -32,6 +32,7 @@ def _coins(agents: int) -> Iterator[tuple[int, int, range]]:
 
 
 def swap_circuit(agents: int, measure: bool) -> QuantumCircuit:
+    """A register for each agent and a coin for each two, with the parameters `theta`."""
     registers = [QuantumRegister(_width(agents), f"agent{agent}") for agent in range(agents)]
     coins = QuantumRegister(agents * (agents - 1) // 2, "coin")
     circuit = QuantumCircuit(*registers, coins, name="swap_choice")
@@ -42,7 +43,9 @@ def swap_circuit(agents: int, measure: bool) -> QuantumCircuit:
     angles = iter(ParameterVector(ANGLES, len(swap_angles(np.zeros((agents, agents))))))
     for index, (agent, other, held) in enumerate(_coins(agents)):
         # Consecutive targets differ in their low bits, so those tell them apart.
-        controls = registers[agent][: agent.bit_length()] + ([coins[index - 1]] if other > agent + 1 else [])
+        controls = registers[agent][: agent.bit_length()]
+        if other > agent + 1:
+            controls.append(coins[index - 1])
         multiplex(circuit, controls, coins[index], angles)
         _swap_if(circuit, coins[index], registers[agent], registers[other], held)
     if measure:
@@ -69,6 +72,7 @@ def _swap_if(circuit: QuantumCircuit, coin: Any, own: Any, other: Any, held: ran
 
 
 def swap_angles(acceptance: Floats) -> Floats:
+    """The values of `theta`, from acceptance probabilities of shape (agents, agents)."""
     blocks = []
     for agent, other, held in _coins(len(acceptance)):
         accepts, rotations = acceptance[agent, held], np.zeros(1 << agent.bit_length())

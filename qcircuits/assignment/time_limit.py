@@ -36,15 +36,15 @@ def choice_seconds(agents: int, form: str, runner: Runner | None) -> Callable[[i
 
 
 def refuse_slow_choice(agents: int, form: str, shots: int, runner: Runner | None) -> None:
-    """Hardware has a budget of its own, and is left to that."""
+    """Raise an `InputError` beyond `MAX_SECONDS`. Hardware has a budget of its own, and is left to that."""
     if runner is not None and runner.queued:
         return
     seconds = choice_seconds(agents, form, runner)
     if seconds(shots) <= MAX_SECONDS:
         return
     rounded = (digit * 10**power for power in range(7, -1, -1) for digit in (5, 2, 1))
-    most = next((fewer for fewer in rounded if fewer < shots and seconds(fewer) <= MAX_SECONDS), 0)
-    remedy = f"{option('shots', most)} or fewer" if most else "the circuit chained"
+    max_shots = next((fewer for fewer in rounded if fewer < shots and seconds(fewer) <= MAX_SECONDS), 0)
+    remedy = f"{option('shots', max_shots)} or fewer" if max_shots else "the circuit chained"
     if choice_seconds(agents, form, None)(shots) <= MAX_SECONDS:
         remedy += ", or the backend exact"
     raise InputError(

@@ -14,7 +14,8 @@ from scipy.spatial.distance import cdist
 from classical.assignment.dissertation import approach1, approach2, coins
 from classical.assignment.dissertation import fictitious_play as fictitious
 from classical.assignment.dissertation.choice import assignment_probabilities, draw_assignments, permutations
-from classical.assignment.dissertation.intentions import as_columns, intentions
+from classical.assignment.dissertation.intentions import compute_intentions
+from classical.assignment.distances import as_columns
 from classical.assignment.hungarian import Hungarian
 from classical.assignment.matching import best_matching
 from classical.assignment.optimum import optimum
@@ -69,7 +70,7 @@ def test_the_choice_rule_is_a_distribution(seed, agents):
 def test_eq_171_survives_where_the_printed_form_underflows():
     targets, out = np.array([[40.0, 0], [0, 40.01]]), np.empty(2)
     assert np.exp(-(targets**2).sum(axis=1) / 2).sum() == 0
-    intentions(np.zeros(2), as_columns(targets), 2.0, out)
+    compute_intentions(np.zeros(2), as_columns(targets), 2.0, out)
     assert out[0] == pytest.approx(1 / (1 + math.exp((40**2 - 40.01**2) / 2)))
 
 
@@ -150,10 +151,10 @@ def test_expected_utilities_are_the_sum_over_all_profiles(seed, beta):
             worth([*team, me], target) - worth(team, target)
         )
     earlier, later = np.zeros((2, 2, beta + 1, targets))
-    earlier[fictitious.CHANCE, 0] = later[fictitious.CHANCE, 0] = 1
+    earlier[fictitious.PROBABILITY, 0] = later[fictitious.PROBABILITY, 0] = 1
     for agent in others:
         group = earlier if agent < me else later
-        fictitious.join(group, beliefs[agent], wishes[agent], group)
+        fictitious.add_agent(group, beliefs[agent], wishes[agent], group)
     utilities = np.empty(targets)
     fictitious.expected_utilities(earlier, later, wishes[me], utilities)
     assert utilities == pytest.approx(expected)
@@ -172,14 +173,14 @@ def test_approach1_turns_the_angles_as_printed_and_renormalises(seed, dt):
     rates = np.full(4, -rate * np.sin(angles[1]) / np.delete(np.sin(angles), 1).sum())
     rates[1] = rate
     printed = np.sin(np.clip(angles + dt * rates, 0, np.pi) / 2) ** 2
-    approach1.turn(weights, 1, 0.3, 10.0, dt)
+    approach1.update_angles(weights, 1, 0.3, 10.0, dt)
     assert weights == pytest.approx(printed / printed.sum(), abs=1e-9)
 
 
 def test_approach1_can_leave_a_target_that_holds_all_its_weight():
     weights = np.array([1.0, 0, 0])
     for _ in range(100):
-        approach1.turn(weights, 2, 0.0, 10.0, 0.01)
+        approach1.update_angles(weights, 2, 0.0, 10.0, 0.01)
     assert weights[2] > 0.99
 
 
@@ -195,7 +196,7 @@ def test_the_replicator_step_solves_eq_187_where_an_euler_step_goes_negative(dt)
         return (shares * (utilities - (shares * utilities).sum(axis=0))).ravel()
 
     acceptance, first = ACCEPTANCE[None].copy(), ACCEPTANCE.ravel()
-    approach2.replicate(starts[None], as_columns(targets), 2.0, np.array([[2, 0, 1]]), dt, acceptance)
+    approach2.replicator_step(starts[None], as_columns(targets), 2.0, np.array([[2, 0, 1]]), dt, acceptance)
     assert acceptance.ravel() == pytest.approx(
         solve_ivp(rate, (0, dt), first, rtol=1e-10, atol=1e-12).y[:, -1]
     )
@@ -205,8 +206,8 @@ def test_the_replicator_step_solves_eq_187_where_an_euler_step_goes_negative(dt)
 def test_approach2_draws_by_the_choice_rule_and_steers_by_the_conditional_vector(fits):
     acceptance, pool = np.tile(ACCEPTANCE, (20_000, 1, 1)), coin_pool()
     choices, conditional = np.empty((20_000, 3), np.int64), np.empty_like(acceptance)
-    keys = coins.stocked_keys(acceptance, 1, pool, np.random.default_rng(1))
-    approach2.draw(acceptance, keys, pool.draws, choices, conditional)
+    keys = coins.prepare_tosses(acceptance, 1, pool, np.random.default_rng(1))
+    approach2.draw_assignment(acceptance, keys, pool.draws, choices, conditional)
     assert fits(tally(choices), BY_HAND)
     assert pool.used == 2 * 20_000 + (choices[:, 0] > 0).sum()
     run = np.flatnonzero((choices == [2, 0, 1]).all(axis=1))[0]
@@ -215,7 +216,7 @@ def test_approach2_draws_by_the_choice_rule_and_steers_by_the_conditional_vector
 
 @pytest.mark.parametrize("probability", [0.002, 0.3141, 0.998])
 def test_rounding_to_levels_keeps_the_mean(probability):
-    keys = coins.stocked_keys(np.full(200_000, probability), 1, coin_pool(), np.random.default_rng(0))
+    keys = coins.prepare_tosses(np.full(200_000, probability), 1, coin_pool(), np.random.default_rng(0))
     assert np.mean([coins.level_probability(key) for key in keys.tolist()]) == pytest.approx(
         probability, abs=1e-4
     )
@@ -223,7 +224,7 @@ def test_rounding_to_levels_keeps_the_mean(probability):
 
 def test_decided_choices_use_no_draw():
     pool = coin_pool()
-    keys = coins.stocked_keys(np.array([0, 0.0009, 0.9991, 1]), 10, pool, np.random.default_rng(0))
+    keys = coins.prepare_tosses(np.array([0, 0.0009, 0.9991, 1]), 10, pool, np.random.default_rng(0))
     assert keys.tolist() == [coins.NEVER, coins.NEVER, coins.ALWAYS, coins.ALWAYS]
     assert not pool.usage()
 

@@ -8,9 +8,9 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 from scipy.special import logsumexp
 
-from classical.assignment.auto.candidates import FEWEST, WINDOW, Shortlists
+from classical.assignment.auto.candidates import MIN_LENGTH, WINDOW, Candidates
 from classical.assignment.auto.coordinator import Auto
-from classical.assignment.auto.tree import ROOT, Market, build_tree
+from classical.assignment.auto.tree import ROOT, DualPotentials, build_tree
 from classical.assignment.hungarian import Hungarian
 from classical.assignment.optimum import optimum
 from classical.assignment.simulation import simulate
@@ -147,14 +147,14 @@ def test_the_tree_lists_exactly_the_cheapest_targets(seed, count):
     leaves = tree.size == 1
     assert tree.size[ROOT] == count
     assert sorted(tree.centre[leaves].tolist()) == sorted(targets.tolist())
-    market = Market(
+    duals = DualPotentials(
         leaves, rng.normal(size=len(leaves)), rng.normal(size=tree.centre.shape), np.empty(len(leaves))
     )
-    starts, nodes = Shortlists(points, 1.0, tree, market, 0.3).lists
+    starts, nodes = Candidates(points, 1.0, tree, duals, 0.3).lists
     for agent, costs in enumerate(
-        np.where(leaves, cdist(points, tree.centre, "sqeuclidean") + market.fees, np.inf)
+        np.where(leaves, cdist(points, tree.centre, "sqeuclidean") + duals.potentials, np.inf)
     ):
-        listed = min(count, max(FEWEST, (costs < costs.min() + WINDOW * 0.3).sum()))
+        listed = min(count, max(MIN_LENGTH, (costs < costs.min() + WINDOW * 0.3).sum()))
         assert nodes[starts[agent] : starts[agent + 1]].tolist() == costs.argsort()[:listed].tolist()
 
 

@@ -1,35 +1,39 @@
-"""Bertsekas's auction, warm from the last step: each agent holds a target within `slack` of its cheapest."""
+"""Bertsekas's forward and reverse auction with ε-scaling, warm from the last step.
+
+It keeps ε-complementary slackness: each agent holds a target that costs within ε of its cheapest. `choice`
+is each agent's node, and `owner` each node's agent.
+"""
 
 import numpy as np
 
 from ...checks import Floats, Ints
 from ...compiled import kernel
-from .candidates import Lists, Shortlists
-from .tree import NO_NODE, ROOT, Market, Tree, cheapest_nodes, squared_gap, update_floors
+from .candidates import Candidates, Lists
+from .tree import NO_NODE, ROOT, DualPotentials, Tree, cheapest_nodes, squared_distance, update_lower_bounds
 
 NOBODY = -1
-SLACK = 0.06
+EPSILON = 0.06
 """As a share of the temperature."""
-FINEST_SLACK = 1e-5
+MIN_EPSILON = 1e-5
 """With no noise, as a share of the temperature at which the agents became certain."""
-SCALING = 4.0
-OPENING_ROUNDS = 40
-BIDS_EACH = 10
-DISCOUNT_WORK = 200_000_000
+EPSILON_SCALING = 4.0
+MAX_SCALING_PHASES = 40
+MAX_BIDS_PER_AGENT = 10
+MAX_REVERSE_WORK = 200_000_000
 
 
 @kernel
-def release(
-    points: Floats, centre: Floats, fees: Floats, lists: Lists, slack: float, choice: Ints, owner: Ints
+def unassign_violators(
+    points: Floats, centre: Floats, prices: Floats, lists: Lists, epsilon: float, choice: Ints, owner: Ints
 ) -> int:
-    """Free each agent whose list has a target cheaper by more than `slack`. Returns how many are free."""
+    """Free each agent whose list has a target cheaper by more than `epsilon`. Returns how many are free."""
     starts, nodes = lists
     free = 0
     for agent, held in enumerate(choice):
         if held != NO_NODE:
-            bearable = squared_gap(points, agent, centre, held) + fees[held] - slack
+            threshold = squared_distance(points, agent, centre, held) + prices[held] - epsilon
             for entry in range(starts[agent], starts[agent + 1]):
-                if squared_gap(points, agent, centre, nodes[entry]) + fees[nodes[entry]] < bearable:
+                if squared_distance(points, agent, centre, nodes[entry]) + prices[nodes[entry]] < threshold:
                     choice[agent], owner[held] = NO_NODE, NOBODY
                     break
         free += choice[agent] == NO_NODE
@@ -37,8 +41,8 @@ def release(
 
 
 @kernel
-def bid(
-    points: Floats, tree: Tree, market: Market, slack: float, budget: int, choice: Ints, owner: Ints
+def forward_auction(
+    points: Floats, tree: Tree, duals: DualPotentials, epsilon: float, budget: int, choice: Ints, owner: Ints
 ) -> bool:
     """Let free agents outbid others until all are placed. False if that takes more than `budget` bids."""
     found, costs = np.empty(2, np.int64), np.empty(2)
@@ -49,9 +53,9 @@ def bid(
             if budget == 0:
                 return False
             budget -= 1
-            cheapest_nodes(points, agent, tree, market, 0.0, len(found), found, costs, stack, bounds)
+            cheapest_nodes(points, agent, tree, duals, 0.0, len(found), found, costs, stack, bounds)
             target = found[0]
-            market.fees[target] += costs[1] - costs[0] + slack
+            duals.potentials[target] += costs[1] - costs[0] + epsilon
             outbid, owner[target], choice[agent] = owner[target], agent, target
             if outbid != NOBODY:
                 choice[outbid] = NO_NODE
@@ -60,73 +64,78 @@ def bid(
 
 
 @kernel
-def discount(
-    points: Floats, centre: Floats, fees: Floats, slack: float, budget: int, choice: Ints, owner: Ints
+def reverse_auction(
+    points: Floats, centre: Floats, prices: Floats, epsilon: float, budget: int, choice: Ints, owner: Ints
 ) -> bool:
-    """Cut each spare target's fee to 0, or until it draws an agent. False if `budget` cuts are too few."""
-    paying = np.empty(len(points))
+    """Cut each spare target's price to 0, or until it draws an agent. False if `budget` cuts are too few."""
+    agent_costs = np.empty(len(points))
     for agent, held in enumerate(choice):
-        paying[agent] = squared_gap(points, agent, centre, held) + fees[held]
+        agent_costs[agent] = squared_distance(points, agent, centre, held) + prices[held]
     for first in range(len(owner)):
         target = first
-        while owner[target] == NOBODY and fees[target] > 0:
+        while owner[target] == NOBODY and prices[target] > 0:
             if budget == 0:
                 return False
             budget -= 1
-            best, second, keenest = 0.0, 0.0, NOBODY
+            best, second, best_agent = 0.0, 0.0, NOBODY
             for agent in range(len(points)):
-                offer = paying[agent] - squared_gap(points, agent, centre, target) - slack
+                offer = agent_costs[agent] - squared_distance(points, agent, centre, target) - epsilon
                 if offer > second:
                     second = min(offer, best)
                     if offer > best:
-                        best, keenest = offer, agent
-            fees[target] = second
-            if keenest != NOBODY:
-                left = choice[keenest]
-                owner[left], owner[target], choice[keenest] = NOBODY, keenest, target
-                paying[keenest] = squared_gap(points, keenest, centre, target) + second
+                        best, best_agent = offer, agent
+            prices[target] = second
+            if best_agent != NOBODY:
+                left = choice[best_agent]
+                owner[left], owner[target], choice[best_agent] = NOBODY, best_agent, target
+                agent_costs[best_agent] = squared_distance(points, best_agent, centre, target) + second
                 target = left
     return True
 
 
 class Auction:
-    """Starts from the prices that soft shares had at `temperature`. `aims` is always free of conflicts."""
+    """Starts from the prices that Sinkhorn reached at `temperature`. `aims` is always free of conflicts."""
 
-    def __init__(self, tree: Tree, market: Market, agents: int, remaining: float, temperature: float) -> None:
-        self._tree, self._market, self._remaining = tree, market, remaining
+    def __init__(
+        self, tree: Tree, duals: DualPotentials, agents: int, remaining: float, temperature: float
+    ) -> None:
+        self._tree, self._duals, self._remaining = tree, duals, remaining
         self._choice, self._owner = np.full(agents, NO_NODE), np.full(len(tree.size), NOBODY)
-        self._slack, self._finest = temperature, FINEST_SLACK * temperature
-        self._shortlists: Shortlists | None = None
+        self._epsilon, self._min_epsilon = temperature, MIN_EPSILON * temperature
+        self._is_first = True
 
-    def follow(self, points: Floats, remaining: float, temperature: float) -> None:
+    def update(self, points: Floats, remaining: float, temperature: float) -> None:
+        """Bring `aims`, of shape (agents, 3), up to date. The first call scales ε down in phases."""
         left, self._remaining = remaining / self._remaining, remaining
-        self._market.fees[:] *= left
-        self._finest *= left
-        wanted, opening = max(SLACK * temperature, self._finest), self._shortlists is None
-        for _ in range(OPENING_ROUNDS if opening else 1):
-            self._slack = max(self._slack / SCALING, wanted)
-            if opening or self._shortlists is None or self._shortlists.stale(points, remaining, self.aims):
-                self._locate(points)
-                span = max(temperature, self._slack)
-                self._shortlists = Shortlists(points, remaining, self._tree, self._market, span)
-            self._hold_round(points, self._shortlists.lists)
-            if self._slack == wanted:
+        self._duals.potentials[:] *= left
+        self._min_epsilon *= left
+        wanted = max(EPSILON * temperature, self._min_epsilon)
+        for _ in range(MAX_SCALING_PHASES if self._is_first else 1):
+            self._epsilon = max(self._epsilon / EPSILON_SCALING, wanted)
+            if self._is_first or self._candidates.is_stale(points, remaining, self.aims):
+                self._update_origins(points)
+                span = max(temperature, self._epsilon)
+                self._candidates: Candidates = Candidates(points, remaining, self._tree, self._duals, span)
+            self._run_phase(points, self._candidates.lists)
+            if self._epsilon == wanted:
                 break
+        self._is_first = False
         self.aims: Floats = self._tree.centre[self._choice]
 
-    def _locate(self, points: Floats) -> None:
+    def _update_origins(self, points: Floats) -> None:
         placed = self._choice != NO_NODE
-        self._market.origins[self._choice[placed]] = points[placed]
+        self._duals.origins[self._choice[placed]] = points[placed]
 
-    def _hold_round(self, points: Floats, lists: Lists) -> None:
-        tree, market, choice, owner = self._tree, self._market, self._choice, self._owner
-        if release(points, tree.centre, market.fees, lists, 2 * self._slack, choice, owner):
-            self._locate(points)
-            update_floors(tree, market)
-            # A price war ends sooner with larger raises. Later steps bring the slack down again.
-            while not bid(points, tree, market, self._slack, BIDS_EACH * len(points), choice, owner):
-                self._slack *= SCALING
+    def _run_phase(self, points: Floats, lists: Lists) -> None:
+        tree, duals, choice, owner = self._tree, self._duals, self._choice, self._owner
+        prices, max_bids = duals.potentials, MAX_BIDS_PER_AGENT * len(points)
+        if unassign_violators(points, tree.centre, prices, lists, 2 * self._epsilon, choice, owner):
+            self._update_origins(points)
+            update_lower_bounds(tree, duals)
+            # A price war ends sooner with a larger ε. Later steps bring it down again.
+            while not forward_auction(points, tree, duals, self._epsilon, max_bids, choice, owner):
+                self._epsilon *= EPSILON_SCALING
         if tree.size[ROOT] > len(points):
-            budget = min(BIDS_EACH * len(points), DISCOUNT_WORK // len(points))
-            while not discount(points, tree.centre, market.fees, self._slack, budget, choice, owner):
-                self._slack *= SCALING
+            budget = min(max_bids, MAX_REVERSE_WORK // len(points))
+            while not reverse_auction(points, tree.centre, prices, self._epsilon, budget, choice, owner):
+                self._epsilon *= EPSILON_SCALING

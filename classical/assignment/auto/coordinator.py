@@ -1,4 +1,4 @@
-"""`auto`: a classical approximation of the optimal control, by the means that suit the size."""
+"""`auto`, our own addition: picks a solver by size, and says when it must commit to one matching."""
 
 import math
 
@@ -6,13 +6,13 @@ import numpy as np
 
 from ...checks import Floats
 from ..swarm import Swarm
-from .belief_propagation import Balancing
-from .sparse_solver import Flocks
+from .belief_propagation import BeliefPropagation
+from .sparse_solver import SparseSolver
 
-MOST_DENSE_PAIRS = 5_000
-CLOSING_STEPS = 2
-PATIENCE = 2.0
-ROUNDING = 1e-13
+MAX_DENSE_PAIRS = 5_000
+FINAL_STEPS = 2
+MAX_LOG_ODDS_STEP = 2.0
+RELATIVE_PRECISION = 1e-13
 
 
 class Auto:
@@ -24,14 +24,15 @@ class Auto:
 
     def __init__(self, swarm: Swarm, runs: int) -> None:
         self._swarm = swarm
-        is_small = len(swarm.agents) * len(swarm.slots) <= MOST_DENSE_PAIRS
-        self._solver = Balancing(swarm, runs) if is_small else Flocks(swarm, runs)
+        is_small = len(swarm.agents) * len(swarm.slots) <= MAX_DENSE_PAIRS
+        self._solver = BeliefPropagation(swarm, runs) if is_small else SparseSolver(swarm, runs)
         # Noise that is lost in rounding could never break a tie.
         largest = max(np.abs(swarm.agents).max(), np.abs(swarm.targets).max())
-        self._is_noiseless = math.sqrt(swarm.variance * swarm.dt) <= ROUNDING * largest
+        self._is_noiseless = math.sqrt(swarm.variance * swarm.dt) <= RELATIVE_PRECISION * largest
 
     def aims(self, positions: Floats, remaining: float, dt: float) -> Floats:
+        """Each agent's mean target under the approximate optimal marginals."""
         swarm = self._swarm
-        closing = remaining < swarm.remaining(swarm.horizon) + (CLOSING_STEPS + 0.5) * swarm.dt
-        widest = PATIENCE * swarm.variance * remaining * (remaining - swarm.dt) / swarm.dt
-        return self._solver.aims(positions, remaining, closing or self._is_noiseless, widest)
+        commit = remaining < swarm.remaining(swarm.horizon) + (FINAL_STEPS + 0.5) * swarm.dt
+        max_spread = MAX_LOG_ODDS_STEP * swarm.variance * remaining * (remaining - swarm.dt) / swarm.dt
+        return self._solver.aims(positions, remaining, commit or self._is_noiseless, max_spread)

@@ -1,4 +1,7 @@
-"""Sinkhorn's balancing over the shortlists, with momentum, until each node carries its size in agents."""
+"""Sinkhorn's algorithm on sparse rows, with momentum, until each node carries its size in agents.
+
+A node's *load* is the sum of the agents' shares of it, and `centre` holds the nodes' positions.
+"""
 
 import math
 
@@ -7,12 +10,12 @@ import numpy as np
 from ...checks import Floats, Ints
 from ...compiled import kernel, step_kernel
 from .candidates import Lists
-from .tree import Tree, squared_gap
+from .tree import Tree, squared_distance
 
-FAINT_EXPONENT = -9.0
+MIN_EXPONENT = -9.0
 MOMENTUM, STEP = 0.9, 1.5
-SWEEPS = 20
-BALANCED = 0.02
+MAX_SWEEPS = 20
+TOLERANCE = 0.02
 """The share of the agents that may be left on overloaded nodes."""
 
 
@@ -24,21 +27,21 @@ def _entries(starts: Ints, agent: int) -> range:
 
 @kernel
 def weigh(
-    points: Floats, centre: Floats, fees: Floats, lists: Lists, temperature: float
+    points: Floats, centre: Floats, prices: Floats, lists: Lists, temperature: float
 ) -> tuple[Lists, Floats]:
-    """The entries of the lists that carry weight, and their weights."""
+    """The Gibbs kernel exp(−cost / temperature): the entries that carry weight, and their weights."""
     starts, nodes = lists
     kept_starts, kept_nodes = np.zeros(len(starts), np.int64), np.empty(starts[-1], np.uint32)
-    weights, kept, coldness = np.empty(starts[-1]), 0, 1 / temperature
+    weights, kept, inverse_temperature = np.empty(starts[-1]), 0, 1 / temperature
     for agent in range(len(points)):
         cheapest = np.inf
         for entry in _entries(starts, agent):
-            weights[entry] = squared_gap(points, agent, centre, nodes[entry]) + fees[nodes[entry]]
+            weights[entry] = squared_distance(points, agent, centre, nodes[entry]) + prices[nodes[entry]]
             cheapest = min(cheapest, weights[entry])
         for entry in _entries(starts, agent):
-            exponent = (cheapest - weights[entry]) * coldness
+            exponent = (cheapest - weights[entry]) * inverse_temperature
             weights[kept], kept_nodes[kept] = exponent, nodes[entry]
-            kept += exponent > FAINT_EXPONENT
+            kept += exponent > MIN_EXPONENT  # No branch: a negligible entry is overwritten by the next.
         kept_starts[agent + 1] = kept
     for place in range(kept):
         weights[place] = math.exp(weights[place])
@@ -47,13 +50,19 @@ def weigh(
 
 @kernel
 def balance(
-    lists: Lists, weights: Floats, active: Ints, size: Ints, ceilings: Floats, momenta: Floats, fewest: int
+    lists: Lists,
+    weights: Floats,
+    active: Ints,
+    size: Ints,
+    ceilings: Floats,
+    momenta: Floats,
+    min_sweeps: int,
 ) -> tuple[Floats, float]:
     """Each node's scale, up to its ceiling, and the share of agents that the last sweep found misplaced."""
     starts, nodes = lists
     scales, loads, misplaced = np.ones(len(size)), np.empty(len(size)), 0.0
-    for sweep in range(SWEEPS):
-        if sweep >= fewest and misplaced < BALANCED:
+    for sweep in range(MAX_SWEEPS):
+        if sweep >= min_sweeps and misplaced < TOLERANCE:
             break
         for node in active:
             loads[node] = 0.0
@@ -79,7 +88,7 @@ def balance(
 
 
 @kernel
-def share_out(lists: Lists, weights: Floats, scales: Floats, centre: Floats) -> Floats:
+def normalise_rows(lists: Lists, weights: Floats, scales: Floats, centre: Floats) -> Floats:
     """Turn the weights into each agent's shares, and return its mean target."""
     starts, nodes = lists
     aims = np.empty((len(starts) - 1, 3))
@@ -97,18 +106,19 @@ def share_out(lists: Lists, weights: Floats, scales: Floats, centre: Floats) -> 
 
 
 @kernel
-def doubts(lists: Lists, shares: Floats, centre: Floats, aims: Floats) -> tuple[float, float]:
+def dispersion(lists: Lists, shares: Floats, centre: Floats, aims: Floats) -> tuple[float, float]:
     """Summed over agents: the variance of the target, and the chance that two draws of it differ."""
-    (starts, nodes), spread, doubt = lists, 0.0, 0.0
+    starts, nodes = lists
+    spread = impurity = 0.0
     for agent in range(len(aims)):
         for entry in _entries(starts, agent):
-            spread += shares[entry] * squared_gap(aims, agent, centre, nodes[entry])
-            doubt += shares[entry] * (1 - shares[entry])
-    return spread, doubt
+            spread += shares[entry] * squared_distance(aims, agent, centre, nodes[entry])
+            impurity += shares[entry] * (1 - shares[entry])
+    return spread, impurity
 
 
 @kernel
-def survey(points: Floats, lists: Lists, shares: Floats, origins: Floats) -> tuple[Floats, Floats]:
+def node_loads(points: Floats, lists: Lists, shares: Floats, origins: Floats) -> tuple[Floats, Floats]:
     """Each node's load and sum of squared shares. A loaded node's origin becomes the mean of its agents."""
     starts, nodes = lists
     loads, squares = np.zeros(len(origins)), np.zeros(len(origins))
@@ -124,7 +134,7 @@ def survey(points: Floats, lists: Lists, shares: Floats, origins: Floats) -> tup
 
 
 @kernel
-def disagreements(
+def logit_scatter(
     points: Floats, lists: Lists, shares: Floats, tree: Tree, origins: Floats, temperature: float
 ) -> Floats:
     """For each group, the summed squared deviations of its agents' log-odds between its two halves."""
@@ -133,7 +143,9 @@ def disagreements(
     for agent in range(len(points)):
         for entry in _entries(starts, agent):
             node, odds = nodes[entry], 0.0
-            for axis in range(3 if tree.size[node] > 1 else 0):
+            if tree.size[node] == 1:
+                continue
+            for axis in range(3):
                 apart = tree.centre[tree.right[node], axis] - tree.centre[node + 1, axis]
                 odds += 2 * apart * (points[agent, axis] - origins[node, axis]) / temperature
             sums[node] += shares[entry] * odds**2
@@ -141,28 +153,29 @@ def disagreements(
 
 
 @kernel
-def going_rates(points: Floats, lists: Lists, centre: Floats, fees: Floats, temperature: float) -> Floats:
-    """What each agent pays: the soft minimum of its costs."""
-    (starts, nodes), rates = lists, np.full(len(points), np.inf)
+def softmin(points: Floats, lists: Lists, centre: Floats, prices: Floats, temperature: float) -> Floats:
+    """The soft minimum of each agent's costs, −temperature·ln Σ exp(−cost / temperature)."""
+    starts, nodes = lists
+    agent_costs = np.full(len(points), np.inf)
     for agent in range(len(points)):
         for entry in _entries(starts, agent):
-            cost = squared_gap(points, agent, centre, nodes[entry]) + fees[nodes[entry]]
-            closeness = math.exp(-abs(cost - rates[agent]) / temperature)
-            rates[agent] = min(cost, rates[agent]) - temperature * math.log1p(closeness)
-    return rates
+            cost = squared_distance(points, agent, centre, nodes[entry]) + prices[nodes[entry]]
+            closeness = math.exp(-abs(cost - agent_costs[agent]) / temperature)
+            agent_costs[agent] = min(cost, agent_costs[agent]) - temperature * math.log1p(closeness)
+    return agent_costs
 
 
 @kernel
-def opening_prices(points: Floats, rates: Floats, places: Floats, temperature: float) -> Floats:
+def initial_prices(points: Floats, agent_costs: Floats, places: Floats, temperature: float) -> Floats:
     """The price that would keep a new node at each place from overloading, which may be 0."""
     prices = np.empty(len(places))
     for place in range(len(places)):
         best, total = 0.0, 0.0
         for agent in range(len(points)):
-            offer = rates[agent] - squared_gap(points, agent, places, place)
+            offer = agent_costs[agent] - squared_distance(points, agent, places, place)
             if offer > best:
                 best, total = offer, 1 + total * math.exp((best - offer) / temperature)
-            elif offer > best + FAINT_EXPONENT * temperature:
+            elif offer > best + MIN_EXPONENT * temperature:
                 total += math.exp((offer - best) / temperature)
         prices[place] = best + temperature * math.log(max(total, 1.0))
     return prices

@@ -1,4 +1,4 @@
-"""Large swarms: soft shares while the agents are in doubt, and an auction once they are not.
+"""`auto` for thousands of agents: Sinkhorn while the agents are uncertain, then an auction.
 
 The shares balance W², the elementwise square of the optimal weights. That is much closer to the optimal
 marginals than balancing W, and has half as many entries that matter.
@@ -7,63 +7,63 @@ marginals than balancing W, and has half as many entries that matter.
 import numpy as np
 
 from ...checks import Floats
-from ..swarm import COLDEST, Swarm
+from ..swarm import MIN_TEMPERATURE, Swarm
 from .auction import Auction
-from .multiscale import SoftShares
+from .multiscale import MultiscaleSinkhorn
 from .tree import ROOT, Tree, build_tree
 
-PARTING = 1e-3
+JITTER = 1e-3
 """Agents on one point would all bid for one target, so they are parted by this share of their noise."""
 RETRY = 0.85
-"""Shares that failed while the agents were still in doubt are tried again at this share of the time left."""
+"""Shares that failed while the agents were still uncertain are tried again at this share of the time left."""
 PRECISION = 1e-13
 """Below this share of the largest squared distance, a temperature is lost in rounding."""
 
 
-class Flock:
-    """One run."""
+class SparseRun:
+    """One run, which switches between the two stages."""
 
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
-        self._stage: SoftShares | Auction | None = None
+        self._stage: MultiscaleSinkhorn | Auction | None = None
         self._retry_below = 0.0
 
     def aims(
-        self, points: Floats, remaining: float, temperature: float, closing: bool, widest: float
+        self, points: Floats, remaining: float, temperature: float, commit: bool, max_spread: float
     ) -> Floats:
-        coldest = max(PRECISION * float(np.abs(points).max() ** 2 + self._tree.extent[ROOT]), COLDEST)
-        stage, usable = self._stage, max(temperature, coldest)
+        """Mean targets, of shape (agents, 3). With `commit`, they are a matching."""
+        resolution = PRECISION * float(np.abs(points).max() ** 2 + self._tree.extent[ROOT])
+        stage, usable = self._stage, max(temperature, resolution, MIN_TEMPERATURE)
         if stage is None:
-            points = np.random.default_rng(0).normal(points, PARTING * np.sqrt(temperature))
-        if isinstance(stage, Auction) and remaining < self._retry_below and not closing:
-            trial = SoftShares(self._tree, points, remaining, usable)
+            points = np.random.default_rng(0).normal(points, JITTER * np.sqrt(temperature))
+        if isinstance(stage, Auction) and remaining < self._retry_below and not commit:
+            trial = MultiscaleSinkhorn(self._tree, points, remaining, usable)
             self._retry_below = 0.0 if trial.certain else RETRY * remaining
             stage = stage if trial.settled else trial
         if not isinstance(stage, Auction):
-            if stage is None or not stage.follow(points, remaining, usable):
-                stage = SoftShares(self._tree, points, remaining, usable)
-            if not (closing or stage.settled) and stage.spans_more_than(widest):
-                # Commit for this step alone. Doubts between nearer targets may yet be worth keeping.
+            if stage is None or not stage.update(points, remaining, usable):
+                stage = MultiscaleSinkhorn(self._tree, points, remaining, usable)
+            if not (commit or stage.settled) and stage.spans_more_than(max_spread):
+                # Commit for this step alone. Hedging between nearer targets may yet pay.
                 self._stage = None
-                return Flock(self._tree).aims(points, remaining, 0.0, True, widest)
-            if closing or stage.settled or temperature < coldest:
-                self._retry_below = 0.0 if stage.certain or temperature < coldest else RETRY * remaining
-                stage = Auction(
-                    self._tree, stage.single_targets(points), len(points), remaining, stage.temperature
-                )
+                return SparseRun(self._tree).aims(points, remaining, 0.0, True, max_spread)
+            if commit or stage.settled or temperature < usable:
+                self._retry_below = 0.0 if stage.certain or temperature < usable else RETRY * remaining
+                duals = stage.single_targets(points)
+                stage = Auction(self._tree, duals, len(points), remaining, stage.temperature)
         if isinstance(stage, Auction):
-            stage.follow(points, remaining, usable)
+            stage.update(points, remaining, usable)
         self._stage = stage
         return stage.aims
 
 
-class Flocks:
-    """A batch of runs, moved to three dimensions and centred on the targets."""
+class SparseSolver:
+    """A batch of runs, centred on the targets. Points get three coordinates, so that loops unroll."""
 
     def __init__(self, swarm: Swarm, runs: int) -> None:
         self._variance, self._middle = swarm.variance, swarm.targets.mean(axis=0)
         tree = build_tree(self._centred(swarm.slots))
-        self._flocks = [Flock(tree) for _ in range(runs)]
+        self._runs = [SparseRun(tree) for _ in range(runs)]
 
     def _centred(self, points: Floats) -> Floats:
         padded = np.zeros((*points.shape[:-1], 3))
@@ -71,11 +71,11 @@ class Flocks:
             padded[..., axis] = points[..., axis] - middle
         return padded
 
-    def aims(self, positions: Floats, remaining: float, closing: bool, widest: float = np.inf) -> Floats:
-        """A run commits for this step if its doubt spans a squared distance above `widest`."""
+    def aims(self, positions: Floats, remaining: float, commit: bool, max_spread: float = np.inf) -> Floats:
+        """Mean targets. A run commits for now if its shares span a squared distance over `max_spread`."""
         aims = np.empty_like(positions)
-        for run, (flock, points) in enumerate(zip(self._flocks, self._centred(positions), strict=True)):
-            centred = flock.aims(points, remaining, self._variance * remaining, closing, widest)
+        for run, (solver, points) in enumerate(zip(self._runs, self._centred(positions), strict=True)):
+            centred = solver.aims(points, remaining, self._variance * remaining, commit, max_spread)
             for axis, middle in enumerate(self._middle):
                 aims[run, :, axis] = centred[:, axis] + middle
         return aims

@@ -1,7 +1,7 @@
-"""A tree of groups of targets, and the search for an agent's cheapest groups.
+"""A k-d tree of groups of targets, and a branch-and-bound search for an agent's cheapest groups.
 
-Nodes are in preorder: the children of a node are `node + 1` and `right[node]`. The *active* nodes are a
-cut through the tree that holds each target once. An active node costs its squared distance plus its fee.
+Nodes are in preorder: the children of a node are `node + 1` and `right[node]`. The *active* nodes are a cut
+through the tree that holds each target once. An active node costs its squared distance plus its potential.
 """
 
 from typing import NamedTuple
@@ -15,6 +15,8 @@ ROOT, NO_NODE = 0, -1
 
 
 class Tree(NamedTuple):
+    """Arrays with an entry for each node. `size` counts its targets, and `centre` is their mean."""
+
     size: Ints
     parent: Ints
     right: Ints
@@ -27,22 +29,23 @@ class Tree(NamedTuple):
     """The squared gap from a group's box to its sibling's, or 0 unless that is far above its own spacing."""
 
 
-class Market(NamedTuple):
+class DualPotentials(NamedTuple):
+    """The targets' dual variables, in squared distance, for the `active` nodes, and bounds on them."""
+
     active: Bools
-    fees: Floats
+    potentials: Floats
     origins: Floats
     """Roughly where the agents are that want each node. Any point is correct, and a good one prunes more."""
-    floors: Floats
+    lower_bounds: Floats
     """The least that an active node at or below each node costs from its origin."""
 
 
 @step_kernel
-def squared_gap(first: Floats, row: int, second: Floats, other: int) -> float:
-    x, y, z = (
-        first[row, 0] - second[other, 0],
-        first[row, 1] - second[other, 1],
-        first[row, 2] - second[other, 2],
-    )
+def squared_distance(first: Floats, row: int, second: Floats, other: int) -> float:
+    """Between `first[row]` and `second[other]`, in three dimensions."""
+    x = first[row, 0] - second[other, 0]
+    y = first[row, 1] - second[other, 1]
+    z = first[row, 2] - second[other, 2]
     return float(x * x + y * y + z * z)
 
 
@@ -75,26 +78,48 @@ def build_tree(targets: Floats) -> Tree:
 
 
 @kernel
-def update_floors(tree: Tree, market: Market) -> None:
-    """Bring the origins and floors above the active nodes up to date. Rising fees leave them valid."""
+def update_lower_bounds(tree: Tree, duals: DualPotentials) -> None:
+    """Update the origins and bounds above the active nodes. Rising potentials leave them valid."""
     size, parent, right, centre = tree.size, tree.parent, tree.right, tree.centre
-    active, fees, origins, floors = market
-    floors[:] = np.inf
+    active, potentials, origins, lower_bounds = duals
+    lower_bounds[:] = np.inf
     above = np.zeros(len(size), np.bool_)
     for node in range(len(size) - 1, -1, -1):
         if size[node] > 1 and (active[node + 1] or above[node + 1]):
             above[node], share = True, size[node + 1] / size[node]
             for axis in range(3):
-                origins[node, axis] = (
-                    share * origins[node + 1, axis] + (1 - share) * origins[right[node], axis]
-                )
+                first, second = origins[node + 1, axis], origins[right[node], axis]
+                origins[node, axis] = share * first + (1 - share) * second
     for node in range(len(size)):
         ancestor = parent[node] if active[node] else NO_NODE
         while ancestor != NO_NODE:
-            floors[ancestor] = min(
-                floors[ancestor], squared_gap(origins, ancestor, centre, node) + fees[node]
-            )
+            cost = squared_distance(origins, ancestor, centre, node) + potentials[node]
+            lower_bounds[ancestor] = min(lower_bounds[ancestor], cost)
             ancestor = parent[ancestor]
+
+
+@step_kernel
+def _cost_bound(points: Floats, agent: int, tree: Tree, duals: DualPotentials, node: int) -> float:
+    """A lower bound on the agent's cost of any active node below `node`.
+
+    Moving from the node's origin to the agent changes costs linearly over its box, so a corner is least.
+    """
+    bound = duals.lower_bounds[node]
+    for axis in range(3):
+        position, origin = points[agent, axis], duals.origins[node, axis]
+        shift, middle = position - origin, position + origin
+        low, high = tree.low[node, axis], tree.high[node, axis]
+        bound += min(shift * (middle - 2 * low), shift * (middle - 2 * high))
+    return float(bound)
+
+
+@step_kernel
+def _insert_sorted(node: int, cost: float, place: int, found: Ints, costs: Floats) -> None:
+    """Put the node at `place`, or before the dearer ones that precede it."""
+    while place > 0 and costs[place - 1] > cost:
+        found[place], costs[place] = found[place - 1], costs[place - 1]
+        place -= 1
+    found[place], costs[place] = node, cost
 
 
 @step_kernel
@@ -102,20 +127,18 @@ def cheapest_nodes(
     points: Floats,
     agent: int,
     tree: Tree,
-    market: Market,
+    duals: DualPotentials,
     window: float,
-    fewest: int,
+    min_count: int,
     found: Ints,
     costs: Floats,
     stack: Ints,
     bounds: Floats,
 ) -> int:
-    """List the nodes within `window` of the cheapest, in order: at least `fewest`, and as many as fit.
+    """List the nodes within `window` of the cheapest, in order: at least `min_count`, and as many as fit.
 
-    Moving from a node's origin to the agent changes costs linearly over its box, which bounds them.
+    They go into `found` and `costs`, and their number is returned. `stack` and `bounds` are scratch space.
     """
-    right, centre, low, high = tree.right, tree.centre, tree.low, tree.high
-    active, fees, origins, floors = market
     count, limit, depth = 0, np.inf, 1
     stack[0], bounds[0] = ROOT, -np.inf
     while depth:
@@ -123,32 +146,21 @@ def cheapest_nodes(
         parent, base = stack[depth], depth
         if bounds[depth] >= limit:
             continue
-        for node in (parent + 1, right[parent]):
-            if active[node]:
-                cost = squared_gap(points, agent, centre, node) + fees[node]
+        for node in (parent + 1, tree.right[parent]):
+            if duals.active[node]:
+                cost = squared_distance(points, agent, tree.centre, node) + duals.potentials[node]
                 if cost < limit:
                     count = min(count + 1, len(found))
-                    place = count - 1
-                    while place and costs[place - 1] > cost:
-                        found[place], costs[place] = found[place - 1], costs[place - 1]
-                        place -= 1
-                    found[place], costs[place] = node, cost
-                    if count >= fewest:
-                        limit = max(costs[0] + window, costs[fewest - 1])
+                    _insert_sorted(node, cost, count - 1, found, costs)
+                    if count >= min_count:
+                        limit = max(costs[0] + window, costs[min_count - 1])
                         limit = min(limit, costs[count - 1]) if count == len(found) else limit
             else:
-                bound = floors[node]
-                for axis in range(3):
-                    shift = points[agent, axis] - origins[node, axis]
-                    middle = points[agent, axis] + origins[node, axis]
-                    bound += min(
-                        shift * (middle - 2 * low[node, axis]), shift * (middle - 2 * high[node, axis])
-                    )
-                stack[depth], bounds[depth] = node, bound
+                stack[depth], bounds[depth] = node, _cost_bound(points, agent, tree, duals, node)
                 depth += 1
         if depth == base + 2 and bounds[base] < bounds[base + 1]:
             stack[base], stack[base + 1] = stack[base + 1], stack[base]
             bounds[base], bounds[base + 1] = bounds[base + 1], bounds[base]
-    while count > fewest and costs[count - 1] > limit:
+    while count > min_count and costs[count - 1] > limit:
         count -= 1
     return count

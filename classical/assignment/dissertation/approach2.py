@@ -1,4 +1,4 @@
-"""Approach 2 (Eq. 187–198): draw a conflict-free assignment, and reinforce it by replicator dynamics."""
+"""Approach 2 (Rajagopal, Eq. 187–198): draw an assignment, and reinforce it by replicator dynamics."""
 
 import math
 
@@ -7,18 +7,24 @@ import numpy as np
 from ...checks import Floats, Ints
 from ...compiled import kernel
 from ...pool import Draws, Pool, take
+from ..distances import as_columns
 from ..swarm import Swarm
-from .coins import ALWAYS, NEVER, Keys, stocked_keys
-from .intentions import as_columns, intentions
+from .coins import ALWAYS, NEVER, Keys, prepare_tosses
+from .intentions import compute_intentions
 
 UTILITY = 10.0
 """Table 4.3: the drawn target j is worth 10 + 10·p(j) to the agent, and every other one −10·p(j)."""
-FAINTEST = 1e-100
+MIN_WEIGHT = 1e-100
+"""Keeps every target's column of weights from underflowing to 0/0."""
 
 
 @kernel
-def draw(acceptance: Floats, keys: Keys, draws: Draws, choices: Ints, conditional: Floats) -> None:
-    """One assignment in each run, and each agent's probabilities given the choices before its own."""
+def draw_assignment(acceptance: Floats, keys: Keys, draws: Draws, choices: Ints, conditional: Floats) -> None:
+    """Eq. 196–198: in each run, draw `choices`, and give each agent's `conditional` probabilities.
+
+    `choices` has the shape (runs, agents). `acceptance` (p^N), its coins' `keys` and `conditional` have the
+    shape (runs, agents, targets).
+    """
     runs, count, _ = acceptance.shape
     free = np.empty(count, np.int64)
     conditional[:] = 0.0
@@ -45,23 +51,26 @@ def draw(acceptance: Floats, keys: Keys, draws: Draws, choices: Ints, conditiona
 
 
 @kernel
-def replicate(
+def replicator_step(
     positions: Floats, columns: Floats, temperature: float, choices: Ints, dt: float, acceptance: Floats
 ) -> None:
-    """Eq. 187, solved exactly over `dt`. An Euler step would go negative beyond dt = 1/30."""
+    """Eq. 187 on `acceptance` (p^N), with Table 4.3's utilities χ for the drawn `choices`.
+
+    It is solved exactly over `dt`. An Euler step would go negative beyond dt = 1/30.
+    """
     runs, count, _ = acceptance.shape
-    wishes, totals = np.empty(count), np.empty(count)
+    intentions, totals = np.empty(count), np.empty(count)
     for run in range(runs):
         totals[:] = 0.0
         for agent in range(count):
-            intentions(positions[run, agent], columns, temperature, wishes)
+            compute_intentions(positions[run, agent], columns, temperature, intentions)
             drawn = choices[run, agent]
             # Utilities count from their largest possible value, so that no step overflows.
-            kept = acceptance[run, agent, drawn] * math.exp(dt * UTILITY * (wishes[drawn] - 1))
-            fading = math.exp(-dt * UTILITY * (wishes[drawn] + 2))
+            kept = acceptance[run, agent, drawn] * math.exp(dt * UTILITY * (intentions[drawn] - 1))
+            decay = math.exp(-dt * UTILITY * (intentions[drawn] + 2))
             for target in range(count):
-                acceptance[run, agent, target] = max(acceptance[run, agent, target] * fading, FAINTEST**2)
-            acceptance[run, agent, drawn] = max(kept, FAINTEST)
+                acceptance[run, agent, target] = max(acceptance[run, agent, target] * decay, MIN_WEIGHT**2)
+            acceptance[run, agent, drawn] = max(kept, MIN_WEIGHT)
             for target in range(count):
                 totals[target] += acceptance[run, agent, target]
         for agent in range(count):
@@ -81,8 +90,9 @@ class Approach2:
         self._choices = np.empty((runs, count), np.int64)
 
     def aims(self, positions: Floats, remaining: float, dt: float) -> Floats:
-        keys = stocked_keys(self.acceptance, 1, self._pool, self._rng)
-        draw(self.acceptance, keys, self._pool.draws, self._choices, self._conditional)
+        """Draw an assignment, reinforce it, and give each agent's mean target under that draw."""
+        keys = prepare_tosses(self.acceptance, 1, self._pool, self._rng)
+        draw_assignment(self.acceptance, keys, self._pool.draws, self._choices, self._conditional)
         temperature = self._swarm.temperature(remaining)
-        replicate(positions, self._columns, temperature, self._choices, dt, self.acceptance)
+        replicator_step(positions, self._columns, temperature, self._choices, dt, self.acceptance)
         return self._conditional @ self._swarm.slots

@@ -1,4 +1,4 @@
-"""Measurements of Eq. 179's pair states, as a pool of biased coins.
+"""Measurements of the pair states of Rajagopal, Eq. 179, as a pool of biased coins.
 
 A key is one level of the probability that the agent takes the target. A probability within `DECIDED`
 of 0 or 1 is not tossed: a misread coin is still a valid answer, and it would send a settled agent off.
@@ -18,10 +18,12 @@ Keys = NDArray[np.int8]
 
 
 def level_probability(key: int) -> float:
+    """The probability sin²(γ/2) of the level `key`, from 0 to `LEVELS` − 1."""
     return DECIDED + (1 - 2 * DECIDED) * key / (LEVELS - 1)
 
 
 def exact_coins(key: int, draws: int, rng: np.random.Generator) -> Outcomes:
+    """Classical tosses of the coin at one level. 1 means that the agent takes the target."""
     return (rng.random(draws) < level_probability(key)).astype(np.int16)
 
 
@@ -38,7 +40,7 @@ def _round_to_keys(probabilities: Floats, rng: np.random.Generator, keys: Keys) 
     return demand
 
 
-def stocked_keys(probabilities: Floats, tosses: int, pool: Pool, rng: np.random.Generator) -> Keys:
+def prepare_tosses(probabilities: Floats, tosses: int, pool: Pool, rng: np.random.Generator) -> Keys:
     """Each probability's key, `NEVER` or `ALWAYS`. The pool then holds `tosses` outcomes for each."""
     keys = np.empty(probabilities.shape, np.int8)
     demand = tosses * _round_to_keys(probabilities.ravel(), rng, keys.ravel())

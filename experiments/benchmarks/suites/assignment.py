@@ -11,7 +11,7 @@ from qiskit import QuantumCircuit
 from qiskit.circuit.library import StatePreparation
 
 from classical.assignment.auto.coordinator import Auto
-from classical.assignment.auto.sparse_solver import Flocks
+from classical.assignment.auto.sparse_solver import SparseSolver
 from classical.assignment.dissertation.choice import assignment_probabilities, permutations
 from classical.assignment.hungarian import Hungarian
 from classical.assignment.published import PUBLISHED, PUBLISHED_RUNS
@@ -173,11 +173,11 @@ class _Rematching:
     """Stands in for SciPy's cost where a run would take hours: the auction alone, every `period`th step."""
 
     def __init__(self, swarm: Swarm, period: int = 1) -> None:
-        self._flocks, self._period, self._calls = Flocks(swarm, 1), period, 0
+        self._solver, self._period, self._calls = SparseSolver(swarm, 1), period, 0
 
     def aims(self, positions: Floats, remaining: float, dt: float) -> Floats:
         if self._calls % self._period == 0:
-            self._aims = self._flocks.aims(positions, remaining, closing=True)
+            self._aims = self._solver.aims(positions, remaining, commit=True)
         self._calls += 1
         return self._aims
 

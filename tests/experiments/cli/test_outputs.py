@@ -128,7 +128,7 @@ def test_a_result_prints_on_a_stream_without_greek_letters(encoding):
     ("words", "work"),
     [
         ("learn maze --rule ucb --qasm c.qasm", "qagents.learning.command.run_pooled"),
-        ("assign --case I --method auto,hungarian --draw", "qagents.assignment.command.drive"),
+        ("assign --case I --method auto,hungarian --draw", "qagents.assignment.command.run_method"),
         ("reproduce sync figure-2.3 --qasm c.qasm", "qagents.reproduction.command.Setup"),
     ],
 )
