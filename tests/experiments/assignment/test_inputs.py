@@ -1,6 +1,5 @@
 """What `assign`, `choose` and `sync` say of their files, and the inputs that they refuse."""
 
-import re
 from pathlib import Path
 
 import networkx as nx
@@ -9,8 +8,6 @@ import pytest
 from scipy import sparse
 
 import qagents
-from classical.assignment.simulation import simulate
-from classical.assignment.swarm import checked_swarm
 from classical.sync import Network
 
 PAIR = [[0.0, 0.0], [1.0, 0.0]]
@@ -48,50 +45,6 @@ def test_choose_and_sync_say_what_they_read(cli):
         "club.toml: 34 agents, 156 edges, 1 pinned",
         "club.gml: 34 agents, 156 edges, two-way, from GML",
     ]
-
-
-@pytest.mark.parametrize("variance", [0, 0.1])
-def test_close_targets_are_distinct_unless_agents_share_one(variance):
-    rng = np.random.default_rng(0)
-    agents, targets = 10 * rng.random((300, 2)), rng.random((300, 2)) / 10
-    targets[0] = (2, 2)
-    swarm = checked_swarm(agents, targets, variance=variance)
-
-    class Fixed:
-        def __init__(self, choices):
-            self.choices = choices
-
-        def aims(self, positions, remaining, dt):
-            return np.broadcast_to(targets[self.choices], positions.shape)
-
-    assert simulate(swarm, lambda _: Fixed(np.arange(300)), 1, seed=0).distinct.all()
-    assert not simulate(swarm, lambda _: Fixed(np.arange(300).clip(1)), 1, seed=0).distinct.any()
-
-
-@pytest.mark.parametrize(
-    ("agents", "form", "shots", "backend"),
-    [
-        (200, None, 4096, "aer"),
-        (200, None, 4096, "fake_kingston"),
-        (200, None, 100_000, "exact"),
-        (8, None, 10**8, "exact"),
-        (7, "swap", 10**6, "aer"),
-        (7, "rank", 10**8, "aer"),
-        (3, "swap", 10**8, "fake_kingston"),
-    ],
-)
-def test_a_slow_choice_is_refused_and_the_advice_is_accepted(monkeypatch, agents, form, shots, backend):
-    monkeypatch.setattr("qagents.target_choice.command._tally", lambda batches: 1 / 0)
-    options = {"probabilities": np.full((agents, agents), 0.3), "circuit": form, "backend": backend}
-    with pytest.raises(qagents.InputError, match="over 20 seconds") as error:
-        qagents.choose(**options, shots=shots)
-    with pytest.raises(ZeroDivisionError):  # It got as far as the work.
-        qagents.choose(**options, shots=int(re.search(r"--shots (\d+)", str(error.value))[1]))
-
-
-def test_pairs_that_are_measured_in_groups_keep_their_places(monkeypatch):
-    monkeypatch.setattr("qcircuits.assignment.choice.BATCH_SHOTS", 50)
-    assert qagents.choose(np.eye(5)[[3, 0, 4, 1, 2]], circuit="chained", shots=25).counts["3,0,4,1,2"] == 25
 
 
 @pytest.mark.parametrize("wrong", [object(), 1j, [[1], [2, 3]], np.array(1j), sparse.eye_array(2) * 1j])

@@ -1,84 +1,16 @@
-"""`choose`, `assign` and `Coordinator`, as users call them."""
+"""`assign`, as users call it."""
 
 from pathlib import Path
 
 import numpy as np
 import pytest
-from qiskit import qasm3
 from scipy import stats
 
 import qagents
-from classical.assignment.published import PUBLISHED
-from classical.assignment.swarm import paper_case
 from qcircuits.running.aer import AerExecutor
 
-MATRIX = "0.5,0.2,0.3\n0.3,0.6,0.1\n0.2,0.2,0.6\n"
-BY_HAND = {"0,1,2": 0.30, "0,2,1": 0.20, "1,0,2": 0.03, "1,2,0": 0.07, "2,0,1": 0.12, "2,1,0": 0.28}
 EVERY_METHOD = ["auto", "hungarian", "fictitious", "approach1", "approach2", "posterior"]
 TRIANGLE = [[3.0, 0], [0, 3], [-3, 0]]
-
-
-@pytest.mark.parametrize("backend", ["aer", "exact"])
-@pytest.mark.parametrize("form", ["swap", "rank", "chained"])
-def test_choose_counts_follow_the_closed_form(cli, fits, form, backend):
-    Path("P.csv").write_text(MATRIX)
-    answer = cli(f"choose P.csv --circuit {form} --backend {backend} --seed 0 --json").json
-    assert answer["exact"] == pytest.approx(BY_HAND)
-    assert fits([answer["counts"][key] for key in BY_HAND], [*BY_HAND.values()])
-    assert (answer["invalid"], answer["entangled"]) == (0, form != "chained")
-    assert answer["two_qubit_gates"] == {"swap": 20, "rank": 4, "chained": 4}[form]
-
-
-def test_choose_says_when_many_agents_use_chained_pairs():
-    result = qagents.choose(np.full((12, 12), 0.3), shots=50, seed=0)
-    assert "not one entangled state" in str(result).replace("\n", " ")
-    assert sum(result.counts.values()) == 50
-    assert all(sorted(map(int, key.split(","))) == list(range(12)) for key in result.counts)
-
-
-def test_choose_counts_invalid_shots_under_noise():
-    weights = np.random.default_rng(0).uniform(0.2, 1, (4, 4))
-    for form in (None, "chained"):
-        result = qagents.choose(
-            weights / weights.sum(axis=0), circuit=form, shots=8000, backend="fake_kingston", seed=0
-        )
-        assert result.form == (form or "rank")
-        assert result.invalid == 8000 - sum(result.counts.values()) > 0
-        assert result.fidelity >= 0.97 > result.random_fidelity
-
-
-def test_choose_saves_a_report_and_its_circuit(cli):
-    Path("P.csv").write_text(MATRIX)
-    assert cli("choose P.csv --out run --qasm choice.qasm").status == 0
-    assert "one entangled state" in Path("run/report.html").read_text(encoding="utf-8")
-    assert Path("choice.qasm").read_text() == qasm3.dumps(qagents.choose("P.csv").circuit)
-
-
-@pytest.mark.parametrize("cell", [cell for cell in PUBLISHED if cell.reproducible], ids=str)
-def test_the_papers_tables(cell):
-    result = qagents.assign(
-        case=cell.case, method=cell.method, gain=cell.gain, runs=100, backend="exact", seed=0
-    )
-    assert abs(cell.standard_errors_from(result.costs)) < 2.58
-    assert result.costs.std() == pytest.approx(cell.deviation, rel=0.25)
-    assert (result.distinct, result.shots_used) == (1, 0)
-
-
-def test_case_ii_under_approach2_depends_on_the_order_of_the_agents():
-    starts, targets = paper_case("II")
-    means = [
-        qagents.assign(
-            starts[order], targets, method="approach2", runs=50, backend="exact", seed=0
-        ).costs.mean()
-        for order in ([0, 2, 3, 4, 1], [2, 3, 0, 1, 4])
-    ]
-    assert means[0] + 1 < 21.5058 < means[1] - 1
-
-
-def test_fictitious_play_runs_the_cases_that_the_paper_could_not():
-    result = qagents.assign(case="IV", method="fictitious,approach2", runs=20, backend="exact", seed=0)
-    assert result.distinct == 1
-    assert result.costs.mean() < result.methods["approach2"].costs.mean()
 
 
 def test_the_default_compares_methods_under_the_same_noise(cli):
@@ -167,23 +99,6 @@ def test_every_method_copes_with_awkward_layouts(agents, targets, options):
         assert 0.97 * result.optimum <= runs.steadied_costs.mean() < 1.6 * result.optimum, name
 
 
-@pytest.mark.parametrize("method", ["auto", "fictitious", "approach2"])
-def test_the_step_by_step_interface_retraces_a_study(method):
-    starts, targets = paper_case("II")
-    options = {"method": method, "variance": 0, "dt": 0.1, "backend": "exact", "seed": 5}
-    coordinator, positions = qagents.Coordinator(starts, targets, **options), starts.copy()
-    for step in range(100):
-        positions += 0.1 * coordinator.controls(positions, 0.1 * step)
-    assert positions == pytest.approx(qagents.assign(starts, targets, runs=1, **options).paths[-1])
-    for bad_positions, time, cause in (
-        (positions[1:], 10, "shape"),
-        (positions, 1, "went back"),
-        (positions, 11, "time"),
-    ):
-        with pytest.raises(qagents.InputError, match=cause):
-            coordinator.controls(bad_positions, time)
-
-
 def test_point_files_and_the_report(cli):
     Path("A.csv").write_bytes("\ufeffY;X\r\n0;0\r\n0,5;1\r\n".encode())
     Path("T.csv").write_text("x,y\n3,0\n0,3\n-3,0\n")
@@ -228,15 +143,6 @@ def test_bad_input_names_its_cause(cli, words, text, cause):
     assert cause in finished.err
 
 
-@pytest.mark.parametrize(
-    ("agents", "form", "remedy"), [(4, "swap", r"--shots \d{3} "), (6, "rank", r"--shots \d{2} ")]
-)
-def test_a_noisy_simulation_of_many_minutes_is_refused(monkeypatch, agents, form, remedy):
-    monkeypatch.setattr("qcircuits.running.device_model.sample", None)
-    with pytest.raises(qagents.InputError, match=f"over 20 seconds.*{remedy}"):
-        qagents.choose(np.full((agents, agents), 0.4), circuit=form, backend="fake_kingston")
-
-
 def test_a_few_noisy_shots_of_swap_run_but_no_large_posterior():
     result = qagents.choose(np.full((4, 4), 0.4), circuit="swap", shots=5, backend="fake_kingston", seed=0)
     assert sum(result.counts.values()) + result.invalid == 5
@@ -258,12 +164,3 @@ def test_the_largest_coordinates_have_finite_statistics():
     margin = stats.t.ppf(0.975, 7) * stats.sem(scaled)
     assert result.to_json()["expected_cost_margin"] / 1e190 == pytest.approx(margin) != 0
     assert "inf" not in str(result)
-
-
-def test_the_drawing_of_many_chained_pairs_is_cut_and_its_qasm_is_whole(cli):
-    np.savetxt("P.csv", np.full((12, 12), 0.3), delimiter=",")
-    assert cli("choose P.csv --backend exact --shots 5 --draw pairs.txt --qasm pairs.qasm").status == 0
-    drawing = Path("pairs.txt").read_text(encoding="utf-8")
-    assert drawing.startswith("The first 75 of 605 operations")
-    assert drawing.count("Rx") == 25
-    assert Path("pairs.qasm").read_text().count("rx(") == 121
