@@ -73,5 +73,5 @@ def test_expressions_evaluated_beforehand_give_the_same_shots(backend, monkeypat
     rng = np.random.default_rng(0)
     values = ewl_values(rng.random(100), rng.uniform(-3, 3, (100, 3, 3)))
     beforehand = Runner(backend, seed=1).sample(ewl_circuit(3), 20, values)
-    monkeypatch.setattr("qcircuits.running.aer.MANY_BINDINGS", 101)
+    monkeypatch.setattr("qcircuits.running.aer.with_plain_parameters", lambda task: task)
     assert np.array_equal(Runner(backend, seed=1).sample(ewl_circuit(3), 20, values), beforehand)

@@ -50,7 +50,7 @@ def test_choose_saves_a_report_and_its_circuit(cli):
 
 
 @pytest.mark.parametrize(
-    ("agents", "form", "remedy"), [(4, "swap", r"--shots \d{3} "), (6, "rank", r"--shots \d{2} ")]
+    ("agents", "form", "remedy"), [(4, "swap", r"shots=\d{3} "), (6, "rank", r"shots=\d{2} ")]
 )
 def test_a_noisy_simulation_of_many_minutes_is_refused(monkeypatch, agents, form, remedy):
     monkeypatch.setattr("qcircuits.running.device_model.sample", None)
@@ -85,7 +85,7 @@ def test_a_slow_choice_is_refused_and_the_advice_is_accepted(monkeypatch, agents
     with pytest.raises(qagents.InputError, match="over 20 seconds") as error:
         qagents.choose(**options, shots=shots)
     with pytest.raises(ZeroDivisionError):  # It got as far as the work.
-        qagents.choose(**options, shots=int(re.search(r"--shots (\d+)", str(error.value))[1]))
+        qagents.choose(**options, shots=int(re.search(r"shots=(\d+)", str(error.value))[1]))
 
 
 def test_pairs_that_are_measured_in_groups_keep_their_places(monkeypatch):
