@@ -66,7 +66,7 @@ def coordinate_columns(table: Table) -> dict[str, int]:
     found = {(name.axis, name.rest) for name in names.values()}
     pairs = [((x, y), rest) for x, y in FRAMES for axis, rest in found if axis == x and (y, rest) in found]
     # A plain x, y goes before start_x, start_y.
-    pairs = [(frame, rest) for frame, rest in pairs if not rest][:1] or pairs
+    pairs = [pair for pair in pairs if not pair[1]][:1] or pairs
     if not pairs:
         return _unknown_columns(table, names)
     if len(pairs) > 1:
