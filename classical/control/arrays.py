@@ -12,10 +12,12 @@ Array: TypeAlias = Any
 
 
 def library(array: Array) -> Any:
+    """The module, NumPy or torch, that the array belongs to."""
     return np if isinstance(array, np.ndarray) else sys.modules["torch"]
 
 
 def tanh(array: Array) -> Array:
+    """The hyperbolic tangent, on either library."""
     # On a CPU, torch's sigmoid can be ten times as fast as its tanh.
     return np.tanh(array) if isinstance(array, np.ndarray) else (array + array).sigmoid() * 2.0 - 1.0
 
@@ -38,4 +40,5 @@ def indices(array: Array) -> Array:
 
 
 def to_numpy(array: Array) -> Any:
+    """The array on NumPy. It may share its memory with the tensor."""
     return array if isinstance(array, np.ndarray) else array.detach().cpu().numpy()

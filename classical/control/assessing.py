@@ -48,6 +48,7 @@ class Trial(NamedTuple):
 def run_trial(
     system: System, critic: Critic, starts: Floats, rng: np.random.Generator, fineness: float
 ) -> Trial:
+    """Run the critic's policy from `starts`, (paths, n), to the horizon, and sample states on the way."""
     grid = critic.layout.clock.grid(fineness)
     lengths, count = np.diff(grid), len(starts)
     chances = critic.layout.clock.importance(grid)

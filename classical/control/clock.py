@@ -14,6 +14,8 @@ CLOSING = 1.25
 
 
 class Clock(NamedTuple):
+    """A problem's horizon and rates, in its own unit of time."""
+
     horizon: float
     rate: float
     """The inverse of the fastest time constant, far from the horizon."""
@@ -47,6 +49,7 @@ class Clock(NamedTuple):
         return np.hypot(self.rate, CLOSING / (left + self.layer))
 
     def step(self, left: Floats, fineness: float = 1.0) -> Floats:
+        """The length of the next step, where `left` is the time left."""
         return np.minimum(left, STEP / fineness / self.pace(left))
 
     def rate_for(self, gains: Floats, times: Floats) -> Floats:
@@ -76,6 +79,7 @@ class Clock(NamedTuple):
 
     @property
     def depth(self) -> float:
+        """The logarithm of the horizon's length in boundary layers."""
         return math.log1p(self.horizon / self.layer)
 
     @property

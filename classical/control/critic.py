@@ -31,6 +31,7 @@ class Moment(NamedTuple):
     frames: Frames | None
 
     def pick(self, index: int) -> "Moment":
+        """The same for one of the times."""
         frames = self.frames and Frames(*(part[index] for part in self.frames))
         return Moment(self.basis[index], self.inputs[index], self.size[index], self.steepness[index], frames)
 
@@ -68,6 +69,7 @@ class Critic:
     def create(
         cls, layout: Layout, weights: Array, log_sizes: Floats, offsets: Floats, table: Table | None = None
     ) -> "Critic":
+        """A critic with the layout's constant matrices, on the library and device of `weights`."""
         centre, scales, *rest = constant_maps(layout)
         xp = library(weights)
         precise = xp.asarray(weights[:0], dtype=xp.float64, device=weights.device)
@@ -77,6 +79,7 @@ class Critic:
 
     @classmethod
     def zero(cls, layout: Layout, model: Array) -> "Critic":
+        """J = 0, on the library, type and device of the array `model`."""
         weights = like(np.zeros(layout.parameters), model)
         return cls.create(layout, weights, np.zeros(layout.knots), np.zeros(2 * layout.knots))
 
@@ -102,9 +105,11 @@ class Critic:
         return replace(self, weights=weights, log_sizes=self.log_sizes + change)
 
     def with_weights(self, weights: Array) -> "Critic":
+        """The same critic with other weights."""
         return replace(self, weights=weights)
 
     def on_numpy(self) -> "Critic":
+        """The same critic on NumPy, in double precision."""
         return self.moved(to_numpy(self.weights).astype(np.float64))
 
     def moved(self, weights: Array) -> "Critic":
@@ -113,6 +118,7 @@ class Critic:
 
     @cached_property
     def matrices(self) -> list[Array]:
+        """The weights as the matrices of `Layout.shapes`."""
         return self.layout.split(self.weights)
 
     @cached_property
@@ -124,6 +130,7 @@ class Critic:
         return self.matrices[-3] @ self.maps.padding
 
     def at(self, times: Floats) -> Moment:
+        """The part of the work that depends on time alone."""
         clock = self.layout.clock
         left = clock.horizon - times
         basis = clock.basis(left, self.layout.knots)
@@ -136,12 +143,15 @@ class Critic:
         return Moment(like(basis, self.weights), like(inputs, self.weights), size, steepness, frames)
 
     def offset_basis(self, times: Floats) -> Floats:
+        """The offset's splines at these times, along a new last axis."""
         return self.layout.clock.basis(self.layout.clock.horizon - times, len(self.offsets))
 
     def offset(self, times: Floats) -> Array:
+        """The part of J that depends on time alone."""
         return like(self.offset_basis(times) @ self.offsets, self.maps.scales)
 
     def features(self, x: Array, moment: Moment) -> Features:
+        """The forward pass, for states (batch, n)."""
         maps, matrices, dot = self.maps, self.matrices, product_for(x)
         z = dot(like((x - maps.centre) / maps.scales, self.weights), maps.embedding) + maps.phase
         z_slope = None
@@ -167,6 +177,7 @@ class Critic:
         return (polynomial + (features.ridge_weights * features.ridges).sum(-1)) * moment.size
 
     def gradient(self, features: Features, moment: Moment) -> Array:
+        """∇J without the table, (batch, n), by a backward pass."""
         maps, dot = self.maps, product_for(features.z)
         slope = dot(features.monomials, self._padded_heads.T)
         for output, (of_states, _) in zip(features.layers[:0:-1], self._hidden_matrices[::-1], strict=True):
@@ -181,11 +192,13 @@ class Critic:
         return dot(slope, maps.embedding.T) * moment.steepness
 
     def value_at(self, x: Array, times: Floats) -> Array:
+        """J(x, t), (batch,)."""
         moment = self.at(times)
         value = self.relief(self.features(x, moment), moment) + self.offset(times)
         return value + self.table.look_up(x, moment.frames)[..., 0] if self.table and moment.frames else value
 
     def gradient_at(self, x: Array, moment: Moment) -> Array:
+        """∇J(x, t), (batch, n)."""
         return self._with_table(self.gradient(self.features(x, moment), moment), x, moment)
 
     def held_gradient(self, x: Floats, moment: Moment, lead: Floats) -> Floats:

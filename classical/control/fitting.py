@@ -22,19 +22,24 @@ WILD = 1e6
 
 
 class Targets(NamedTuple):
+    """The values, and perhaps the gradients, that the critic should have at some states and times."""
+
     x: Tensor
     times: Floats
     values: Tensor
     gradients: Tensor | None
 
     def where(self, keep: Tensor) -> "Targets":
+        """The samples for which `keep` is true."""
         gradients = None if self.gradients is None else self.gradients[keep]
         return Targets(self.x[keep], self.times[to_numpy(keep)], self.values[keep], gradients)
 
     def rows(self, critic: Critic, moment: Moment) -> Tensor:
+        """The targets in the critic's own scale, with a row for each sample."""
         return _rows(critic, moment, self.values - critic.offset(self.times), self.gradients)
 
     def predicted_rows(self, critic: Critic, moment: Moment) -> Tensor:
+        """What the critic gives in place of `rows`."""
         features = critic.features(self.x, moment)
         gradients = None if self.gradients is None else critic.gradient(features, moment)
         return _rows(critic, moment, critic.relief(features, moment), gradients)

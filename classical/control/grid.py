@@ -34,11 +34,13 @@ class GridSolution:
     law: Law
 
     def __call__(self, x: ArrayLike, t: float) -> Floats:
+        """The optimal controls (Eq. 53), (batch, m), for states (batch, n)."""
         gradient = np.stack([self._look_up(1 + axis, x, t) for axis in range(len(self.axes))], -1)
         control: Floats = self.law(gradient)
         return control
 
     def value(self, x: ArrayLike, t: float) -> Floats:
+        """The optimal cost-to-go J(x, t) of Eq. 50, (batch,)."""
         return self._look_up(0, x, t)
 
     @cached_property

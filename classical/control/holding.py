@@ -31,6 +31,7 @@ BATCH_NUMBERS = 2e6
 
 
 def checked_hold(hold: float, horizon: float) -> float:
+    """The hold, if it is neither too short nor longer than the horizon."""
     hold, shortest = positive_number("hold", hold), horizon / MAX_PERIODS
     if not shortest <= hold <= horizon:
         raise InputError(f"hold must be from {shortest:g} to the horizon, {horizon:g}, not {hold:g}.")

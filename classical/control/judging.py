@@ -19,6 +19,8 @@ UNBOUNDED = Estimate(np.inf, 0.0)
 
 
 class Verdict(NamedTuple):
+    """A critic, with its policy's cost and estimated excess cost from sampled paths."""
+
     critic: Critic
     cost: Estimate
     excess: Estimate
@@ -45,6 +47,7 @@ def judge(system: System, critic: Critic, start: Floats | None, seed: int) -> Ve
 
 
 def draw_seed(rng: np.random.Generator) -> int:
+    """A seed, so that several critics can be compared under the same noise."""
     return int(rng.integers(2**63))
 
 
@@ -60,6 +63,7 @@ def preferred(rival: Verdict, verdict: Verdict) -> Verdict | None:
 
 
 def accept(verdict: Verdict, worst_flaw: float = WORST_FLAW) -> None:
+    """Raise `Diverged` if paths blow up, or the relative excess cost is above `worst_flaw`."""
     if not np.isfinite(verdict.flaw.mean):
         raise Diverged("some of the policy's paths blow up, or reach states where a function is not finite")
     if verdict.flaw.mean > worst_flaw:

@@ -23,6 +23,7 @@ class Lattice:
 
     @property
     def nodes(self) -> Floats:
+        """The coordinates of all nodes, as (nodes, n)."""
         axes = [np.linspace(low, high, self.cells + 1) for low, high in self.bounds]
         return np.stack(np.meshgrid(*axes, indexing="ij"), -1).reshape(-1, len(axes))
 
@@ -55,6 +56,7 @@ class Lattice:
 
     @property
     def spacing(self) -> Floats:
+        """A cell's width along each axis, (n,)."""
         return np.diff(self.bounds)[:, 0] / self.cells
 
     @cached_property

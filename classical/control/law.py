@@ -21,13 +21,16 @@ class Law(NamedTuple):
 
     @classmethod
     def create(cls, B: Floats, R: Floats, limits: Floats | None) -> "Law":
+        """The law for B, (n, m), R, (m, m), and limits, (m, 2)."""
         is_coupled = limits is not None and np.count_nonzero(R) > len(R)
         return cls(-np.linalg.solve(R, B.T).T, limits, R / np.diag(R)[:, None] if is_coupled else None)
 
     def like(self, model: Array) -> "Law":
+        """The same law on the library, type and device of the array `model`."""
         return Law(*(None if part is None else like(part, model) for part in self))
 
     def __call__(self, gradient: Array) -> Array:
+        """The controls, (batch, m), for gradients ∇J, (batch, n)."""
         free = product_for(gradient)(gradient, self.gain)
         if self.limits is None:
             return free

@@ -16,6 +16,8 @@ TIME_INPUTS = 3
 
 @dataclass(frozen=True, eq=False)
 class Layout:
+    """A critic's region, and how many features of each kind it has."""
+
     clock: Clock
     region: Floats
     """One (low, high) for each state, which z maps to (-1, 1)."""
@@ -32,6 +34,7 @@ class Layout:
 
     @cached_property
     def angles(self) -> list[int]:
+        """The states that are angles."""
         return [int(state) for state in np.flatnonzero(self.periods)]
 
     @property
@@ -59,6 +62,7 @@ class Layout:
 
     @property
     def parameters(self) -> int:
+        """The number of weights."""
         return sum(math.prod(shape) for shape in self.shapes)
 
     def split(self, weights: Array) -> list[Array]:
@@ -84,6 +88,7 @@ class Maps(NamedTuple):
 
 
 def constant_maps(layout: Layout) -> Maps:
+    """The matrices that take states to z, and z to the monomials and ridges."""
     states, entries = len(layout.region), 1 + len(layout.owners)
     scales, identity = layout.scales, np.eye(entries)
     embedding = np.zeros((states, entries))

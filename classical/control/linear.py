@@ -1,5 +1,6 @@
 """Linear-quadratic problems: the iterations of §3.4, and the Riccati solution. Neither needs torch."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -88,6 +89,7 @@ class Quadratic:
         return np.append(np.cumsum((np.diff(self.times) * (rate[1:] + rate[:-1]) / 2)[::-1])[::-1], 0)
 
     def matrix_at(self, t: float) -> Floats:
+        """T(t), (n, n), interpolated linearly."""
         t = finite_array("t", t, ndim=0).item()
         before = int(np.clip(np.searchsorted(self.times, t) - 1, 0, len(self.times) - 2))
         share = np.interp(t, self.times[before : before + 2], [0, 1])
@@ -95,11 +97,13 @@ class Quadratic:
         return between
 
     def __call__(self, x: ArrayLike, t: float) -> Floats:
+        """The controls, (batch, m), for states (batch, n)."""
         gain = 2 * np.linalg.solve(self.problem.R, self.problem.B.T @ self.matrix_at(t))
         control: Floats = -state_batch(x, len(self.problem.A)) @ gain.T
         return control
 
     def value(self, x: ArrayLike, t: float) -> Floats:
+        """J(x, t), (batch,)."""
         states = state_batch(x, len(self.problem.A))
         value: Floats = ((states @ self.matrix_at(t)) * states).sum(-1) + np.interp(t, self.times, self.a)
         return value
@@ -107,6 +111,8 @@ class Quadratic:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Iterations:
+    """The passes of `iterate`, beside the Riccati solution."""
+
     passes: list[Quadratic]
     """The start T⁰, and then the result of each pass."""
     exact: Quadratic
@@ -139,33 +145,42 @@ def riccati(problem: LinearProblem) -> Quadratic:
 
     The factor 2 comes from the cost xᵀQx + ½uᵀRu. `LinearProblem` says how to convert from other conventions.
     """
-    from scipy.integrate import solve_ivp
-
     instance("problem", problem, LinearProblem)
-    A, authority = problem.A, 2 * problem.B @ np.linalg.solve(problem.R, problem.B.T)
-
-    def growth(_: float, flat: Floats) -> Floats:
-        T = flat.reshape(A.shape)
-        T = (T + T.T) / 2
-        return np.ravel(problem.Q + A.T @ T + T @ A - T @ authority @ T)
-
-    tolerance = 1e-16 * (abs(problem.Qf).max() + abs(problem.Q).max() * problem.horizon or 1)
-    with np.errstate(all="ignore"):
-        solution = solve_ivp(
-            growth,
-            (0, problem.horizon),
-            problem.Qf.ravel(),
-            "DOP853",
-            dense_output=True,
-            rtol=1e-10,
-            atol=tolerance,
-        )
+    A, Q = problem.A, problem.Q
+    solution = integrate_riccati(lambda _: (A, Q), problem.B, problem.R, problem.Qf, problem.horizon)
     if not solution.success:
         raise RunError("The Riccati solution blows up before time 0. Check that Q and Qf are not negative.")
     between = max(1, min(64, MAX_NUMBERS // (solution.y.size * 4)))
     steps = len(solution.t)
     left = np.interp(np.linspace(steps - 1, 0, between * (steps - 1) + 1), np.arange(steps), solution.t)
     return Quadratic(problem, problem.horizon - left, solution.sol(left).T.reshape(-1, *A.shape))
+
+
+def integrate_riccati(
+    matrices: Callable[[float], tuple[Floats, Floats]],
+    B: Floats,
+    R: Floats,
+    Qf: Floats,
+    horizon: float,
+    *,
+    rtol: float = 1e-10,
+    max_step: float = np.inf,
+) -> Any:
+    """The equation of `riccati`, with A and Q from `matrices(t)`. SciPy's solution runs in the time left."""
+    from scipy.integrate import solve_ivp
+
+    authority = 2 * B @ np.linalg.solve(R, B.T)
+
+    def growth(left: float, flat: Floats) -> Floats:
+        A, Q = matrices(horizon - left)
+        T = flat.reshape(A.shape)
+        T = (T + T.T) / 2
+        return np.ravel(Q + A.T @ T + T @ A - T @ authority @ T)
+
+    size = abs(Qf).max() + abs(matrices(horizon)[1]).max() * horizon or 1
+    with np.errstate(all="ignore"):
+        options = {"rtol": rtol, "atol": 1e-6 * rtol * size, "max_step": max_step}
+        return solve_ivp(growth, (0, horizon), Qf.ravel(), "DOP853", dense_output=True, **options)
 
 
 def iterate(

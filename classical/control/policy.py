@@ -15,14 +15,14 @@ from ..statistics import Estimate
 from ..storage import PathLike, load_record, reading_record, save_record
 from .critic import Critic, Moment
 from .law import Law
-from .packing import pack, unpack
+from .packing import FORMAT_VERSION, KIND, SavedPolicy, pack, unpack
+from .pictures import plot_policy
 from .problem import Problem, state_batch
 from .simulation import Controller, Paths, simulate
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-KIND, FORMAT_VERSION = "policy", 3
 BATCH = 8192
 HELD_PATHS = 500
 
@@ -59,6 +59,7 @@ class Feedback:
 
     @property
     def horizon(self) -> float:
+        """The final time, in the problem's units."""
         return self.critic.layout.clock.horizon
 
     @property
@@ -119,6 +120,7 @@ class Policy(Feedback):
 
     @property
     def iterations(self) -> int:
+        """How many iterations training took. A loaded policy has 0."""
         return len(self.iterates)
 
     def after(self, iteration: int) -> Feedback:
@@ -134,11 +136,31 @@ class Policy(Feedback):
         They are from that problem's start. Until then, a loaded policy has the figures that were saved.
         """
         problem = self._known_problem("Evaluating")
-        require("torch", extra="control")
-        from .evaluation import cost_and_excess
-
-        cost, excess = cost_and_excess(self, problem, resolve_seed(seed))
+        cost, excess = self._cost_and_excess(problem, resolve_seed(seed))
         return replace(self, cost=cost, excess=excess, start=problem.start)
+
+    def _cost_and_excess(self, problem: Problem, seed: int) -> tuple[Estimate, Estimate | None]:
+        """The excess rests on the critic, which holds only for the problem and the region of training."""
+        require("torch", extra="control")
+        from .evaluation import agree, critic_applies, judge_saved
+        from .holding import total_excess
+
+        verdict = judge_saved(self.critic, problem, seed)
+        count = len(verdict.trial.costs)
+        unheld = None if self.hold is None else replace(self, hold=None)
+        paths = self.simulate(paths=count, optimal=unheld, seed=seed)
+        is_estimated = self.excess is not None and math.isfinite(verdict.excess.mean)
+        if not (is_estimated and critic_applies(self.critic, self.law, problem)):
+            return paths.cost, None
+        as_saved = paths
+        if not np.array_equal(problem.start, self.start):  # type: ignore[arg-type]
+            from_saved_start = replace(problem, start=self.start)
+            as_saved = simulate(from_saved_start, self, paths=count, hold=self.hold, seed=seed)
+        # A problem's functions are not saved. They count as unchanged if they give the saved cost again.
+        if not agree(as_saved.cost, self.cost):
+            return paths.cost, None
+        excess = verdict.excess._replace(mean=max(verdict.excess.mean, 0.0))
+        return (verdict.cost, excess) if unheld is None else (paths.cost, total_excess(excess, paths.excess))
 
     def held(self, hold: float) -> "Policy":
         """The policy for a controller that is asked only every `hold`, and keeps its control in between.
@@ -202,18 +224,12 @@ class Policy(Feedback):
 
     def plot(self) -> "Figure":
         """The value and the controls over the first two states, or over one state and time."""
-        from .pictures import plot_policy
-
-        return plot_policy(self)
+        return plot_policy(self, self.value, self.region, self.horizon, self.start)
 
     def save(self, folder: PathLike) -> None:
         """Write `policy.json` and `policy.npz`. A folder that holds a policy is refused."""
-        fields, arrays = pack(self.critic, self.appraiser)
-        fields |= {key: getattr(self, key) for key in ("name", "method", "seed", "start", "hold")}
-        fields |= {"cost": self.cost._asdict(), "excess": self.excess and self.excess._asdict()}
-        arrays |= {"lead": self.lead, **self.law._asdict()}
-        present = {key: array for key, array in arrays.items() if array is not None}
-        save_record(path_of("folder", folder), KIND, FORMAT_VERSION, fields, present)
+        saved = SavedPolicy(*(getattr(self, name) for name in SavedPolicy._fields))
+        save_record(path_of("folder", folder), KIND, FORMAT_VERSION, *pack(saved))
 
     @classmethod
     def load(cls, folder: PathLike, problem: Problem | None = None) -> "Policy":
@@ -227,19 +243,7 @@ class Policy(Feedback):
             raise InputError(f"{folder} is a file. Give the folder that holds policy.json and policy.npz.")
         _, fields, arrays = load_record(place, KIND, FORMAT_VERSION)
         with reading_record(folder, KIND):
-            policy = cls(
-                *unpack(fields, arrays),
-                Law(arrays["gain"], arrays.get("limits"), arrays.get("coupling")),
-                _estimate(**fields["cost"]),
-                None if fields["excess"] is None else _estimate(**fields["excess"]),
-                None if fields["start"] is None else np.array(fields["start"], dtype=float),
-                fields["name"],
-                fields["method"],
-                fields["seed"],
-                problem,
-                hold=fields["hold"],
-                lead=None if fields["hold"] is None else arrays["lead"],
-            )
+            policy = cls(**unpack(fields, arrays)._asdict(), problem=problem)
             corners = policy.region.T
             if not np.isfinite(policy(corners, 0) + policy.value(corners, 0)[:, None]).all():
                 raise ValueError("its numbers are not finite")
@@ -254,10 +258,6 @@ class Policy(Feedback):
     def __repr__(self) -> str:
         excess = "" if self.excess is None else f", of which about {self.excess} above the optimum"
         return f"Policy({self.name!r}, cost {self.cost}{excess})"
-
-
-def _estimate(mean: float, margin: float) -> Estimate:
-    return Estimate(float(mean), float(margin))
 
 
 def _batches(states: Floats, times: Floats) -> list[tuple[Floats, Floats]]:

@@ -15,6 +15,7 @@ BLUR = 0.04
 
 
 def check_finite(system: System, rng: np.random.Generator) -> None:
+    """Raise `InputError` if a function of the problem is not finite at sampled states of its box."""
     problem = system.problem
     x = system.tensor(uniform(problem.box, 1009, rng))
     for function, t in system.functions(system.tensor(np.linspace(0, problem.horizon, len(x)))):

@@ -91,10 +91,12 @@ class Problem:
 
     @property
     def states(self) -> int:
+        """n, the number of states."""
         return len(self.B)
 
     @property
     def inputs(self) -> int:
+        """m, the number of inputs."""
         return len(self.R)
 
     @property
@@ -122,6 +124,7 @@ def matrix(name: str, value: ArrayLike, size: int, *, square: bool = True) -> Fl
 
 
 def positive_definite(name: str, value: ArrayLike, size: int) -> Floats:
+    """The value as a symmetric positive definite matrix, (size, size)."""
     array = matrix(name, value, size)
     if (np.diag(array) > 0).all():
         # Judged with a unit diagonal, so that units do not matter.
@@ -133,6 +136,7 @@ def positive_definite(name: str, value: ArrayLike, size: int) -> Floats:
 
 
 def state_vector(name: str, value: ArrayLike, states: int) -> Floats:
+    """The value as one finite state, (states,)."""
     vector = np.atleast_1d(finite_array(name, value))
     if vector.shape != (states,):
         raise InputError(
@@ -150,6 +154,7 @@ def state_batch(x: ArrayLike, size: int) -> Floats:
 
 
 def checked_function(name: str, function: Any, *arguments: str) -> Any:
+    """The function, if it can be called with these positional arguments."""
     wanted = f"{name} must be a function of ({', '.join(arguments)})"
     if not callable(function):
         raise InputError(f"{wanted}, not {function!r}.")

@@ -4,31 +4,31 @@ Fitting so many weights to paths would take minutes. With z = (1, scaled states)
 is a form zᵀQz, and J = zᵀPz. The matrices come from the user's functions, and may change with time.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
+from scipy.integrate import cumulative_simpson
 from torch import Tensor
 
 from ..checks import Floats
 from .arrays import like, to_numpy
 from .critic import Critic
 from .layout import Layout
-from .system import System, UserFunction, slope
+from .linear import integrate_riccati
+from .survey import cost_gradient, linearise
+from .system import System, UserFunction
 from .targets import Diverged
 
 FINENESS = 4
+TOLERANCE = 1e-6
+"""The user's functions may have only single precision."""
 
 
 def riccati_critic(system: System, layout: Layout) -> Critic:
     """`layout` must have a monomial for each pair of states that interact."""
     times = layout.clock.grid(FINENESS)[::-1]
-    forms = _Equation(system, layout).solve(times)
-    first, second = layout.pairs.T
-    monomials = np.array([form[first, second] for form in forms]) * np.where(first == second, 1, 2)
-    if not np.isfinite(monomials).all():
-        raise Diverged("the cost-to-go grows without bound")
+    monomials = _monomial_weights(system, layout, layout.clock.horizon - times)
     constants, monomials[:, 0] = monomials[:, 0].copy(), 0
     heights = np.linalg.norm(monomials, axis=1)
     heights += 0.05 * np.median(heights) or heights.max() or 1
@@ -42,47 +42,36 @@ def riccati_critic(system: System, layout: Layout) -> Critic:
     return replace(critic, weights=like(weights, critic.weights), log_sizes=log_sizes, offsets=offsets)
 
 
-class _Equation:
-    def __init__(self, system: System, layout: Layout) -> None:
-        self._system, self._scales, problem = system, layout.scales, system.problem
-        self._probes = layout.region.mean(1) + np.vstack([0 * layout.scales, np.diag(layout.scales)])
-        B = np.pad(problem.B / layout.scales[:, None], [(1, 0), (0, 0)])
-        self._authority = B @ np.linalg.solve(problem.R, B.T)
-        self._spreading = B @ problem.sigma @ problem.sigma.T @ B.T
+def _monomial_weights(system: System, layout: Layout, left: Floats) -> Floats:
+    """The entries of P, as weights of the layout's monomials, for each of the times left."""
+    problem, scales, centre = system.problem, layout.scales, layout.region.mean(1)[None]
+    B = np.pad(problem.B / scales[:, None], [(1, 0), (0, 0)])
 
-    def solve(self, times: Floats) -> Iterator[Floats]:
-        """P at each of `times`, which run back from the horizon, by the classical Runge–Kutta method."""
-        form, late = self._form(self._system.terminal_cost), self._matrices(times[0])
-        yield form
-        for end, start in pairwise(times):
-            step, middle, early = end - start, self._matrices((start + end) / 2), self._matrices(start)
-            first = self._growth(form, *late)
-            second = self._growth(form + step / 2 * first, *middle)
-            third = self._growth(form + step / 2 * second, *middle)
-            fourth = self._growth(form + step * third, *early)
-            form, late = form + step / 6 * (first + 2 * second + 2 * third + fourth), early
-            yield form
+    def affine(function: Callable[..., Tensor], *t: Floats) -> Floats:
+        """The matrix that maps z to the function's outputs. A wide difference is exact, and rounds least."""
+        at_centre = to_numpy(function(system.tensor(centre), *map(system.tensor, t)))[0]
+        return np.column_stack([at_centre, linearise(system, function, scales, centre, *t, nudge=1)[0]])
 
-    def _growth(self, form: Floats, flow: Floats, running: Floats) -> Floats:
-        """−dP/dt."""
-        carried = form @ (flow - self._authority @ form)
-        growth: Floats = running + carried + carried.T
-        growth[0, 0] += (self._spreading * form).sum()
-        return growth
+    def form(cost: UserFunction, *t: Floats) -> Floats:
+        rows = affine(cost_gradient(cost), *t) * scales[:, None] / 2
+        at_centre = cost(system.tensor(centre), *map(system.tensor, t)).item()
+        return np.vstack([[at_centre, *rows[:, 0]], rows])
 
-    def _matrices(self, time: float) -> tuple[Floats, Floats]:
-        system, t = self._system, self._system.tensor(np.full(len(self._probes), time))
-        flow = _affine(to_numpy(system.drift(system.tensor(self._probes), t)) / self._scales)
-        return flow, self._form(system.running_cost, t)
+    def matrices(time: float) -> tuple[Floats, Floats]:
+        t = np.array([time])
+        flow = np.pad(affine(system.drift, t) / scales[:, None], [(1, 0), (0, 0)])
+        return flow, form(system.running_cost, t)
 
-    def _form(self, cost: UserFunction, *t: Tensor) -> Floats:
-        x = self._system.tensor(self._probes).requires_grad_()
-        costs = cost(x, *t)
-        form = _affine(to_numpy(slope(costs, x)) * self._scales / 2)
-        form[0] = float(costs[0].detach()), *form[1:, 0]
-        return (form + form.T) / 2
-
-
-def _affine(outputs: Floats) -> Floats:
-    """The matrix that maps z to (0, outputs), from the outputs at the centre and one step along each axis."""
-    return np.pad(np.vstack([outputs[0], outputs[1:] - outputs[0]]).T, [(1, 0), (0, 0)])
+    terminal, max_step = form(system.terminal_cost), 1 / layout.clock.rate
+    solution = integrate_riccati(
+        matrices, B, problem.R, terminal, problem.horizon, rtol=TOLERANCE, max_step=max_step
+    )
+    if not solution.success:
+        raise Diverged("the cost-to-go grows without bound")
+    forms = solution.sol(left).T.reshape(-1, *terminal.shape)
+    # The noise adds a(t) of Eq. 124.
+    covariance = B @ problem.sigma @ problem.sigma.T @ B.T
+    forms[:, 0, 0] += cumulative_simpson(np.einsum("tij,ij->t", forms, covariance), x=left, initial=0)
+    first, second = layout.pairs.T
+    weights: Floats = forms[:, first, second] * np.where(first == second, 1, 2)
+    return weights

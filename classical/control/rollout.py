@@ -22,6 +22,8 @@ Steering = Callable[[int, Tensor, Tensor], tuple[Tensor, Tensor | None]]
 
 
 class Rollout(NamedTuple):
+    """Paths over a few steps. Each field is indexed by step, and then by path."""
+
     states: list[Tensor]
     """At the start of each step, and at the end."""
     controls: Tensor

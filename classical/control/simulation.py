@@ -13,6 +13,7 @@ from ..checks import Floats, finite_array, positive_number, resolve_seed, whole_
 from ..errors import InputError, RunError, require
 from ..statistics import Estimate, estimate
 from .arrays import Array, to_numpy
+from .pictures import plot_paths
 from .problem import Problem, checked_function, state_vector
 
 if TYPE_CHECKING:
@@ -31,6 +32,8 @@ FINENESS = 4
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Paths:
+    """Simulated closed-loop paths of Eq. 48, and their costs."""
+
     times: Floats
     """(steps + 1,). Steps are shorter near the horizon."""
     states: Floats
@@ -45,6 +48,7 @@ class Paths:
 
     @property
     def cost(self) -> Estimate:
+        """The mean cost (Eq. 49), with its 95% confidence interval."""
         return estimate(self.costs)
 
     @property
@@ -54,9 +58,7 @@ class Paths:
 
     def plot(self) -> "Figure":
         """States and controls against time."""
-        from .pictures import plot_paths
-
-        return plot_paths(self)
+        return plot_paths(self.times, self.states, self.controls)
 
     def __repr__(self) -> str:
         return f"Paths({len(self.costs)} paths of {len(self.times) - 1} steps, cost {self.cost})"
@@ -101,9 +103,9 @@ def simulate(
         check_finite(system, probes)
         blur_rough_functions(system, probes)
         grid = _grid(survey(system, problem.box, probes).clock.grid(FINENESS), hold)
-        most_paths = MAX_NUMBERS // (len(grid) * (problem.states + problem.inputs))
-        x = starting_states(problem, start, whole_number("paths", paths, 1, most_paths), rng)
-        whole_number("The number of rows in start", len(x), 1, most_paths)
+        max_paths = MAX_NUMBERS // (len(grid) * (problem.states + problem.inputs))
+        x = starting_states(problem, start, whole_number("paths", paths, 1, max_paths), rng)
+        whole_number("The number of rows in start", len(x), 1, max_paths)
         driver = _Driver(system, controller, hold, optimal)
         states, controls, costs = [x[None]], [], np.zeros(len(x))
         for _, leg in legs(system, driver.steering, system.tensor(x), grid, rng if noise else None):
@@ -121,6 +123,7 @@ def simulate(
 def starting_states(
     problem: Problem, start: ArrayLike | None, count: int, rng: np.random.Generator
 ) -> Floats:
+    """States as (paths, n): the given rows, copies of one state, or uniform draws from the box."""
     if start is None and problem.start is None:
         return rng.uniform(problem.box[:, 0], problem.box[:, 1], (count, problem.states))
     given = finite_array("start", problem.start if start is None else start)

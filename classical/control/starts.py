@@ -15,6 +15,7 @@ class Starts:
         self._states, self._times = np.empty((0, len(box))), np.empty(0)
 
     def fresh(self, count: int) -> tuple[Floats, Floats]:
+        """Random states of the region, (count, n), and times, (count,)."""
         return uniform(self._layout.region, count, self._rng), self._spread_times(count)
 
     def draw(self, count: int) -> tuple[Floats, Floats, int]:

@@ -25,6 +25,8 @@ NUDGE = 0.04
 
 
 class Survey(NamedTuple):
+    """A problem's time scales and structure."""
+
     clock: Clock
     distances: Floats
     """How many links of influence lie between two states. Infinite if they never interact."""
@@ -33,22 +35,21 @@ class Survey(NamedTuple):
 
 
 def uniform(region: Floats, count: int, rng: np.random.Generator) -> Floats:
+    """States drawn uniformly from a region, as (count, n)."""
     return rng.uniform(region[:, 0], region[:, 1], (count, len(region)))
 
 
 def survey(system: System, region: Floats, rng: np.random.Generator) -> Survey:
+    """Linearise the problem at random states of the region, and read its rates off the matrices."""
     problem, horizon = system.problem, system.problem.horizon
     half = np.diff(region)[:, 0] / 2
     x = uniform(region, PROBES if problem.states < 30 else 8, rng)
     t = rng.uniform(0, horizon, len(x))
 
-    def cost_slope(function: UserFunction) -> Callable[..., Tensor]:
-        return lambda x, *t: slope(function(x.requires_grad_(), *t), x)
-
     # All matrices are in states scaled to the region.
-    flow = _differences(system, system.drift, half, x, t) / half[:, None]
-    running = _differences(system, cost_slope(system.running_cost), half, x, t) * half[:, None]
-    terminal = _differences(system, cost_slope(system.terminal_cost), half, x) * half[:, None]
+    flow = linearise(system, system.drift, half, x, t) / half[:, None]
+    running = linearise(system, cost_gradient(system.running_cost), half, x, t) * half[:, None]
+    terminal = linearise(system, cost_gradient(system.terminal_cost), half, x) * half[:, None]
     authority = problem.B @ np.linalg.solve(problem.R, problem.B.T) / np.outer(half, half)
     spreading = system.diffusion @ system.diffusion.T / np.outer(half, half)
 
@@ -83,15 +84,20 @@ def feedback_rates(system: System, critic: Critic, x: Floats, times: Floats) -> 
     return rates.clip(0)
 
 
-def _differences(
-    system: System, function: Callable[..., Tensor], half: Floats, x: Floats, *t: Floats
+def cost_gradient(cost: UserFunction) -> Callable[..., Tensor]:
+    """The function that gives a cost's gradient in x, (batch, n)."""
+    return lambda x, *t: slope(cost(x.requires_grad_(), *t), x)
+
+
+def linearise(
+    system: System, function: Callable[..., Tensor], half: Floats, x: Floats, *t: Floats, nudge: float = NUDGE
 ) -> Floats:
-    """Central differences: entry [probe, i, j] is the slope of output i in the scaled state j."""
-    nudges = np.diag(NUDGE * half)
+    """Central differences: entry [probe, i, j] is the slope of output i in the state j over `half[j]`."""
+    nudges = np.diag(nudge * half)
     points = np.stack([x[:, None] + nudges, x[:, None] - nudges])
     times = [system.tensor(np.broadcast_to(time[:, None], points.shape[:-1]).ravel()) for time in t]
     outputs = to_numpy(function(system.tensor(points.reshape(-1, len(half))), *times)).reshape(points.shape)
-    slopes: Floats = np.nan_to_num((outputs[0] - outputs[1]).mT / (2 * NUDGE), nan=0, posinf=0, neginf=0)
+    slopes: Floats = np.nan_to_num((outputs[0] - outputs[1]).mT / (2 * nudge), nan=0, posinf=0, neginf=0)
     return slopes
 
 

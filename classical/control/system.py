@@ -25,6 +25,7 @@ class UserFunction:
         """If autograd misses how the function changes, the reach of central differences in each state."""
 
     def __call__(self, x: Tensor, *t: Tensor) -> Tensor:
+        """The function at states (batch, n), with central differences as its slope if it has a `blur`."""
         if self.blur is None or not x.requires_grad:
             return self._checked(x, *t)
         fixed, nudges = x.detach(), torch.diag(self.blur)[:, None]
@@ -79,6 +80,8 @@ class UserFunction:
 
 
 class System:
+    """The dynamics (Eq. 48) and costs (Eq. 49) of a problem, as torch functions and tensors."""
+
     def __init__(self, problem: Problem, device: str = "cpu") -> None:
         self.problem, self.device = problem, _device(device)
         self.drift = UserFunction("drift", problem.drift, (problem.states,))
@@ -89,6 +92,7 @@ class System:
         self.diffusion: Floats = problem.B @ problem.sigma
 
     def tensor(self, values: Floats) -> Tensor:
+        """A copy of the values on the system's device, in double precision."""
         return torch.tensor(values, dtype=torch.float64, device=self.device)
 
     def functions(self, t: Tensor) -> list[tuple[UserFunction, tuple[Tensor, ...]]]:

@@ -45,6 +45,7 @@ class Table:
     """For each time, those of `Lattice.spline`."""
 
     def at(self, times: Floats) -> Frames:
+        """The stored frames on either side of each time, and their weights."""
         place = np.interp(times, self.times, np.arange(len(self.times)))
         earlier = np.minimum(np.floor(place), max(0, len(self.times) - 2))
         shares = np.stack([earlier + 1 - place, place - earlier], -1)[..., None, :]

@@ -16,6 +16,8 @@ TRUSTED = 1.3
 
 
 class Diverged(RunError):
+    """Training failed. `sign` says how that showed."""
+
     def __init__(self, sign: str) -> None:
         super().__init__(
             f"Training diverged: {sign}. There is no policy. Check that the cost has a lower bound, and that "

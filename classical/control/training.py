@@ -32,6 +32,8 @@ ROUGH_OUTLIER, FINE_OUTLIER = 5, 20
 
 
 class Stage(NamedTuple):
+    """The settings of a run of iterations."""
+
     iterations: int
     starts: float
     """How many starts each iteration has, in multiples of the least."""
@@ -44,6 +46,8 @@ class Stage(NamedTuple):
 
 
 class Trainer:
+    """Fits a critic to targets from sampled paths, and keeps the critic of each iteration."""
+
     def __init__(self, system: System, layout: Layout, rng: np.random.Generator) -> None:
         self._system, self._rng = system, rng
         self._starts = Starts(layout, system.problem.box, rng)
@@ -80,6 +84,7 @@ class Trainer:
         return FINE_OUTLIER if self._is_fine else ROUGH_OUTLIER
 
     def train(self, stage: Stage, advance: Callable[[float], None]) -> None:
+        """Run a stage's iterations, and call `advance` after each."""
         self._is_fine = stage.is_fine
         for share in np.geomspace(*stage.shares, stage.iterations):
             self._fit(self._sample(stage), float(share))

@@ -29,6 +29,8 @@ HELD_OUT = 0.15
 
 
 class Samples(NamedTuple):
+    """Monte Carlo estimates of the cost-to-go at some states and times."""
+
     x: Floats
     times: Floats
     values: Floats

@@ -12,6 +12,7 @@ from classical.control import Policy, Problem, solve
 from classical.control.solving import METHODS
 from classical.errors import InputError, require
 from classical.storage import PathLike
+from classical.wording import counted
 
 from ..commands import Argument, Flag, Option, command, kinds
 from ..commands.options import Seed
@@ -98,6 +99,5 @@ def control(
 
 
 def _size_text(problem: Problem) -> str:
-    states = "1 state" if problem.states == 1 else f"{problem.states} states"
-    inputs = "1 input" if problem.inputs == 1 else f"{problem.inputs} inputs"
+    states, inputs = counted(problem.states, "state"), counted(problem.inputs, "input")
     return f"{states}, {inputs}, horizon {problem.horizon:g}"

@@ -14,12 +14,15 @@ from classical.errors import InputError, options_spelled
 
 
 class ProblemFile(NamedTuple):
+    """Where a user's problem is defined."""
+
     path: Path
     name: str | None
     """The object in it, or None for its only problem."""
 
 
 def find_problem(problem: str | Problem, dimension: int | None) -> Problem:
+    """The problem itself, from a `Problem`, a built-in name or FILE.py:OBJECT."""
     if not isinstance(problem, str | os.PathLike | Problem):
         raise _not_a_problem("problem, unless it is a name or FILE.py:OBJECT,", problem)
     if dimension is not None:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from classical.control import Paths, Policy, Problem
+from classical.wording import counted
 
 from ..runs import Result, Section, Table
 
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class ControlResult(Result):
+    """A problem, its policy, and paths simulated under that policy."""
+
     problem: Problem
     policy: Policy
     paths: Paths
@@ -23,13 +26,16 @@ class ControlResult(Result):
 
     @property
     def title(self) -> str:
+        """The problem's name."""
         return f"Stochastic control: {self.problem.name}"
 
     @property
     def origin(self) -> str:
+        """That no circuit was run."""
         return "No circuit ran: the path integral is a classical average over simulated paths."
 
     def data(self) -> dict[str, Any]:
+        """The expected cost and the estimated gap to the optimum, with their 95% intervals."""
         policy, gap = self.policy, self.policy.gap
         return {
             "cost": policy.cost.mean,
@@ -44,11 +50,12 @@ class ControlResult(Result):
         }
 
     def tables(self) -> list[Table]:
+        """A summary of the problem, the training and the costs."""
         policy, gap = self.policy, self.policy.gap
         states, inputs = policy.law.gain.shape
         start = "anywhere in the box" if policy.start is None else ", ".join(f"{x:.4g}" for x in policy.start)
         excess = policy.excess if gap is None else f"{100 * gap.mean:.2g}% ± {100 * gap.margin:.2g}%"
-        training = f"{policy.iterations} iteration{'s' * (policy.iterations > 1)} in {self.seconds:.1f} s"
+        training = f"{counted(policy.iterations, 'iteration')} in {self.seconds:.1f} s"
         loaded = f"loaded from {self.settings['load']}, trained on {policy.name}"
         rows = [
             ("States, inputs, horizon", f"{states}, {inputs}, {policy.horizon:g}"),
@@ -68,6 +75,7 @@ class ControlResult(Result):
         return self.paths.plot()
 
     def sections(self) -> list[Section]:
+        """Figures of the paths and of the policy."""
         return [
             Section("Closed-loop paths", [f"The first of {self._paths_text} is drawn heavier.", self.plot()]),
             Section(
@@ -76,12 +84,14 @@ class ControlResult(Result):
         ]
 
     def arrays(self) -> dict[str, Any]:
+        """The paths' times, states, controls and costs."""
         return {key: getattr(self.paths, key) for key in ("times", "states", "controls", "costs")}
 
     def save_extras(self, folder: Path) -> None:
+        """Write the policy, for `Policy.load`."""
         self.policy.save(folder)
 
     @property
     def _paths_text(self) -> str:
-        count, kind = len(self.paths.costs), "simulated" if self.settings["noise"] else "noise-free"
-        return f"{count:,} {kind} path{'s' * (count > 1)}"
+        kind = "simulated" if self.settings["noise"] else "noise-free"
+        return counted(len(self.paths.costs), f"{kind} path")

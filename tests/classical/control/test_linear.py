@@ -73,6 +73,15 @@ def test_scalar_passes_follow_eq_102_and_103_and_converge_by_the_sixth():
     assert result.errors[6] < 0.005
 
 
+def test_vector_passes_solve_the_sylvester_equation_131():
+    problem, tau = linear.vector_example(), 0.1
+    start, first = (result.T for result in linear.iterate(problem, passes=1, start=10, tau=tau).passes)
+    gain = 2 * np.linalg.solve(problem.R, linear.discrete_riccati_step(problem, start[1], tau))
+    loop = problem.A - gain
+    rate = problem.Q + gain.T @ problem.R @ gain / 2 + loop.T @ first[:-1] + first[:-1] @ loop
+    assert (first[:-1] - first[1:]) / tau == pytest.approx(rate)
+
+
 def test_vector_passes_converge_quickly_only_from_a_stabilising_start():
     problem = linear.vector_example()
     errors = [linear.iterate(problem, start=10, tau=tau).errors[-1] for tau in (0.02, 0.01)]

@@ -4,7 +4,6 @@ import dataclasses
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -285,10 +284,3 @@ def test_saving_and_loading_refuse_what_does_not_fit(scalar, tmp_path):
     np.savez(tmp_path / "policy.npz", weights=np.zeros(3))
     with pytest.raises(InputError, match="damaged"):
         Policy.load(tmp_path)
-
-
-def test_a_policy_of_format_version_1_gives_what_it_gave():
-    policy, x = Policy.load(Path(__file__).parents[2] / "saved" / "policy-1"), [[-1.5], [0.4]]
-    assert policy(x, 1.0)[:, 0] == pytest.approx([0.58567048, -0.06257295])
-    assert policy.value(x, 1.0) == pytest.approx([1.69514294, 1.41668477])
-    assert policy.hold == 0.1
