@@ -15,7 +15,7 @@ MAX_ITERATIONS = 10_000
 
 
 class Schedule(NamedTuple):
-    """How often the oracle (phase φ1) and the diffusion (phase φ2) are applied."""
+    """How often (l in Eq. 39) the oracle and the diffusion are applied, and their phases in radians."""
 
     iterations: int
     phi1: float
@@ -32,6 +32,11 @@ class Choice:
 
     @classmethod
     def of(cls, actions: int, marked: int | Iterable[int], valid: Iterable[int] | None = None) -> "Choice":
+        """A checked choice among the actions 0 to `actions` − 1. All are valid unless `valid` lists some.
+
+        >>> Choice.of(6, marked=[4], valid=[0, 2, 4, 5]).share
+        0.25
+        """
         count = whole_number("actions", actions, 1, MAX_ACTIONS)
         choice = cls(
             count,
@@ -44,6 +49,7 @@ class Choice:
 
     @property
     def unmarked(self) -> tuple[int, ...]:
+        """The valid actions that are not marked."""
         return tuple(sorted(set(self.valid) - set(self.marked)))
 
     @property
@@ -52,7 +58,7 @@ class Choice:
         return len(self.marked) / len(self.valid)
 
     def probabilities(self, schedule: Schedule) -> Floats:
-        """The probability of each action after the schedule."""
+        """The squared amplitudes of Eq. 44 after the schedule, of shape (actions,)."""
         total = marked_probability(self.share, schedule)
         result = np.zeros(self.actions)
         result[list(self.marked)] = total / len(self.marked)
@@ -73,9 +79,13 @@ def _action_set(name: str, chosen: int | Iterable[int], actions: int) -> tuple[i
 
 
 def marked_probability(share: float, schedule: Schedule) -> float:
-    """The total probability of the marked actions, which start with `share` of it.
+    """Eq. 44: the total probability of the marked actions, which start with `share` of it.
 
-    The state never leaves the plane of the marked and the unmarked superposition, so Eq. 44 is 2×2.
+    The state never leaves the plane of the marked and the unmarked superposition, so the oracle (Eq. 37) and
+    the diffusion (Eq. 38) are 2×2.
+
+    >>> round(marked_probability(1 / 4, Schedule(1, math.pi, math.pi)), 9)
+    1.0
     """
     start = np.sqrt([share, 1 - share])
     oracle = np.diag([np.exp(1j * schedule.phi1), 1])
@@ -85,12 +95,13 @@ def marked_probability(share: float, schedule: Schedule) -> float:
 
 
 def paper_phases(goodness: float) -> tuple[float, float]:
-    """Eq. 46. Its range of 0.3 to 1 runs from uniform to nearly certain for one action in four only."""
+    """Eq. 46: φ1 and φ2 in radians. A goodness of 0.3 to 1 is uniform to nearly certain for 1 action in 4."""
     phi1 = math.pi * (goodness + 3.7)
     return phi1, 0.15 * phi1
 
 
 def paper_schedule(goodness: float) -> Schedule:
+    """One iteration with the phases of Eq. 46, for the goodness φ of Eq. 47."""
     return Schedule(1, *paper_phases(goodness))
 
 

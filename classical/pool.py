@@ -17,11 +17,11 @@ from .errors import RunError
 Outcomes = NDArray[np.int16]
 EMPTY = -1
 FIRST_BATCH = 256
-LARGEST_BATCH = 32_768
+MAX_BATCH = 32_768
 FRUITLESS_REFILLS = 8
 # A queued job costs far more than its shots, so a forecast is generous.
 FORECAST_MARGIN = 2
-LEAST_STOCK = 512
+MIN_STOCK = 512
 WIDE_USE = 0.25
 
 
@@ -76,6 +76,7 @@ class Pool:
 
     @property
     def used(self) -> int:
+        """How many outcomes have been taken, of all keys."""
         return sum(self.usage().values())
 
     def forecast(self) -> dict[int, int]:
@@ -106,13 +107,13 @@ class Pool:
     def _order(self, short: Mapping[int, int]) -> dict[int, int]:
         if self._forecast is None:
             return {
-                key: count + min(max(FIRST_BATCH, self._received.get(key, 0) // 2), LARGEST_BATCH)
+                key: count + min(max(FIRST_BATCH, self._received.get(key, 0) // 2), MAX_BATCH)
                 for key, count in short.items()
             }
         usage = self.usage()
         order = {}
         for key in sorted({*self._forecast, *usage, *short}):
-            expected = max(self._forecast.get(key, 0), FORECAST_MARGIN * usage.get(key, 0), LEAST_STOCK)
+            expected = max(self._forecast.get(key, 0), FORECAST_MARGIN * usage.get(key, 0), MIN_STOCK)
             stock = expected + FORECAST_MARGIN * short.get(key, 0)
             if key in short or self._left(key) < stock // FORECAST_MARGIN:
                 order[key] = stock - self._left(key)
@@ -129,7 +130,7 @@ class Pool:
     def _compact(self, room: int) -> None:
         old, cursor, end = self.draws
         unused = sum(map(self._left, self._received))
-        self.draws = Draws(np.empty(2 * (unused + room) + LARGEST_BATCH, np.int16), cursor, end)
+        self.draws = Draws(np.empty(2 * (unused + room) + MAX_BATCH, np.int16), cursor, end)
         self._filled = 0
         for key in self._received:
             self._append(key, old[cursor[key] : end[key]])

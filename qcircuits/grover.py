@@ -51,6 +51,7 @@ def grover_circuit(
 
 
 def phase_values(schedule: Schedule) -> dict[str, float]:
+    """The values of the circuit's parameters by name, in radians."""
     return {PHI1.name: schedule.phi1, PHI2.name: schedule.phi2}
 
 
@@ -91,6 +92,7 @@ def _uniform(count: int, width: int) -> QuantumCircuit:
 
 
 def _register_form(choice: Choice, iterations: int) -> QuantumCircuit:
+    """Eq. 45, and then the oracle of Eq. 43 and the diffusion of Eq. 38 in turn, up to a global phase."""
     count = len(choice.valid)
     if iterations * count > MAX_REGISTER_WORK:
         raise InputError(

@@ -26,12 +26,15 @@ class SelectionCircuits(Selections):
         )
 
     def circuit(self, key: int) -> QuantumCircuit:
+        """The key's circuit, with its phases unbound."""
         choice, schedule = self.describe(key)
         return self._template(choice, schedule.iterations)
 
     def request(self, key: int, draws: int) -> Request:
+        """A request for `draws` shots of that circuit, with its phases."""
         return Request(self.circuit(key), draws, phase_values(self.describe(key)[1]))
 
     def decode(self, key: int, codes: Ints) -> Outcomes:
+        """The rank that each shot chose. Shots that noise has made invalid are dropped."""
         ranks = decode_actions(codes.ravel(), self.describe(key)[0], self._form)
         return ranks.compress(ranks != NO_ACTION).astype(np.int16)

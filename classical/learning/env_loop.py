@@ -7,7 +7,6 @@ import numpy as np
 from ..pool import Pool
 from ..tasks.stepper import Stepper
 from ..tasks.task import Task
-from .dispatch import KERNELS, with_room
 from .experience import Step
 from .table_loop import STEPS_PER_BATCH, Run
 
@@ -16,7 +15,8 @@ def run_on_env(
     run: Run, task: Task, pool: Pool, rng: np.random.Generator, advance: Callable[[float], None]
 ) -> None:
     """Play the run's episodes, and keep each state's latest mask in `run.allowed`."""
-    (select, update), allowed, episodes = KERNELS[type(run.rule)], run.allowed, run.episodes
+    allowed, episodes = run.allowed, run.episodes
+    select, update = type(run.rule).select, type(run.rule).update
     stepper = Stepper(task, allowed)
     seed: int | None = int(rng.integers(2**31))
     uniforms: Iterator[float] = iter(())
@@ -26,7 +26,7 @@ def run_on_env(
         while not over:
             if (uniform := next(uniforms, None)) is None:
                 uniforms = iter(rng.random(STEPS_PER_BATCH).tolist())
-                run.rule = with_room(run.rule, STEPS_PER_BATCH)
+                run.make_room()
                 continue
             while (action := select(run.rule, allowed, pool.draws, state, uniform)) < 0:
                 pool.refill({~action: 1})

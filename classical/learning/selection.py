@@ -4,6 +4,7 @@ By symmetry, a selection depends only on how many actions are valid, how many of
 hard they are amplified. Those three make a pool key. A draw is a rank: the marked actions come first.
 """
 
+import functools
 import math
 from typing import NamedTuple
 
@@ -53,6 +54,7 @@ def mark_best(values: Floats, allowed: Bools, tie: float) -> Marking:
 
 @step_kernel
 def only_first(marking: Marking) -> Marking:
+    """The same marking, with ties broken in favour of the first action."""
     return Marking(marking.threshold, marking.best, 1, marking.valid)
 
 
@@ -70,6 +72,7 @@ def probability_level(marking: Marking, probability: float, uniform: float) -> i
 
 @step_kernel
 def iteration_level(iterations: float, uniform: float) -> int:
+    """One of the two levels at φ = π around a fractional number of `iterations`, with that as the mean."""
     return len(PROBABILITIES) + round_at_random(iterations, uniform)
 
 
@@ -90,6 +93,7 @@ def ranked_action(values: Floats, allowed: Bools, marking: Marking, rank: int) -
 @step_kernel
 def draw_action(draws: Draws, values: Floats, allowed: Bools, marking: Marking, level: int) -> int:
     """Use one draw. If its key is empty, change nothing and return ~key, which is negative."""
+    # The pairs 1 ≤ marked ≤ valid are numbered row by row, as in a triangular matrix.
     key = (marking.valid * (marking.valid - 1) // 2 + marking.marked - 1) * LEVELS + level
     rank = take(draws, key)
     return ~key if rank == EMPTY else ranked_action(values, allowed, marking, rank)
@@ -100,19 +104,19 @@ class Selections:
 
     def __init__(self, actions: int) -> None:
         self.keys = actions * (actions + 1) // 2 * LEVELS
-        self._known: dict[int, tuple[Choice, Schedule]] = {}
 
-    def describe(self, key: int) -> tuple[Choice, Schedule]:
-        if key not in self._known:
-            shape, level = divmod(key, LEVELS)
-            valid = (1 + math.isqrt(1 + 8 * shape)) // 2
-            choice = Choice.of(valid, range(shape - valid * (valid - 1) // 2 + 1))
-            if level <= CERTAIN:
-                self._known[key] = choice, exact_schedule(choice.share, PROBABILITIES[level])
-            else:
-                self._known[key] = choice, Schedule(level - len(PROBABILITIES), math.pi, math.pi)
-        return self._known[key]
+    @staticmethod
+    @functools.lru_cache(maxsize=4096)
+    def describe(key: int) -> tuple[Choice, Schedule]:
+        """The valid and marked ranks of a key, and how they are amplified. It inverts `draw_action`'s key."""
+        shape, level = divmod(key, LEVELS)
+        valid = (1 + math.isqrt(1 + 8 * shape)) // 2
+        choice = Choice.of(valid, range(shape - valid * (valid - 1) // 2 + 1))
+        if level <= CERTAIN:
+            return choice, exact_schedule(choice.share, PROBABILITIES[level])
+        return choice, Schedule(level - len(PROBABILITIES), math.pi, math.pi)
 
     def exact(self, key: int, draws: int, rng: np.random.Generator) -> Outcomes:
+        """Ranks of shape (draws,), drawn from the key's closed form with no circuit."""
         choice, schedule = self.describe(key)
         return rng.choice(choice.actions, draws, p=choice.probabilities(schedule)).astype(np.int16)

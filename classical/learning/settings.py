@@ -1,33 +1,16 @@
-"""The rules by name: their options, their defaults, and a fresh state for each."""
+"""The choice of a rule and its options, checked against the table of rules."""
 
 import math
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from ..checks import one_of, positive_number, real_number
 from ..errors import InputError
-from .dispatch import Rule
-from .rules.auto.tables import Planner
-from .rules.baseline import Baseline, Epsilon, Exploration, Softmax, Ucb
-from .rules.dong import Dong
-from .rules.paper import Paper
-from .rules.q_learning import NAMED_RATES, QTable
+from .rules import RULES
+from .rules.protocol import Rule
+from .rules.q_learning import NAMED_RATES
 
 GAMMA = 0.99
-DEFAULTS: dict[str, dict[str, Any]] = {
-    "auto": {},
-    "paper": {"alpha": 0.04},
-    "dong": {"alpha": "auto"},
-    "epsilon": {"alpha": "auto", "exploration": 0.1, "decay": None},
-    "softmax": {"alpha": "auto", "exploration": 0.9, "decay": None},
-    "ucb": {"alpha": "auto", "exploration": 1.0, "decay": None},
-    "printed": {"alpha": 0.04},
-    "greedy": {},
-}
-BASELINES: dict[str, type[Baseline]] = {"epsilon": Epsilon, "softmax": Softmax, "ucb": Ucb}
-CLASSICAL = (*BASELINES, "greedy")
 
 
 def default_gamma(horizon: float) -> float:
@@ -37,6 +20,8 @@ def default_gamma(horizon: float) -> float:
 
 @dataclass(frozen=True)
 class RuleSettings:
+    """A rule's name, the discount γ, and its options. One that the rule does not take is None."""
+
     rule: str
     gamma: float
     alpha: float | str | None = None
@@ -46,10 +31,11 @@ class RuleSettings:
     @classmethod
     def of(cls, rule: str = "auto", gamma: float = GAMMA, **options: Any) -> "RuleSettings":
         """Checked settings. An option that is None takes the rule's default."""
-        defaults = DEFAULTS[one_of("rule", rule, DEFAULTS)]
+        defaults = RULES[one_of("rule", rule, RULES)].defaults
         given = {name: value for name, value in options.items() if value is not None}
-        for name in given.keys() - defaults.keys():
-            takers = ", ".join(other for other, known in DEFAULTS.items() if name in known)
+        if unknown := [name for name in given if name not in defaults]:
+            name = unknown[0]
+            takers = ", ".join(other for other, entry in RULES.items() if name in entry.defaults)
             raise InputError(f"The rule {rule} has no {name} to set. Leave it out, or use one of: {takers}.")
         if isinstance(given.get("alpha"), str) and isinstance(defaults["alpha"], str):
             one_of("alpha, if not a number,", given["alpha"], NAMED_RATES)
@@ -64,19 +50,12 @@ class RuleSettings:
 
     @property
     def uses_circuit(self) -> bool:
-        return self.rule not in CLASSICAL
+        """Whether the rule's decisions are draws from Grover selections."""
+        return RULES[self.rule].uses_circuit
 
-    def new_state(self, states: int, actions: int) -> Rule:
-        if self.alpha is None:
-            return Planner.new(states, actions, self.gamma, explores=self.rule == "auto")
-        if self.rule == "dong":
-            return Dong.new(states, actions, self.gamma, alpha=self.alpha)
-        if self.exploration is None:
-            return Paper.new(
-                states, actions, self.gamma, alpha=float(self.alpha), repaired=self.rule == "paper"
-            )
-        return BASELINES[self.rule](
-            np.zeros((states, actions)),
-            QTable.new(states, actions, self.gamma, self.alpha),
-            Exploration(self.exploration, self.decay or math.inf, np.zeros(actions)),
+    def new_rule(self, states: int, actions: int) -> Rule:
+        """The rule before any step."""
+        entry = RULES[self.rule]
+        return entry.new(
+            states, actions, self.gamma, **{name: getattr(self, name) for name in entry.defaults}
         )

@@ -5,22 +5,27 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba import types
+from numba.extending import overload_method
+from numpy.random import Generator
 from numpy.typing import NDArray
 
 from ..checks import Bools, Floats, Ints
-from ..compiled import step_kernel
+from ..compiled import STEP_OPTIONS, step_kernel
 from ..pool import Draws, Pool
 from ..tasks.tables import Tables, draw_branch, draw_start
-from .dispatch import Rule, select, update, with_room
 from .experience import Step
+from .rules.protocol import Rule
 
 STEPS_PER_BATCH = 16_384
 """Random numbers are drawn, and room in the model is made, for this many steps at a time."""
 STEPS_PER_CALL = 2048
 """Between calls, Python can take Ctrl-C."""
 POSITION = np.dtype([("episode", "i8"), ("state", "i8"), ("row", "i8")], align=True)
+"""Where the loop stands. `row` is the next row of random numbers, which has the three columns below."""
 FOR_START, FOR_SELECTION, FOR_BRANCH = range(3)
 NONE_MISSING = -1
+OVERLOAD = {"strict": False, "jit_options": STEP_OPTIONS}
 
 
 class Episodes(NamedTuple):
@@ -34,25 +39,26 @@ class Episodes(NamedTuple):
 class Run:
     """What a loop changes as it goes. It is whole between any two steps, so a failure loses none of it."""
 
-    rule: Rule
+    rule: Any
     allowed: Bools
     episodes: Episodes
     finished: int = 0
 
+    def make_room(self) -> None:
+        """Let the rule's model, if it has one, record another batch of steps."""
+        if hasattr(self.rule, "model"):
+            self.rule = self.rule._replace(model=self.rule.model.with_room(STEPS_PER_BATCH))
+
 
 def run_on_tables(
-    run: Run,
-    tables: Tables,
-    max_steps: int,
-    pool: Pool,
-    rng: np.random.Generator,
-    advance: Callable[[float], None],
+    run: Run, tables: Tables, max_steps: int, pool: Pool, rng: Generator, advance: Callable[[float], None]
 ) -> None:
-    """Play the run's episodes."""
+    """Play the run's episodes, and call `advance` with how many more have finished."""
     position, allowed, episodes = np.zeros(1, POSITION), run.allowed, run.episodes
     while (before := run.finished) < len(episodes.steps):
         # A step has its own row of random numbers, so waiting for the pool changes nothing.
-        batch, run.rule = rng.random((STEPS_PER_BATCH, 3)), with_room(run.rule, STEPS_PER_BATCH)
+        batch = rng.random((STEPS_PER_BATCH, 3))
+        run.make_room()
         try:
             for uniforms in batch.reshape(-1, STEPS_PER_CALL, 3):
                 position["row"], arguments = 0, (tables, max_steps, episodes, position, uniforms)
@@ -75,26 +81,35 @@ def _run_steps(
     uniforms: Floats,
 ) -> int:
     """Step until the episodes or the random numbers are used up, or return the key that is empty."""
-    at = position[0]
-    while at.episode < len(episodes.steps) and at.row < len(uniforms):
-        if episodes.steps[at.episode] == 0:
-            at.state = draw_start(tables, uniforms[at.row, FOR_START])
-        seen = tables.observation[at.state]
-        action = select(rule, allowed, draws, seen, uniforms[at.row, FOR_SELECTION])
+    now = position[0]
+    while now.episode < len(episodes.steps) and now.row < len(uniforms):
+        if episodes.steps[now.episode] == 0:
+            now.state = draw_start(tables, uniforms[now.row, FOR_START])
+        observation = tables.observation[now.state]
+        action = rule.select(allowed, draws, observation, uniforms[now.row, FOR_SELECTION])
         if action < 0:
             return ~action
-        branch = tables.branches[
-            at.state, action, draw_branch(tables, at.state, action, uniforms[at.row, FOR_BRANCH])
-        ]
-        episodes.returns[at.episode] += branch.reward
-        episodes.steps[at.episode] += 1
-        truncated = episodes.steps[at.episode] == max_steps
-        update(
-            rule,
-            allowed,
-            Step(seen, action, branch.reward, tables.observation[branch.successor], branch.ends, truncated),
-        )
-        at.state = branch.successor
-        at.episode += branch.ends or truncated
-        at.row += 1
+        outcome = draw_branch(tables, now.state, action, uniforms[now.row, FOR_BRANCH])
+        branch = tables.branches[now.state, action, outcome]
+        episodes.returns[now.episode] += branch.reward
+        episodes.steps[now.episode] += 1
+        successor, truncated = tables.observation[branch.successor], episodes.steps[now.episode] == max_steps
+        rule.update(allowed, Step(observation, action, branch.reward, successor, branch.ends, truncated))
+        now.state = branch.successor
+        now.row += 1
+        if branch.ends or truncated:
+            now.episode += 1
     return NONE_MISSING
+
+
+# numba knows a named tuple's fields, but not its methods. These two look a rule's up while the loop compiles.
+@overload_method(types.BaseNamedTuple, "select", **OVERLOAD)  # type: ignore[untyped-decorator]
+def _select(rule: Any, allowed: Any, draws: Any, state: Any, uniform: Any) -> Any:
+    select = rule.instance_class.select
+    return lambda rule, allowed, draws, state, uniform: select(rule, allowed, draws, state, uniform)
+
+
+@overload_method(types.BaseNamedTuple, "update", **OVERLOAD)  # type: ignore[untyped-decorator]
+def _update(rule: Any, allowed: Any, step: Any) -> Any:
+    update = rule.instance_class.update
+    return lambda rule, allowed, step: update(rule, allowed, step)

@@ -3,7 +3,6 @@
 import copy
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 
 import numpy as np
 
@@ -12,9 +11,9 @@ from ..pool import Pool
 from ..progress import progress
 from ..tasks.task import Task
 from .agent import Agent
-from .dispatch import between_runs
 from .env_loop import run_on_env
 from .rules.frozen import Frozen
+from .rules.paper import Paper, no_previous_step
 from .table_loop import Episodes, Run, run_on_tables
 
 MAX_EPISODES = 10_000_000
@@ -55,13 +54,13 @@ class Training:
         run = self._run
         if run is None or self._evaluate or not run.episodes.steps[0]:
             return None
-        return replace(
-            self._agent,
-            numbering=self._task.numbering,
-            memory=between_runs(run.rule),
-            allowed=run.allowed,
-            episodes=self._agent.episodes + run.finished,
-        )
+        rule = run.rule
+        if hasattr(rule, "model"):
+            rule = rule._replace(model=rule.model.trimmed())
+        if isinstance(rule, Paper):  # An episode that was broken off must not run into the next.
+            rule = rule._replace(previous=no_previous_step())
+        episodes = self._agent.episodes + run.finished
+        return Agent(self._agent.settings, self._task.numbering, rule, run.allowed, episodes)
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""Exact mean returns within a step limit, from a task's tables: a yardstick that learners never see.
+"""Exact mean returns within a step limit, by backward induction on tables that learners never see.
 
 Backward induction finds V(s, t), the best undiscounted return with t steps left. In most states V soon
 grows along a straight line in t: it is flat once the episode is sure to end in time, and falls by the
@@ -65,7 +65,7 @@ def policy_return(tables: Tables, policy: Ints, max_steps: int, max_work: float 
 def _best_return(
     tables: Tables, branches: NDArray[Any], allowed: Bools, max_steps: int, max_work: float
 ) -> float | None:
-    start = np.diff(tables.start_up_to, prepend=0)
+    start = np.diff(tables.start_cumulative, prepend=0)
     induction = _new_induction(branches, allowed, start, max_steps)
     progress, lines = induction.progress[0], induction.lines
     while progress["pending"] and progress["steps_left"] < max_steps:
@@ -73,15 +73,15 @@ def _best_return(
         sweeps = min(SWEEPS_AHEAD, max_steps - progress["steps_left"]) if progress["steps_left"] > 1 else 0
         if progress["work"] + sweeps * progress["pending"] * branches[0].size > max_work:
             return None
-        _induct(induction)
+        _sweep(induction)
     return float(start @ (lines["value"] + lines["slope"] * (max_steps - lines["since"])))
 
 
 def _new_induction(branches: NDArray[Any], allowed: Bools, start: Floats, max_steps: int) -> Induction:
     """V(s, 0) = 0, and every state that an episode can reach is pending."""
     states = len(branches)
-    goes_on = (np.diff(branches["up_to"], prepend=0) > 0) & ~branches["ends"] & allowed[:, :, None]
-    successors, first = branches["successor"][goes_on], np.cumsum(np.append(0, goes_on.sum((1, 2))))
+    continues = (np.diff(branches["cumulative"], prepend=0) > 0) & ~branches["ends"] & allowed[:, :, None]
+    successors, first = branches["successor"][continues], np.cumsum(np.append(0, continues.sum((1, 2))))
     graph = sparse.csr_matrix((np.ones(len(successors), bool), successors, first), (states, states))
     graph.sum_duplicates()
     reachable = np.isfinite(csgraph.dijkstra(graph, indices=np.flatnonzero(start), min_only=True))
@@ -104,7 +104,8 @@ def _new_induction(branches: NDArray[Any], allowed: Bools, start: Floats, max_st
 
 
 @step_kernel
-def _induct(induction: Induction) -> None:
+def _sweep(induction: Induction) -> None:
+    """Add one step to the time left, again and again, until done or `WORK_PER_CALL` is spent."""
     progress = induction.progress[0]
     pause = progress.work + WORK_PER_CALL
     while progress.pending and progress.steps_left < induction.max_steps and progress.work < pause:
@@ -156,12 +157,12 @@ def _backup(induction: Induction, state: int, steps_left: int) -> tuple[float, f
         if induction.allowed[state, action]:
             value, slope, below = 0.0, 0.0, 0.0
             for branch in induction.branches[state, action]:
-                chance, below = branch.up_to - below, branch.up_to
-                value += chance * branch.reward
+                probability, below = branch.cumulative - below, branch.cumulative
+                value += probability * branch.reward
                 if not branch.ends:
                     line = induction.lines[branch.successor]
-                    value += chance * _value_at(line, steps_left - 1)
-                    slope += chance * line.slope
+                    value += probability * _value_at(line, steps_left - 1)
+                    slope += probability * line.slope
             best, steepest = max(best, value), max(steepest, slope)
     return best, steepest
 

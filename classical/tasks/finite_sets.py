@@ -8,13 +8,13 @@ import functools
 import itertools
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
 
 NOT_A_MEMBER = (TypeError, ValueError, LookupError, OverflowError)
-COUNTLESS = 10**18
+MAX_COUNT = 10**18
 """Sizes are counted no further. That of an image would have thousands of digits."""
 
 
@@ -29,9 +29,11 @@ class Integers:
 
     @property
     def size(self) -> int:
+        """How many members there are."""
         return _product(self.sizes)
 
     def index(self, member: Any) -> int:
+        """The member's number."""
         if type(member) is int and self.shape is None and 0 <= member - self.starts[0] < self.sizes[0]:
             return member - self.starts[0]
         index = 0
@@ -42,6 +44,7 @@ class Integers:
         return index
 
     def member(self, index: int) -> Any:
+        """The member with this number."""
         if self.shape is None:
             return index + self.starts[0]
         values = [digit + start for digit, start in zip(_digits(index, self.sizes), self.starts, strict=True)]
@@ -67,9 +70,11 @@ class Bins:
 
     @property
     def size(self) -> int:
+        """How many combinations of bins there are."""
         return _product(self.sizes)
 
     def index(self, member: Any) -> int:
+        """The number of the bins in which the array lies."""
         index = 0
         for value, size, low, high in zip(entries(member), self.sizes, self.lows, self.highs, strict=True):
             share = (min(max(value, low), high) - low) / ((high - low) or 1)
@@ -77,6 +82,7 @@ class Bins:
         return index
 
     def member(self, index: int) -> Any:
+        """The centres of the bins with this number."""
         shares = (np.array(_digits(index, self.sizes)) + 0.5) / self.sizes
         centres = self.lows + shares * np.subtract(self.highs, self.lows)
         is_real = np.issubdtype(self.dtype, np.floating)
@@ -96,10 +102,12 @@ class Product:
 
     @functools.cached_property
     def sizes(self) -> tuple[int, ...]:
+        """The size of each part."""
         return tuple(part.size for part in self.parts)
 
     @property
     def size(self) -> int:
+        """How many members there are."""
         return _product(self.sizes)
 
     def split(self, whole: Any) -> Any:
@@ -107,12 +115,14 @@ class Product:
         return whole if self.keys is None else [whole[key] for key in self.keys]
 
     def index(self, member: Any) -> int:
+        """The member's number."""
         index = 0
         for value, size, part in zip(self.split(member), self.sizes, self.parts, strict=True):
             index = index * size + part.index(value)
         return index
 
     def member(self, index: int) -> Any:
+        """The member with this number."""
         values = [
             part.member(digit) for part, digit in zip(self.parts, _digits(index, self.sizes), strict=True)
         ]
@@ -136,15 +146,18 @@ class Union:
 
     @property
     def size(self) -> int:
-        return min(self._firsts[-1], COUNTLESS)
+        """How many members there are."""
+        return min(self._firsts[-1], MAX_COUNT)
 
     def index(self, member: Any) -> int:
+        """The member's number."""
         place, value = member
         if place < 0:
             raise ValueError
         return int(self._firsts[place]) + int(self.parts[place].index(value))
 
     def member(self, index: int) -> Any:
+        """The member with this number."""
         place = int(np.searchsorted(self._firsts, index, side="right")) - 1
         return place, self.parts[place].member(index - self._firsts[place])
 
@@ -167,13 +180,16 @@ class Strings:
 
     @property
     def size(self) -> int:
-        is_countless = self.longest * math.log(max(len(self.characters), 2)) > math.log(COUNTLESS)
-        return COUNTLESS if is_countless else self._by_length.size
+        """How many members there are."""
+        is_too_many = self.longest * math.log(max(len(self.characters), 2)) > math.log(MAX_COUNT)
+        return MAX_COUNT if is_too_many else self._by_length.size
 
     def index(self, member: Any) -> int:
+        """The member's number."""
         return self._by_length.index((len(member) - self.shortest, list(map(self.characters.index, member))))
 
     def member(self, index: int) -> Any:
+        """The member with this number."""
         return "".join(self.characters[digit] for digit in self._by_length.member(index)[1])
 
     def __str__(self) -> str:
@@ -181,21 +197,6 @@ class Strings:
 
 
 Finite: TypeAlias = Integers | Bins | Product | Union | Strings
-KINDS = {"integers": Integers, "bins": Bins, "product": Product, "union": Union, "strings": Strings}
-
-
-def to_json(finite: Finite) -> dict[str, Any]:
-    saved = {field.name: getattr(finite, field.name) for field in fields(finite)}
-    if "parts" in saved:
-        saved["parts"] = [to_json(part) for part in saved["parts"]]
-    return {"kind": next(name for name, kind in KINDS.items() if kind is type(finite)), **saved}
-
-
-def from_json(saved: Any) -> Any:
-    """The inverse of `to_json`, for a set or for one of its fields."""
-    if isinstance(saved, dict):
-        return KINDS[saved["kind"]](**{name: from_json(saved[name]) for name in saved if name != "kind"})
-    return tuple(map(from_json, saved)) if isinstance(saved, list) else saved
 
 
 def entries(nested: Any) -> list[Any]:
@@ -208,7 +209,7 @@ def entries(nested: Any) -> list[Any]:
 
 
 def _product(sizes: Iterable[int]) -> int:
-    return functools.reduce(lambda total, size: min(total * size, COUNTLESS), sizes, 1)
+    return functools.reduce(lambda total, size: min(total * size, MAX_COUNT), sizes, 1)
 
 
 def _digits(index: int, sizes: Sequence[int]) -> list[int]:

@@ -1,4 +1,4 @@
-"""The maze of Rajagopal's Case A, or a user's own map."""
+"""The maze of Rajagopal's Case A (§2.3.1), or a user's own map."""
 
 import numbers
 import os
@@ -16,6 +16,7 @@ from scipy.sparse import csgraph
 from ..checks import real_number
 from ..errors import InputError
 from ..storage import PathLike
+from ..wording import counted
 from .maps import FREE, GOAL, START, WALL, read_map
 from .tables import Env, TableEnv, make_tables
 
@@ -24,8 +25,8 @@ MOVES = np.array([(-1, 0), (0, 1), (1, 0), (0, -1)])
 CATCH_REWARD, STEP_REWARD = 100.0, -1.0
 PAPER_SLIP = 0.2
 PAPER_STEP_LIMIT = 8000
-JOURNEYS_PER_EPISODE = 20
-SLOWEST_PACE = 0.125
+PATHS_PER_EPISODE = 20
+MIN_DRIFT = 0.125
 
 
 class MazeEnv(TableEnv):
@@ -33,6 +34,9 @@ class MazeEnv(TableEnv):
 
     With probability `slip`, a move goes one of the three other ways (True means the dissertation's 0.2).
     `start` is a (row, column) that replaces the map's starts.
+
+    >>> MazeEnv(["S.#", "..G"]).path_steps
+    3
     """
 
     def __init__(
@@ -43,30 +47,31 @@ class MazeEnv(TableEnv):
     ) -> None:
         self.cells = read_map(_checked_source(map))
         self.file = str(map) if isinstance(map, str | os.PathLike) else None
-        slip = PAPER_SLIP * slip if isinstance(slip, bool) else real_number("slip", slip, 0, 1)
+        if isinstance(slip, bool):
+            slip = PAPER_SLIP if slip else 0.0
+        slip = real_number("slip", slip, 0, 1)
         if start is not None:
             self._move_start(start)
         kinds = self.cells.ravel()
-        landing = self._landing_cells()
+        next_cell = self._next_cells()
         if slip:
-            chance, successor = np.where(np.eye(4), 1 - slip, slip / 3), landing[:, None, :]
+            probability, successor = np.where(np.eye(4), 1 - slip, slip / 3), next_cell[:, None, :]
         else:
-            chance, successor = np.ones(1), landing[:, :, None]
+            probability, successor = np.ones(1), next_cell[:, :, None]
         caught = kinds[successor] == GOAL
         reward = np.where(caught, CATCH_REWARD, STEP_REWARD)
-        super().__init__(make_tables(chance, successor, reward, caught, kinds == START))
+        super().__init__(make_tables(probability, successor, reward, caught, kinds == START))
         # In a corridor, a move gains a cell unless it slips, and one slip in three loses a cell.
-        pace = max(abs(1 - 4 * slip / 3), SLOWEST_PACE)
-        self.journey = round(self._shortest_way(landing) / pace)
+        drift = max(abs(1 - 4 * slip / 3), MIN_DRIFT)
+        self.path_steps = round(self._shortest_path(next_cell) / drift)
         """About how many steps lead from the farthest start to a goal. Without slips, exactly so many."""
-        self.step_limit = max(PAPER_STEP_LIMIT, JOURNEYS_PER_EPISODE * self.journey)
+        self.step_limit = max(PAPER_STEP_LIMIT, PATHS_PER_EPISODE * self.path_steps)
 
     def summary(self) -> str:
         """Such as "21 × 41 cells, 380 walls, 1 start, 1 goal"."""
         kinds = {"wall": WALL, "start": START, "goal": GOAL}
-        counts = {name: int((self.cells == symbol).sum()) for name, symbol in kinds.items()}
-        words = [f"{count:,} {name}{'' if count == 1 else 's'}" for name, count in counts.items()]
-        return ", ".join(["{:,} × {:,} cells".format(*self.cells.shape), *words])
+        counts = [counted(int((self.cells == symbol).sum()), name) for name, symbol in kinds.items()]
+        return ", ".join(["{:,} × {:,} cells".format(*self.cells.shape), *counts])
 
     def _move_start(self, start: Any) -> None:
         free = np.argwhere((self.cells == FREE) | (self.cells == START))
@@ -79,16 +84,16 @@ class MazeEnv(TableEnv):
         self.cells[self.cells == START] = FREE
         self.cells[int(place[0]), int(place[1])] = START
 
-    def _landing_cells(self) -> NDArray[np.intp]:
+    def _next_cells(self) -> NDArray[np.intp]:
         """Where each move leads from each cell. Walls and edges stop it."""
         places = np.indices(self.cells.shape).reshape(2, -1, 1) + MOVES.T[:, None, :]
         ahead = np.ravel_multi_index((places[0], places[1]), self.cells.shape, mode="clip")
         return np.where(self.cells.ravel()[ahead] == WALL, np.arange(self.cells.size)[:, None], ahead)
 
-    def _shortest_way(self, landing: NDArray[np.intp]) -> int:
+    def _shortest_path(self, next_cell: NDArray[np.intp]) -> int:
         """The steps from the farthest start to a goal. Every move can be undone, so search from the goals."""
-        rows = np.arange(0, landing.size + 1, len(MOVES))
-        moves = sparse.csr_matrix((np.ones(landing.size), landing.ravel(), rows), (self.cells.size,) * 2)
+        rows = np.arange(0, next_cell.size + 1, len(MOVES))
+        moves = sparse.csr_matrix((np.ones(next_cell.size), next_cell.ravel(), rows), (self.cells.size,) * 2)
         goals = np.flatnonzero(self.cells == GOAL)
         steps = csgraph.dijkstra(moves, indices=goals, min_only=True).reshape(self.cells.shape)
         if len(cut_off := np.argwhere((self.cells == START) & np.isinf(steps))):

@@ -1,4 +1,4 @@
-"""Rajagopal's Case B: predators chase a prey that moves at random, on an open grid."""
+"""Rajagopal's Case B (§2.3.2): predators chase a prey that moves at random, on an open grid."""
 
 from typing import NamedTuple
 
@@ -23,14 +23,17 @@ class Race(NamedTuple):
 
     @property
     def first_wins(self) -> int:
+        """In how many races the first predator alone caught the prey."""
         return int((self.first_caught & ~self.second_caught).sum())
 
     @property
     def second_wins(self) -> int:
+        """In how many races the second predator alone caught the prey."""
         return int((self.second_caught & ~self.first_caught).sum())
 
     @property
     def ties(self) -> int:
+        """In how many races both caught the prey in the same step."""
         return int((self.first_caught & self.second_caught).sum())
 
 
@@ -46,10 +49,10 @@ class PursuitEnv(TableEnv):
         cells = size * size
         places = np.indices((size, size)).reshape(2, cells)
         ahead = places[:, :, None] + MOVES.T[:, None, :]
-        self._landing = np.ravel_multi_index((ahead[0], ahead[1]), (size, size), mode="clip")
+        self._next_cell = np.ravel_multi_index((ahead[0], ahead[1]), (size, size), mode="clip")
         rows, columns = places[:, None, :] - places[:, :, None] + size - 1
         self._offset = rows * (2 * size - 1) + columns
-        predator, prey = self._landing[:, None, :, None], self._landing[None, :, None, :]
+        predator, prey = self._next_cell[:, None, :, None], self._next_cell[None, :, None, :]
         successor = (predator * cells + prey).reshape(cells**2, len(MOVES), len(MOVES))
         caught = (predator == prey).reshape(successor.shape)
         reward = np.where(caught, CATCH_REWARD, STEP_REWARD)
@@ -57,16 +60,18 @@ class PursuitEnv(TableEnv):
         super().__init__(make_tables(1.0, successor, reward, caught, start, observation=self._offset.ravel()))
 
     def race(self, policies: tuple[Ints, Ints], races: int, max_steps: int, rng: np.random.Generator) -> Race:
-        """Two predators start in the top left corner, and chase one prey from a random other cell."""
+        """Table 2.1's test: two predators from the top left corner chase one prey from a random cell.
+
+        Each policy holds an action for each observation.
+        """
         result = Race(np.zeros(races, np.int64), np.zeros(races, bool), np.zeros(races, bool))
         running, prey = np.arange(races), rng.integers(1, self.size**2, races)
         predators = np.zeros((2, races), np.intp)
         for _ in range(max_steps):
-            actions = [
-                policy[seen] for policy, seen in zip(policies, self._offset[predators, prey], strict=True)
-            ]
-            predators = self._landing[predators, actions]
-            prey = self._landing[prey, rng.integers(len(MOVES), size=len(prey))]
+            offsets = self._offset[predators, prey]
+            actions = [policies[0][offsets[0]], policies[1][offsets[1]]]
+            predators = self._next_cell[predators, actions]
+            prey = self._next_cell[prey, rng.integers(len(MOVES), size=len(prey))]
             result.steps[running] += 1
             result.first_caught[running], result.second_caught[running] = predators == prey
             free = (predators != prey).all(axis=0)

@@ -11,12 +11,12 @@ from gymnasium import spaces
 
 from ..checks import Bools, positive_number, whole_number
 from ..errors import InputError, option
-from .finite_sets import COUNTLESS, NOT_A_MEMBER, Bins, Finite, Integers, Product, Strings, Union, entries
+from .finite_sets import MAX_COUNT, NOT_A_MEMBER, Bins, Finite, Integers, Product, Strings, Union, entries
 
 MAX_ACTIONS = 1024
 MAX_PAIRS = 10_000_000
 ADVISED_BINS, ADVISED_BOUND, ADVISED_PAIRS = 8, 3, 100_000
-ENDLESS = 1e18
+MAX_BOUND = 1e18
 """Some environments write the largest number of their type for a value that has no bound."""
 
 
@@ -28,6 +28,7 @@ class Binning(NamedTuple):
 
     @classmethod
     def of(cls, bins: Any, bound: Any) -> "Binning":
+        """Checked settings, of which either may be None."""
         return cls(
             None if bins is None else whole_number("bins", bins, 2, MAX_PAIRS),
             None if bound is None else positive_number("bound", bound),
@@ -51,10 +52,8 @@ class Numbering:
         try:
             numbering = _numbering(observations, actions, binning)
             if not numbering.fits(MAX_PAIRS):
-                states, count = (
-                    f"{size:,}" if size < COUNTLESS else "countless"
-                    for size in (numbering.states, numbering.actions)
-                )
+                sizes = numbering.states, numbering.actions
+                states, count = (f"{size:,}" if size < MAX_COUNT else "countless" for size in sizes)
                 raise InputError(
                     f"The environment has {states} states and {count} actions. The limits are "
                     f"{MAX_ACTIONS:,} actions and {MAX_PAIRS:,} pairs of a state and an action."
@@ -64,14 +63,17 @@ class Numbering:
         return numbering
 
     def fits(self, pairs: int) -> bool:
+        """Whether the actions are within their limit, and states × actions is at most `pairs`."""
         return self.actions <= MAX_ACTIONS and self.states * self.actions <= pairs
 
     @functools.cached_property
     def states(self) -> int:
+        """How many states there are."""
         return self.observation_set.size
 
     @functools.cached_property
     def actions(self) -> int:
+        """How many actions there are."""
         return self.action_set.size
 
     @property
@@ -85,6 +87,7 @@ class Numbering:
         return str(self) == str(other)
 
     def state(self, observation: Any) -> int:
+        """The number of an observation's state."""
         try:
             return self.observation_set.index(observation)
         except NOT_A_MEMBER:
@@ -113,18 +116,16 @@ class Numbering:
 
 
 def _numbering(observations: Any, actions: Any, binning: Binning) -> Numbering:
-    return Numbering(
-        _finite("observations", observations, binning), _finite("actions", actions, binning), binning
-    )
+    observation_set = _finite("observations", observations, binning)
+    return Numbering(observation_set, _finite("actions", actions, binning), binning)
 
 
 def _finite(role: str, space: Any, binning: Binning) -> Finite:
     if isinstance(space, spaces.Discrete):
         return Integers((int(space.n),), (int(space.start),))
     if isinstance(space, spaces.MultiDiscrete):
-        return Integers(
-            tuple(entries(space.nvec)), tuple(entries(space.start)), space.shape, str(space.dtype)
-        )
+        sizes, starts = tuple(entries(space.nvec)), tuple(entries(space.start))
+        return Integers(sizes, starts, space.shape, str(space.dtype))
     if isinstance(space, spaces.MultiBinary):
         return _finite(role, spaces.Box(0, 1, space.shape, np.int8), binning)
     if isinstance(space, spaces.Box):
@@ -142,7 +143,7 @@ def _finite(role: str, space: Any, binning: Binning) -> Finite:
 def _finite_box(role: str, box: spaces.Box, binning: Binning) -> Finite:
     bins, bound = binning
     lows, highs = box.low.astype(float), box.high.astype(float)
-    has_low, has_high = box.bounded_below & (lows > -ENDLESS), box.bounded_above & (highs < ENDLESS)
+    has_low, has_high = box.bounded_below & (lows > -MAX_BOUND), box.bounded_above & (highs < MAX_BOUND)
     if not (has_low & has_high).all():
         if bound is None:
             raise InputError(f"The {role} must be finite, and some in {_shown(box)} have no bound.")
@@ -153,7 +154,7 @@ def _finite_box(role: str, box: spaces.Box, binning: Binning) -> Finite:
     if is_whole:
         lows, highs = np.ceil(lows), np.floor(highs)
         sizes = [int(size) for size in entries(highs - lows + 1)]
-        if (has_low & has_high).all() and max(sizes, default=0) <= (bins or COUNTLESS):
+        if (has_low & has_high).all() and max(sizes, default=0) <= (bins or MAX_COUNT):
             return Integers(tuple(sizes), tuple(map(int, entries(box.low))), box.shape, str(box.dtype))
         lows, highs, sizes = lows - 0.5, highs + 0.5, [min(size, bins or size) for size in sizes]
     elif bins is None:
@@ -195,11 +196,10 @@ def _flags(actions: Finite, mask: Any) -> Bools:
     else:
         flags = np.asarray(mask if isinstance(mask, np.ndarray) else entries(mask))
         flags = flags.astype(float, casting="same_kind").ravel() != 0
-        if not (
-            isinstance(actions, Integers) and len(actions.sizes) > 1 and len(flags) == sum(actions.sizes)
-        ):
+        sizes = actions.sizes if isinstance(actions, Integers) else ()
+        if len(sizes) < 2 or len(flags) != sum(sizes):
             return np.reshape(flags, actions.size)
-        parts = np.split(flags, np.cumsum(actions.sizes)[:-1])
+        parts = np.split(flags, np.cumsum(sizes)[:-1])
     return np.ravel(functools.reduce(np.logical_and.outer, parts))
 
 

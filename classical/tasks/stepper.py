@@ -9,10 +9,12 @@ import numpy as np
 
 from ..checks import Bools
 from ..errors import InputError, RunError
-from .task import Task, account_of
+from .task import Task, describe_error
 
 
 class Outcome(NamedTuple):
+    """What `env.step` returned, with the next observation as the number of its state."""
+
     reward: float
     successor: int
     terminated: bool
@@ -35,6 +37,7 @@ class Stepper:
         """Those of the current episode."""
 
     def reset(self, seed: int | None) -> int:
+        """Start an episode, and return its first state."""
         self._episode, self.steps = self._episode + 1, 0
         try:
             answer = self._task.env.reset(seed=seed)
@@ -42,9 +45,10 @@ class Stepper:
             raise self._failure("reset", error) from error
         if not (isinstance(answer, tuple | list) and len(answer) == 2 and isinstance(answer[1], dict)):
             raise self._malformed("reset", answer, "observation, info")
-        return self._observe(*answer, must_act=True)
+        return self._observe(answer[0], answer[1], terminated=False, truncated=False)
 
     def step(self, action: int) -> Outcome:
+        """Take the action with this number. The task's step limit truncates the episode."""
         member = self._task.numbering.action_set.member(action)
         try:
             answer = self._task.env.step(member)
@@ -57,13 +61,10 @@ class Stepper:
             if not isinstance(info, dict):
                 raise TypeError
         except (TypeError, ValueError):
-            raise self._malformed(
-                "step", answer, "observation, reward, terminated, truncated, info"
-            ) from None
+            parts = "observation, reward, terminated, truncated, info"
+            raise self._malformed("step", answer, parts) from None
         reward = self._checked_reward(reward)
-        successor = self._observe(
-            observation, info, must_act=not (terminated or truncated), is_final=terminated
-        )
+        successor = self._observe(observation, info, terminated, truncated)
         return Outcome(reward, successor, terminated, truncated)
 
     def _checked_reward(self, reward: Any) -> float:
@@ -76,18 +77,16 @@ class Stepper:
             f"{self._task.name} gave the reward {reward!r}. Each reward must be one finite number."
         )
 
-    def _observe(self, observation: Any, info: Any, *, must_act: bool, is_final: bool = False) -> int:
+    def _observe(self, observation: Any, info: Any, terminated: bool, truncated: bool) -> int:
         try:
             state = self._task.numbering.state(observation)
         except InputError as error:
-            if is_final:
-                return (
-                    0  # Some environments step off their space as they terminate, where nothing is learned.
-                )
+            if terminated:  # Some environments step off their space as they end, where nothing is learned.
+                return 0
             raise InputError(f"{self._task.name} is at fault in episode {self._episode:,}. {error}") from None
         # The mask at a termination must not replace one under which the agent has acted.
-        if self._task.use_masks and not (is_final and state in self._masked):
-            self._note_mask(state, self._mask(observation, info), must_act)
+        if self._task.use_masks and not (terminated and state in self._masked):
+            self._note_mask(state, self._mask(observation, info), must_act=not (terminated or truncated))
         return state
 
     def _mask(self, observation: Any, info: Any) -> Any:
@@ -116,7 +115,7 @@ class Stepper:
             return InputError(f"{self._task.name} misses a package: {error}.")
         return RunError(
             f"{self._task.name} failed in {method}(), after {self.steps:,} steps of episode "
-            f"{self._episode:,}. {account_of(error)}"
+            f"{self._episode:,}. {describe_error(error)}"
         )
 
     def _malformed(self, method: str, answer: Any, parts: str) -> InputError:

@@ -1,4 +1,4 @@
-"""A whole environment as arrays, which compiled loops can step and dynamic programming can solve."""
+"""A Markov decision process as arrays, which compiled loops can step and dynamic programming can solve."""
 
 from typing import Any, NamedTuple, TypeAlias
 
@@ -11,23 +11,27 @@ from ..compiled import step_kernel
 from ..errors import InputError
 
 Env: TypeAlias = gymnasium.Env[Any, Any]
-BRANCH = np.dtype([("up_to", "f8"), ("reward", "f8"), ("successor", "i4"), ("ends", "?")], align=True)
+BRANCH = np.dtype([("cumulative", "f8"), ("reward", "f8"), ("successor", "i4"), ("ends", "?")], align=True)
 
 
 class Tables(NamedTuple):
-    """`branches[state, action]` lists what can follow. `up_to` and `start_up_to` are cumulative chances.
+    """The transitions T(s, a, s′) and rewards R(s, a, s′) of Rajagopal's Eq. 21.
 
-    The agent sees `observation[state]`, which may hide part of the state.
+    Attributes:
+        branches: Of shape (states, actions, outcomes): what can follow, with cumulative probabilities.
+        start_cumulative: The cumulative probabilities of the starting states, of shape (states,).
+        observation: What the agent sees in each state, which may hide part of it.
+        mask: The allowed actions, of shape (states, actions).
     """
 
     branches: NDArray[Any]
-    start_up_to: Floats
+    start_cumulative: Floats
     observation: Ints
     mask: Bools
 
 
 def make_tables(
-    chance: ArrayLike,
+    probability: ArrayLike,
     successor: ArrayLike,
     reward: ArrayLike,
     ends: ArrayLike,
@@ -37,10 +41,9 @@ def make_tables(
     mask: Bools | None = None,
 ) -> Tables:
     """Tables from arrays that broadcast to (states, actions, branches), and each state's starting weight."""
-    branches = np.zeros(np.broadcast_shapes(np.shape(chance), np.shape(successor), np.shape(reward)), BRANCH)
-    branches["up_to"] = _cumulative(
-        "chances of the outcomes of a step", np.broadcast_to(chance, branches.shape)
-    )
+    branches = np.zeros(np.broadcast(probability, successor, reward).shape, BRANCH)
+    weights = np.broadcast_to(probability, branches.shape)
+    branches["cumulative"] = _cumulative("chances of the outcomes of a step", weights)
     if not np.isfinite(reward).all():
         raise InputError("The environment has a reward that is not a finite number. Check its arguments.")
     branches["successor"], branches["reward"], branches["ends"] = successor, reward, ends
@@ -62,13 +65,15 @@ def _cumulative(name: str, weights: ArrayLike) -> Floats:
 
 @step_kernel
 def draw_start(tables: Tables, uniform: float) -> int:
-    return int(np.searchsorted(tables.start_up_to, uniform, side="right"))
+    """A starting state, by inverse transform sampling from a `uniform` number in [0, 1)."""
+    return int(np.searchsorted(tables.start_cumulative, uniform, side="right"))
 
 
 @step_kernel
 def draw_branch(tables: Tables, state: int, action: int, uniform: float) -> int:
+    """An index into `branches[state, action]`, drawn in the same way."""
     branch = 0
-    while tables.branches[state, action, branch].up_to <= uniform:
+    while tables.branches[state, action, branch].cumulative <= uniform:
         branch += 1
     return branch
 
@@ -87,11 +92,13 @@ class TableEnv(Env):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[int, dict[str, Any]]:
+        """Gymnasium's `reset`: the observation of a random starting state, and an empty `info`."""
         super().reset(seed=seed)
         self.state = draw_start(self.tables, self.np_random.random())
         return int(self.tables.observation[self.state]), {}
 
     def step(self, action: int) -> tuple[int, float, bool, bool, dict[str, Any]]:
+        """Gymnasium's `step`. It never truncates, which is left to a `TimeLimit`."""
         if getattr(action, "ndim", 0) or action not in range(self.tables.branches.shape[1]):
             raise InputError(f"The action must be in {self.action_space}, not {action!r}.")
         branch = draw_branch(self.tables, self.state, int(action), self.np_random.random())

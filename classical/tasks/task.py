@@ -25,9 +25,9 @@ from .spaces import NO_BINNING, Binning, Numbering
 from .tables import Env, TableEnv, Tables, make_tables
 
 MAX_STEPS = 10**9
-FEWEST_DEFAULT_STEPS = 1000
-HORIZONS_PER_WAY = 5
-"""Where the way to the rewards is unknown, the longest that it could be spans this many horizons."""
+MIN_DEFAULT_STEPS = 1000
+HORIZONS_PER_PATH = 5
+"""Where the path to the rewards is unknown, the longest that it could be spans this many horizons."""
 
 
 @dataclass(frozen=True)
@@ -81,10 +81,10 @@ def open_task(
     try:
         made.close()
     except Exception as error:
-        raise RunError(f"{env} failed in close(). {account_of(error)}") from error
+        raise RunError(f"{env} failed in close(). {describe_error(error)}") from error
 
 
-def account_of(error: Exception) -> str:
+def describe_error(error: Exception) -> str:
     """What an environment raised, and where if its own code had begun. A command shows no traceback."""
     frames = traceback.extract_tb(error.__traceback__)[1:]
     place = f" in {frames[-1].filename}, line {frames[-1].lineno}" if frames else ""
@@ -114,7 +114,7 @@ def _make(name: str, arguments: dict[str, Any], max_steps: int | None) -> Env:
         given = f" with the arguments {arguments}" if arguments else ""
         # Gymnasium raises a constructor's TypeError anew, from a line of its own.
         cause = error.__cause__ if isinstance(error.__cause__, TypeError) else error
-        raise InputError(f"Cannot make {name!r}{given}. {account_of(cause)}") from error
+        raise InputError(f"Cannot make {name!r}{given}. {describe_error(cause)}") from error
     finally:
         sys.path.remove(folder)
 
@@ -128,16 +128,17 @@ def _describe(name: str, env: Env, max_steps: int | None, use_masks: bool, binni
         wrappers.append(layer)
         layer = layer.env
     limits = [wrapper._max_episode_steps for wrapper in wrappers if isinstance(wrapper, TimeLimit)]
-    limits += [] if max_steps is None else [max_steps]
+    if max_steps is not None:
+        limits.append(max_steps)
     is_bare = all(type(wrapper) in (TimeLimit, OrderEnforcing, PassiveEnvChecker) for wrapper in wrappers)
     tables = _known_tables(layer) if is_bare and env.render_mode != "human" else None
     if tables is not None and not use_masks:
         tables = tables._replace(mask=np.ones_like(tables.mask))
     if isinstance(layer, MazeEnv):
-        default_limit, horizon = layer.step_limit, float(layer.journey)
+        default_limit, horizon = layer.step_limit, float(layer.path_steps)
     else:
-        default_limit = max(FEWEST_DEFAULT_STEPS, 2 * numbering.states)
-        horizon = min(numbering.states, min(limits, default=0)) / HORIZONS_PER_WAY
+        default_limit = max(MIN_DEFAULT_STEPS, 2 * numbering.states)
+        horizon = min(numbering.states, min(limits, default=0)) / HORIZONS_PER_PATH
     return Task(name, env, numbering, int(min(limits, default=default_limit)), horizon, use_masks, tables)
 
 
@@ -150,13 +151,12 @@ def _known_tables(env: Any) -> Tables | None:
         return tables
     if type(env) not in (FrozenLakeEnv, CliffWalkingEnv, TaxiEnv) or getattr(env, "fickle_passenger", False):
         return None
-    listed = [[env.P[state][action] for action in range(env.action_space.n)] for state in range(len(env.P))]
-    width = max(len(branches) for row in listed for branches in row)
-    padded = [[[*branches, *[(0, 0, 0, 0)] * (width - len(branches))] for branches in row] for row in listed]
-    chance, successor, reward, ends = np.moveaxis(np.array(padded, float), -1, 0)
-    mask = (
-        np.array([env.action_mask(state) for state in range(len(env.P))], bool)
-        if type(env) is TaxiEnv
-        else None
-    )
-    return make_tables(chance, successor, reward, ends, env.initial_state_distrib, mask=mask)
+    width = max(len(branches) for row in env.P.values() for branches in row.values())
+    padded = np.zeros((len(env.P), env.action_space.n, width, 4))
+    for state, action in np.ndindex(padded.shape[:2]):
+        padded[state, action, : len(env.P[state][action])] = env.P[state][action]
+    probability, successor, reward, ends = np.moveaxis(padded, -1, 0)
+    mask = None
+    if type(env) is TaxiEnv:
+        mask = np.array([env.action_mask(state) for state in range(len(env.P))], bool)
+    return make_tables(probability, successor, reward, ends, env.initial_state_distrib, mask=mask)

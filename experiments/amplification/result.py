@@ -34,6 +34,7 @@ class AmplifyResult(Result):
 
     @property
     def two_qubit_gates(self) -> int:
+        """How many the circuit has: after routing, on a device."""
         return self.cost.two_qubit_gates
 
     @property
@@ -43,13 +44,16 @@ class AmplifyResult(Result):
 
     @property
     def title(self) -> str:
+        """How many actions were marked."""
         return f"Grover selection: {len(self.choice.marked)} of {len(self.choice.valid)} actions marked"
 
     @property
     def origin(self) -> str:
+        """Where the counts came from."""
         return f"The counts came from {provenance(self.settings['backend'])}."
 
     def data(self) -> dict[str, Any]:
+        """The distribution, the counts, the schedule and the size of the circuit."""
         return {
             "exact": self.exact,
             "counts": self.counts,
@@ -60,24 +64,16 @@ class AmplifyResult(Result):
         }
 
     def tables(self) -> list[Table]:
+        """Exact and sampled probabilities by action, or by group if many, and the circuit's size."""
         shots = self.settings["shots"]
-        groups = [(str(action), [action]) for action in range(self.choice.actions)]
+        groups = [[action] for action in range(self.choice.actions)]
         if len(groups) > LISTED_ACTIONS:
-            groups = [
-                (f"{len(part):,} actions" if len(part) > 1 else str(part[0]), list(part))
-                for part in (self.choice.marked, self.choice.unmarked)
-                if part
-            ]
-        rows = [
-            (
-                name,
-                self._role(part[0]),
-                self.exact[part].sum().round(12),
-                self.counts[part].sum() / shots,
-                self.counts[part].sum(),
-            )
-            for name, part in groups
-        ]
+            groups = [list(group) for group in (self.choice.marked, self.choice.unmarked) if group]
+        rows = []
+        for group in groups:
+            name = f"{len(group):,} actions" if len(group) > 1 else str(group[0])
+            count = self.counts[group].sum()
+            rows.append((name, self._role(group[0]), self.exact[group].sum().round(12), count / shots, count))
         iterations, phi1, phi2 = self.schedule
         facts = [
             ("Iterations, φ1, φ2", f"{iterations}, {phi1:.6f}, {phi2:.6f}"),
@@ -89,36 +85,31 @@ class AmplifyResult(Result):
         return [Table(rows, ("Action", "", "Exact", "Sampled", "Count")), Table(facts)]
 
     def _role(self, action: int) -> str:
-        return "marked" if action in self.choice.marked else "" if action in self.choice.valid else "masked"
+        if action not in self.choice.valid:
+            return "masked"
+        return "marked" if action in self.choice.marked else ""
 
     def plot(self) -> "Figure":
+        """Sampled frequencies as bars, and exact probabilities as dots."""
         actions = np.arange(self.choice.actions)
+        bar_width = max(1, min(40, 300 / len(actions)))
+        dot_size = 7 if len(actions) <= 32 else 2
         with plotting.figure() as (canvas, axes):
-            axes.vlines(
-                actions,
-                0,
-                self.counts / self.settings["shots"],
-                lw=max(1, min(40, 300 / len(actions))),
-                label="sampled",
-            )
-            axes.plot(
-                actions,
-                self.exact,
-                "o",
-                color=plotting.ORANGE,
-                ms=7 if len(actions) <= 32 else 2,
-                label="exact",
-            )
+            axes.vlines(actions, 0, self.counts / self.settings["shots"], lw=bar_width, label="sampled")
+            axes.plot(actions, self.exact, "o", color=plotting.ORANGE, ms=dot_size, label="exact")
             axes.set(xlabel="action", ylabel="probability", xlim=(-0.6, len(actions) - 0.4), ylim=(0, None))
             axes.locator_params(axis="x", integer=True)
             axes.legend().legend_handles[0].set_linewidth(6)
         return canvas
 
     def sections(self) -> list[Section]:
+        """The plot and the circuit."""
         return [Section("Distribution", [self.plot()]), Section("Circuit", [self.circuit])]
 
     def arrays(self) -> dict[str, Any]:
+        """The exact probabilities and the counts."""
         return {"exact": self.exact, "counts": self.counts}
 
     def logical_circuit(self) -> QuantumCircuit:
+        """The circuit that ran, with its phases bound."""
         return self.circuit

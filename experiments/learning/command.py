@@ -1,6 +1,7 @@
 """`learn`: trains an agent on a task, with each decision taken from a measured shot."""
 
 import numbers
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Annotated, Any
@@ -10,7 +11,8 @@ from classical.checks import resolve_seed, whole_number
 from classical.compiled import stopwatch
 from classical.errors import InputError, option
 from classical.learning.agent import Agent
-from classical.learning.settings import CLASSICAL, DEFAULTS, RuleSettings, default_gamma
+from classical.learning.rules import RULES
+from classical.learning.settings import RuleSettings, default_gamma
 from classical.learning.training import MAX_EPISODES, Training, agent_on_failure
 from classical.storage import PathLike
 from classical.tasks.maze import MazeEnv
@@ -28,7 +30,10 @@ from .result import AgentLike, LearnResult, Selection, agents_read, as_agent
 
 
 def _rule_names(with_circuit: bool) -> str:
-    return ", ".join(name for name in DEFAULTS if (name not in CLASSICAL) == with_circuit)
+    return ", ".join(name for name, entry in RULES.items() if entry.uses_circuit == with_circuit)
+
+
+RULE_HELP = f"Default: auto. With circuits: {_rule_names(True)}. Classical: {_rule_names(False)}."
 
 
 @command(metrics=["returns.mean", "returns.final", "policy_return"])
@@ -40,12 +45,7 @@ def learn(
         Mapping[str, Any] | None,
         Option("KEY=JSON", "Arguments of the environment, such as slip=0.2.", kinds.keywords, name="env-arg"),
     ] = None,
-    rule: Annotated[
-        str | None,
-        Option(
-            "NAME", f"Default: auto. With circuits: {_rule_names(True)}. Classical: {_rule_names(False)}."
-        ),
-    ] = None,
+    rule: Annotated[str | None, Option("NAME", RULE_HELP)] = None,
     episodes: Annotated[int, Option("N", "How many episodes to run.")] = 1000,
     max_steps: Annotated[int | None, Option("N", "Cut episodes off here. Default: the task's limit.")] = None,
     gamma: Annotated[float | None, Option("G", "The discount. Default: 0.99, or more on a long way.")] = None,
@@ -93,9 +93,7 @@ def learn(
         agent_on_failure(learned),
         open_task(env, env_args, max_steps=max_steps, mask=mask, binning=binning) as task,
     ):
-        start = _starting_agent(
-            task, loaded, {name: value for name, value in options.items() if value is not None}
-        )
+        start = _starting_agent(task, loaded, options)
         training = Training(start, task, episodes, seed, evaluate=evaluate)
         circuits = SelectionCircuits(task.numbering.actions, circuit)
         runner = open_runner(backend, seed)
@@ -106,7 +104,7 @@ def learn(
         with stopwatch() as elapsed:
             (agent, log), pool = run_pooled(training.run, circuits, runner, seed)
             policy, seconds = agent.policy, elapsed()
-    usage = pool.usage() if start.settings.uses_circuit else {}
+    usage = Counter(pool.usage() if start.settings.uses_circuit else {})
     return LearnResult(
         settings={
             "env": task.name,
@@ -132,11 +130,7 @@ def learn(
         shots_drawn=0 if runner is None else runner.shots,
         jobs=0 if runner is None else runner.jobs,
         seconds=seconds,
-        selections=[
-            Selection(*circuits.describe(key), usage[key])
-            for key in sorted(usage, key=lambda key: -usage[key])
-            if usage[key]
-        ],
+        selections=[Selection(*circuits.describe(key), count) for key, count in usage.most_common() if count],
     )
 
 
@@ -145,7 +139,8 @@ def _map_read(task: Task) -> list[str]:
     return [f"{maze.file}: {maze.summary()}"] if isinstance(maze, MazeEnv) and maze.file else []
 
 
-def _starting_agent(task: Task, agent: Agent | None, given: dict[str, Any]) -> Agent:
+def _starting_agent(task: Task, agent: Agent | None, options: dict[str, Any]) -> Agent:
+    given = {name: value for name, value in options.items() if value is not None}
     if agent is None:
         return Agent.new(RuleSettings.of(**{"gamma": default_gamma(task.horizon), **given}), task.numbering)
     for name, value in given.items():

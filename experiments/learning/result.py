@@ -1,5 +1,6 @@
 """What a run of `learn` gives."""
 
+import math
 import os
 import reprlib
 from collections.abc import Iterable, Sequence
@@ -16,7 +17,7 @@ from classical.grover import Choice, Schedule, marked_probability
 from classical.learning.agent import Agent
 from classical.statistics import estimate
 from classical.storage import PathLike
-from classical.tasks import backward_induction
+from classical.tasks.backward_induction import MAX_WORK, optimal_return, policy_return
 from classical.tasks.maze import MazeEnv
 from classical.tasks.task import Task
 from qcircuits.grover import grover_circuit
@@ -44,7 +45,15 @@ class Selection(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class LearnResult(Result):
-    """`returns` (undiscounted) and `steps` go by episode, and `policy` by state."""
+    """A trained agent, and the record of its training.
+
+    Attributes:
+        returns: The undiscounted return of each episode, of shape (episodes,). `steps` has their lengths.
+        policy: The best allowed action in each state, of shape (states,).
+        shots_used: The shots that made a decision, out of the `shots_drawn` in `jobs` calls to the backend.
+        seconds: The time of the training, without compilation.
+        selections: The circuits that made decisions, the most used first.
+    """
 
     task: Task
     agent: Agent
@@ -62,28 +71,28 @@ class LearnResult(Result):
         """The policy's exact mean return within the step limit, where the task's tables can be solved."""
         if self.task.tables is None:
             return None
-        return backward_induction.policy_return(
-            self.task.tables, self.policy, self.task.max_steps, self._solver_work
-        )
+        return policy_return(self.task.tables, self.policy, self.task.max_steps, self._solver_work)
 
     @cached_property
     def optimal_return(self) -> float | None:
         """The same for the best policy, which sees the whole state and the steps left. Nothing beats it."""
         if self.task.tables is None:
             return None
-        return backward_induction.optimal_return(self.task.tables, self.task.max_steps, self._solver_work)
+        return optimal_return(self.task.tables, self.task.max_steps, self._solver_work)
 
     @property
     def _solver_work(self) -> float:
-        return backward_induction.MAX_WORK + SOLVER_WORK_PER_DECISION * int(self.steps.sum())
+        return MAX_WORK + SOLVER_WORK_PER_DECISION * int(self.steps.sum())
 
     @property
     def title(self) -> str:
+        """The task and the rule."""
         verb = "Evaluating" if self.settings["evaluate"] else "Learning"
         return f"{verb} {self.task.name} with the rule {self.agent.settings.rule}"
 
     @property
     def origin(self) -> str:
+        """Where the decisions came from."""
         if not self.agent.settings.uses_circuit:
             return f"The rule {self.agent.settings.rule} is classical: no circuit ran."
         return (
@@ -93,12 +102,14 @@ class LearnResult(Result):
         )
 
     def data(self) -> dict[str, Any]:
+        """The record by episode, the policy, the exact returns and the shots."""
         keys = ("returns", "steps", "policy", "policy_return", "optimal_return")
         return {key: getattr(self, key) for key in (*keys, "shots_used", "shots_drawn", "jobs", "seconds")}
 
     def tables(self) -> list[Table]:
+        """The late returns beside the best possible, and what the run cost."""
         count = len(self.steps)
-        recent = count if self.settings["evaluate"] else -(-count // 10)
+        recent = count if self.settings["evaluate"] else math.ceil(count / 10)
         rows: list[tuple[str, object]] = [
             ("Episodes", count),
             (f"Mean return, last {recent:,}", estimate(self.returns[-recent:])),
@@ -110,9 +121,8 @@ class LearnResult(Result):
             rows.append((f"Best possible in {self.task.max_steps:,} steps", self.optimal_return))
         rows.append(("Decisions", self.steps.sum()))
         if self.jobs:
-            rows.append(
-                ("Shots used", f"{self.shots_used:,} of {self.shots_drawn:,} drawn in {self.jobs:,} jobs")
-            )
+            shots = f"{self.shots_used:,} of {self.shots_drawn:,} drawn in {self.jobs:,} jobs"
+            rows.append(("Shots used", shots))
         if advice := self._advice():
             rows.append(("Advice", advice))
         return [Table([*rows, ("Seconds", round(self.seconds, 3)), ("Seed", str(self.settings["seed"]))])]
@@ -123,49 +133,43 @@ class LearnResult(Result):
         if not isinstance(env, MazeEnv) or self.task.tables is None:
             return None
         remedies = []
-        if env.journey * (1 - gamma) > VISIBLE_HORIZONS:
+        if env.path_steps * (1 - gamma) > VISIBLE_HORIZONS:
             remedies.append("Train a new agent with the default gamma.")
-        if env.journey > self.task.max_steps:
+        if env.path_steps > self.task.max_steps:
             remedies.append(f"Leave the step limit at its default, {env.step_limit:,}.")
-        return " ".join([f"The way takes about {env.journey:,} steps.", *remedies]) if remedies else None
+        return " ".join([f"The way takes about {env.path_steps:,} steps.", *remedies]) if remedies else None
 
     def plot(self) -> "Figure":
         """The learning curve, beside the policy."""
         return plots.overview(self.task, self.agent, self.returns, self.optimal_return)
 
     def sections(self) -> list[Section]:
+        """The plot, and the circuits that made most decisions."""
         sections = [Section("Returns and policy", [self.plot()])]
         if self.selections:
-            rows = [
-                (
-                    len(choice.valid),
-                    len(choice.marked),
-                    schedule.iterations,
-                    schedule.phi1,
-                    marked_probability(choice.share, schedule),
-                    decisions,
-                )
-                for choice, schedule, decisions in self.selections[:LISTED_SELECTIONS]
-            ]
-            header = ("Valid actions", "Marked", "Iterations", "φ1", "Marked probability", "Decisions")
             choice = self._typical_selection().choice
             explanation = (
                 f"The oracle marks the actions that look best, and the phases set how likely they are. This "
                 f"circuit, in the {self.settings['circuit']} form, selects with {len(choice.marked)} of "
                 f"{len(choice.valid)} actions marked."
             )
-            sections.append(
-                Section(
-                    "The circuit",
-                    [explanation, self.logical_circuit(), Table(rows, header, "The most used selections")],
-                )
-            )
+            sections.append(Section("The circuit", [explanation, self.logical_circuit(), self._most_used()]))
         return sections
+
+    def _most_used(self) -> Table:
+        rows = []
+        for choice, schedule, decisions in self.selections[:LISTED_SELECTIONS]:
+            valid, marked = len(choice.valid), len(choice.marked)
+            probability = marked_probability(choice.share, schedule)
+            rows.append((valid, marked, schedule.iterations, schedule.phi1, probability, decisions))
+        header = ("Valid actions", "Marked", "Iterations", "φ1", "Marked probability", "Decisions")
+        return Table(rows, header, "The most used selections")
 
     def _typical_selection(self) -> Selection:
         return next((each for each in self.selections if each.schedule.iterations), self.selections[0])
 
     def logical_circuit(self) -> QuantumCircuit | None:
+        """The most used selection that amplifies, with unbound phases. None for a classical rule."""
         if not self.selections:
             return None
         choice, schedule, _ = self._typical_selection()
@@ -174,9 +178,11 @@ class LearnResult(Result):
         )
 
     def arrays(self) -> dict[str, Any]:
+        """The returns, the steps and the policy."""
         return {"returns": self.returns, "steps": self.steps, "policy": self.policy}
 
     def save_extras(self, folder: Path) -> None:
+        """Save the agent beside the run."""
         self.agent.save(folder)
 
 
@@ -194,6 +200,7 @@ def agents_read(agents: Iterable[tuple[AgentLike | None, Agent]]) -> list[str]:
 
 
 def as_agent(given: AgentLike) -> Agent:
+    """The agent itself, a result's agent, or the one saved in a folder."""
     if isinstance(given, str | os.PathLike):
         return Agent.load(given)
     agent = given.agent if isinstance(given, LearnResult) else given

@@ -37,7 +37,8 @@ def race(
     races, seed = whole_number("races", races, 1, MAX_RACES), resolve_seed(seed)
     max_steps = whole_number("max_steps", max_steps, 1, MAX_RACE_STEPS)
     one, other = as_agent(first), as_agent(second)
-    env = PursuitEnv(min(max(2, (round(one.numbering.states**0.5) + 1) // 2), MAX_SIZE))
+    size = (round(one.numbering.states**0.5) + 1) // 2  # A grid has (2·size − 1)² offsets.
+    env = PursuitEnv(min(max(2, size), MAX_SIZE))
     numbering = Numbering.of(env.observation_space, env.action_space)
     if not (numbering.matches(one.numbering) and numbering.matches(other.numbering)):
         raise InputError(f"A race needs two agents trained on pursuit of one size, not {one} and {other}.")

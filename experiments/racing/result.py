@@ -16,17 +16,22 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class RaceResult(Result):
+    """One row of Rajagopal's Table 2.1. `races` holds the steps and the winners of each race."""
+
     races: Race
 
     @property
     def title(self) -> str:
+        """The two rules."""
         return f"Pursuit: {self.settings['first']} against {self.settings['second']}"
 
     @property
     def origin(self) -> str:
+        """That no circuit ran."""
         return "Both predators follow their best actions, which is classical. No circuit runs in a race."
 
     def data(self) -> dict[str, Any]:
+        """The counts of wins, ties and unfinished races, and the mean number of steps."""
         races = self.races
         unfinished = len(races.steps) - races.first_wins - races.second_wins - races.ties
         return {
@@ -38,21 +43,22 @@ class RaceResult(Result):
         }
 
     def tables(self) -> list[Table]:
+        """The same figures, as one table."""
         return [Table([(key.replace("_", " ").capitalize(), value) for key, value in self.data().items()])]
 
     def plot(self) -> "Figure":
+        """Histograms of the steps to the catch, by winner."""
         steps, first, second = self.races
+        winners = {"first alone": first & ~second, "second alone": second & ~first, "both": first & second}
         with plotting.figure() as (canvas, axes):
             bins = np.arange(0.5, np.percentile(steps, 99) + 1.5)
-            for label, won in (
-                ("first alone", first & ~second),
-                ("second alone", second & ~first),
-                ("both", first & second),
-            ):
+            for label, won in winners.items():
                 axes.hist(steps[won], bins, histtype="step", linewidth=1.5, label=label)
             axes.set(xlabel="steps to the catch", ylabel="races")
             axes.legend()
         return canvas
 
     def arrays(self) -> dict[str, Any]:
-        return self.races._asdict()
+        """The steps and the winners, each of shape (races,)."""
+        steps, first, second = self.races
+        return {"steps": steps, "first_caught": first, "second_caught": second}

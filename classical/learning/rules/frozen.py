@@ -10,15 +10,16 @@ from ..selection import CERTAIN, draw_action, mark_best, only_first
 
 
 class Frozen(NamedTuple):
+    """Stands in for a rule while an agent is evaluated. `values` has shape (states, actions)."""
+
     values: Floats
 
+    @step_kernel
+    def select(self, allowed: Bools, draws: Draws, state: int, uniform: float) -> int:
+        """The first of the best allowed actions, unless the circuit is noisy."""
+        marking = only_first(mark_best(self.values[state], allowed[state], 0.0))
+        return draw_action(draws, self.values[state], allowed[state], marking, CERTAIN)
 
-@step_kernel
-def select(rule: Frozen, allowed: Bools, draws: Draws, state: int, uniform: float) -> int:
-    marking = only_first(mark_best(rule.values[state], allowed[state], 0.0))
-    return draw_action(draws, rule.values[state], allowed[state], marking, CERTAIN)
-
-
-@step_kernel
-def update(rule: Frozen, allowed: Bools, step: Step) -> None:
-    """Learn nothing."""
+    @step_kernel
+    def update(self, allowed: Bools, step: Step) -> None:
+        """Learn nothing."""

@@ -1,4 +1,4 @@
-"""Q-learning, which the baselines and Dong's rule share."""
+"""Watkins's Q-learning, which samples Rajagopal's Eq. 22. The baselines and Dong's rule share it."""
 
 import math
 from typing import Any, NamedTuple
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ...checks import Bools, Floats, Ints
 from ...compiled import step_kernel
-from ..experience import END, Step
+from ..experience import END, Arrays, Step, columns
 from ..selection import best_action
 
 NAMED_RATES = {"auto": -1.0, "sqrt": -2.0}
@@ -22,22 +22,32 @@ HISTORY = np.dtype(
 )
 
 
-class QTable(NamedTuple):
+class QLearning(NamedTuple):
+    """What the update needs besides Q. `history`, of shape (states, actions), sets the learning rate."""
+
     history: NDArray[Any]
     episodes: Ints
     gamma: float
     alpha: float
 
     @classmethod
-    def new(cls, states: int, actions: int, gamma: float, alpha: float | str) -> "QTable":
+    def new(cls, states: int, actions: int, gamma: float, alpha: float | str) -> "QLearning":
+        """The state before any step. `alpha` is a learning rate, or a name in `NAMED_RATES`."""
         rate = NAMED_RATES[alpha] if isinstance(alpha, str) else alpha
         return cls(np.zeros((states, actions), HISTORY), np.zeros(1, np.int64), gamma, rate)
 
+    def saved_arrays(self) -> Arrays:
+        """The arrays by their names in a saved agent."""
+        return {
+            **columns("table.history", self.history, "visits", "updates", "reward", "successor", "varies"),
+            "table.episodes": self.episodes,
+        }
+
 
 @step_kernel
-def learn_step(table: QTable, values: Floats, allowed: Bools, step: Step) -> float:
-    """Move the step's value towards its target, and return the target."""
-    seen = table.history[step.state, step.action]
+def q_update(learning: QLearning, values: Floats, allowed: Bools, step: Step) -> float:
+    """Move Q(s, a) towards the target r + γ·max Q(s′, ·), and return that target."""
+    seen = learning.history[step.state, step.action]
     successor = END if step.terminated else step.successor
     if seen.visits and (seen.successor != successor or seen.reward != step.reward):
         seen.varies = True
@@ -45,13 +55,16 @@ def learn_step(table: QTable, values: Floats, allowed: Bools, step: Step) -> flo
     seen.successor, seen.reward = successor, step.reward
     target = step.reward
     if not step.terminated:
-        target += table.gamma * values[successor, best_action(values[successor], allowed[successor])]
-    surprise = target - values[step.state, step.action]
-    if surprise != 0:
+        target += learning.gamma * values[successor, best_action(values[successor], allowed[successor])]
+    td_error = target - values[step.state, step.action]
+    if td_error != 0:
         seen.updates += 1
-        rate = table.alpha
-        if rate < 0:
-            rate = 1 / math.sqrt(seen.updates) if rate == SQRT or seen.varies else 1.0
-        values[step.state, step.action] += rate * surprise
-    table.episodes[0] += step.terminated or step.truncated
+        rate = learning.alpha
+        if rate == SQRT or (rate == AUTO and seen.varies):
+            rate = 1 / math.sqrt(seen.updates)
+        elif rate == AUTO:
+            rate = 1.0
+        values[step.state, step.action] += rate * td_error
+    if step.terminated or step.truncated:
+        learning.episodes[0] += 1
     return target

@@ -10,10 +10,10 @@ from pathlib import Path
 import gymnasium
 import numpy as np
 import pytest
+from learning_helpers import exact
 
 import qagents
 from classical.learning import table_loop
-from classical.tasks import backward_induction
 
 LAKE = {"id": "FrozenLake-v1", "is_slippery": False}
 FRAGILE = """
@@ -35,10 +35,6 @@ class Fragile(gymnasium.Wrapper):
 
 gymnasium.register("Fragile-v0", lambda **arguments: Fragile(**arguments))
 """
-
-
-def exact(env, **options):
-    return qagents.learn(env, backend="exact", seed=0, **options)
 
 
 class Failing(gymnasium.Wrapper):
@@ -96,7 +92,7 @@ def test_an_episode_that_was_broken_off_does_not_run_into_the_next():
     with pytest.raises(qagents.RunError) as failure:
         exact(Failing("step", lambda: next(steps)), rule="paper", episodes=500)
     assert failure.value.agent.memory.values[1].min() < 0
-    assert failure.value.agent.memory.waiting["state"] == -1
+    assert failure.value.agent.memory.previous["state"] == -1
 
 
 def test_a_failing_environment_leaves_an_agent_that_load_continues(cli):
@@ -122,7 +118,7 @@ def test_a_module_that_fails_as_it_is_imported_is_named(cli):
 
 
 def test_ctrl_c_after_the_last_episode_saves_the_agent(cli, monkeypatch):
-    monkeypatch.setattr(backward_induction, "optimal_return", raising(KeyboardInterrupt()))
+    monkeypatch.setattr("qagents.learning.result.optimal_return", raising(KeyboardInterrupt()))
     assert cli("learn maze --episodes 30 --backend exact --out run").status == 130
     assert qagents.Agent.load("run").episodes == 30
 

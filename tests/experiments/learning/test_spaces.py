@@ -10,6 +10,7 @@ from gymnasium import spaces
 from gymnasium.utils.env_checker import data_equivalence
 from hypothesis import assume, given
 from hypothesis import strategies as st
+from learning_helpers import exact
 
 import qagents
 from classical.tasks.spaces import Numbering
@@ -66,10 +67,6 @@ def plain(value):
     if isinstance(value, dict):
         return {key: plain(part) for key, part in value.items()}
     return [plain(part) for part in value] if isinstance(value, tuple) else np.asarray(value).tolist()
-
-
-def exact(env, **options):
-    return qagents.learn(env, backend="exact", seed=0, **options)
 
 
 @given(FINITE_SPACES)

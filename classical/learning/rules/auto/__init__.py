@@ -1,1 +1,1 @@
-"""The rule `auto`, which is our own addition."""
+"""The rule `auto`, which is our own addition. Start with `planner`."""

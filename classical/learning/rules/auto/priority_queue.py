@@ -12,11 +12,13 @@ SLOT = np.dtype([("priority", "f8"), ("state", "i4"), ("place_of_state", "i4")],
 
 
 def empty_queue(states: int) -> NDArray[Any]:
+    """A queue with room for the states 0 to `states` − 1."""
     return np.zeros(states + 1, SLOT)
 
 
 @step_kernel
 def queue_length(queue: NDArray[Any]) -> int:
+    """How many states are in the queue."""
     return int(queue[0].state)
 
 

@@ -1,31 +1,31 @@
-"""The state of the rule `auto`: a counted model, and optimistic values planned on it."""
+"""The arrays of the rule `auto`: a counted model, and optimistic values planned on it. Our own addition."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ....checks import Bools, Floats, Ints
-from ...experience import Model
+from ...experience import Arrays, Model, columns
 from .priority_queue import empty_queue
 
-LONGEST_HORIZON = 10_000
+MAX_HORIZON = 10_000
 HORIZON_PER_STATE = 10
 """Without any discount, a loop that never ends would have no value. The longer of these limits holds."""
 
 ESTIMATE = np.dtype(
     [
-        ("onward_sum", "f8"),  # The sum over visits of the successor's passed-on value.
-        ("scatter", "f8"),  # The squared deviations of reward plus onward value.
+        ("next_value_sum", "f8"),  # The sum over visits of the successor's propagated value.
+        ("squares", "f8"),  # The squared deviations of reward plus next value.
         ("bonus", "f8"),  # Added to the value, for noise.
-        ("bad_luck", "f8"),  # The weight given to a good outcome that has not been seen yet.
+        ("unseen_weight", "f8"),  # The weight given to a good outcome that has not been seen yet.
     ],
     align=True,
 )
 NOISE = np.dtype(
     [
         ("pairs", "f8"),  # How many pairs were visited twice or more. The other fields are sums over them.
-        ("variance", "f8"),  # Of one step's reward plus onward value.
+        ("variance", "f8"),  # Of one step's reward plus next value.
         ("branching", "f8"),  # The chance that two visits lead to different states.
     ],
     align=True,
@@ -33,9 +33,9 @@ NOISE = np.dtype(
 NODE = np.dtype(
     [
         ("value", "f8"),
-        ("passed_on", "f8"),  # The value that the state's predecessors know.
-        ("slack", "f8"),  # A smaller change is lost in the noise, and waits.
-        ("met", "?"),
+        ("propagated", "f8"),  # The value that the state's predecessors know.
+        ("threshold", "f8"),  # A smaller change is lost in the noise, and waits.
+        ("seen", "?"),
     ],
     align=True,
 )
@@ -45,19 +45,28 @@ SCALE = np.dtype(
         ("highest_reward", "f8"),
         ("best_value", "f8"),  # The most that the rewards seen so far could be worth.
         ("spread", "f8"),  # The size of differences in value.
-        ("hope", "f8"),  # The value of an outcome that has not been seen yet.
-        ("ceiling", "f8"),  # The value of an action that has not been tried yet.
+        ("unseen_value", "f8"),  # The value of an outcome that has not been seen yet.
+        ("untried_value", "f8"),  # The value of an action that has not been tried yet.
         ("has_ended", "?"),
     ],
     align=True,
 )
-CLOCK = np.dtype([(name, "i8") for name in ("steps", "last_discovery", "longest_wait", "states_met", "turn")])
+COUNTERS = np.dtype(
+    [(name, "i8") for name in ("steps", "last_discovery", "longest_wait", "states_seen", "last_refreshed")]
+)
+"""A discovery is the first try of an action in a state. `last_refreshed` is an index into `seen`."""
 
 
-class Planner(NamedTuple):
-    """`noise` has a row for each state, and a last one for their sum. `met` lists the states met so far.
+class Plan(NamedTuple):
+    """The planner's state, which kernels change in place.
 
-    `contenders` is room for one flag per action, which kernels may overwrite.
+    Attributes:
+        values: The optimistic Q(s, a), of shape (states, actions). `estimates` holds its parts.
+        nodes: The value of each state.
+        noise: A row for each state, and a last one for their sum.
+        seen: The states seen so far, in that order.
+        queue: The states whose predecessors await a change in their value.
+        candidates: Room for one flag for each action, which kernels may overwrite.
     """
 
     values: Floats
@@ -65,16 +74,17 @@ class Planner(NamedTuple):
     estimates: NDArray[Any]
     nodes: NDArray[Any]
     noise: NDArray[Any]
-    met: Ints
+    seen: Ints
     queue: NDArray[Any]
     scale: NDArray[Any]
-    clock: NDArray[Any]
-    contenders: Bools
+    counters: NDArray[Any]
+    candidates: Bools
     gamma: float
     explores: bool
 
     @classmethod
-    def new(cls, states: int, actions: int, gamma: float, *, explores: bool) -> "Planner":
+    def new(cls, states: int, actions: int, gamma: float, *, explores: bool) -> Self:
+        """The rule before any step. Unless it `explores`, it always takes a best action."""
         scale = np.zeros(1, SCALE)
         scale["lowest_reward"], scale["highest_reward"], scale["best_value"] = np.inf, -np.inf, -np.inf
         return cls(
@@ -83,11 +93,29 @@ class Planner(NamedTuple):
             estimates=np.zeros((states, actions), ESTIMATE),
             nodes=np.zeros(states, NODE),
             noise=np.zeros(states + 1, NOISE),
-            met=np.zeros(states, np.int64),
+            seen=np.zeros(states, np.int64),
             queue=empty_queue(states),
             scale=scale,
-            clock=np.zeros(1, CLOCK),
-            contenders=np.zeros(actions, bool),
-            gamma=min(gamma, 1 - 1 / max(LONGEST_HORIZON, HORIZON_PER_STATE * states)),
+            counters=np.zeros(1, COUNTERS),
+            candidates=np.zeros(actions, bool),
+            gamma=min(gamma, 1 - 1 / max(MAX_HORIZON, HORIZON_PER_STATE * states)),
             explores=explores,
         )
+
+    def saved_arrays(self) -> Arrays:
+        """The arrays by their names in a saved agent."""
+        return {
+            "values": self.values,
+            **self.model.saved_arrays(),
+            **columns("estimates", self.estimates, onward_sum="next_value_sum", scatter="squares"),
+            **columns("estimates", self.estimates, "bonus", bad_luck="unseen_weight"),
+            **columns("nodes", self.nodes, "value", passed_on="propagated", slack="threshold", met="seen"),
+            **columns("noise", self.noise, "pairs", "variance", "branching"),
+            "met": self.seen,
+            **columns("queue", self.queue, "priority", "state", "place_of_state"),
+            **columns("scale", self.scale, "lowest_reward", "highest_reward", "best_value", "spread"),
+            **columns("scale", self.scale, "has_ended", hope="unseen_value", ceiling="untried_value"),
+            **columns("clock", self.counters, "steps", "last_discovery", "longest_wait"),
+            **columns("clock", self.counters, states_met="states_seen", turn="last_refreshed"),
+            "contenders": self.candidates,
+        }
