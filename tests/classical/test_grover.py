@@ -17,6 +17,14 @@ def test_equation_46_at_full_goodness(actions, expected):
     assert marked_probability(1 / actions, paper_schedule(1)) == pytest.approx(expected, abs=1e-6)
 
 
+@given(st.integers(2, 300), st.integers(0, 20))
+def test_phases_of_pi_give_equation_36(actions, iterations):
+    wanted = np.sin((2 * iterations + 1) * np.arcsin(actions**-0.5)) ** 2
+    assert marked_probability(1 / actions, Schedule(iterations, np.pi, np.pi)) == pytest.approx(
+        wanted, abs=1e-9
+    )
+
+
 def test_equation_46_is_uniform_at_its_lower_end_and_suppresses_below_it():
     assert marked_probability(1 / 4, paper_schedule(0.3)) == pytest.approx(0.25)
     assert marked_probability(1 / 4, paper_schedule(0)) == pytest.approx(0.042, abs=5e-4)

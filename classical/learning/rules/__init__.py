@@ -1,6 +1,6 @@
 """The learning rules, one module for each, and the table that names them.
 
-`paper` is Rajagopal's rule (§2.2), and `dong`, `epsilon` and `softmax` are those that he compares it with.
+`paper` is Rajagopal's rule (§2.2), and `dong`, `epsilon` and `softmax` are others that §2 discusses.
 `ucb` is a standard baseline, and `auto` is our own. To add a rule, write a module with a class that follows
 `protocol.Rule`, and give it a line in `RULES`.
 """

@@ -1,4 +1,5 @@
 import errno
+import json
 import shutil
 from pathlib import Path
 
@@ -7,11 +8,13 @@ import pytest
 from learning_helpers import SMALL_MAP, exact
 
 import qagents
+from classical.learning.rules import RULES
+from classical.learning.settings import RuleSettings
 
 SAVED = Path(__file__).parents[2] / "saved"
 
 
-@pytest.mark.parametrize("rule", ["auto", "paper", "ucb"])
+@pytest.mark.parametrize("rule", RULES)
 def test_a_saved_agent_learns_on_exactly_like_the_one_in_memory(rule, tmp_path):
     first = exact("FrozenLake-v1", rule=rule, episodes=300)
     values = first.agent.memory.values.copy()
@@ -35,6 +38,37 @@ def test_an_agent_of_format_2_still_opens():
     agent = qagents.Agent.load(SAVED / "agent-2-binned")
     assert [agent.act([0, 0, 0.1 * side, 0.9 * side]) for side in (-1, 1)] == [0, 1]
     assert exact("CartPole-v1", load=agent, episodes=2).agent.episodes == 102
+
+
+@pytest.mark.parametrize(
+    ("rule", "steps", "value"),
+    [
+        ("auto", 1155, 90.9306135),
+        ("paper", 1235, 74.7594925),
+        ("dong", 7102, 47.8967078),
+        ("epsilon", 1266, 90.8866399),
+    ],
+)
+def test_agents_of_format_2_learn_on_as_they_did_when_saved(rule, steps, value):
+    slippery = {**SMALL_MAP, "slip": 0.1}
+    result = exact("maze", env_args=slippery, load=SAVED / f"agent-2-{rule}", episodes=200, seed=1)
+    assert (result.steps.sum(), result.agent.values[0].max()) == (steps, pytest.approx(value))
+
+
+def test_nested_spaces_and_every_setting_of_format_2_are_read():
+    agent = qagents.Agent.load(SAVED / "agent-2-nested")
+    assert agent.settings == RuleSettings(rule="ucb", gamma=0.9, alpha=0.5, exploration=2, decay=30)
+    assert agent.numbering.state({"cell": 2, "word": (0, "b")}) == 5
+
+
+@pytest.mark.parametrize("name", ["auto", "paper", "dong", "epsilon", "binned", "nested"])
+def test_saving_again_gives_the_same_names_and_contents(name, tmp_path):
+    folders = SAVED / f"agent-2-{name}", tmp_path
+    qagents.Agent.load(folders[0]).save(tmp_path)
+    old, new = (json.loads((folder / "agent.json").read_text("utf-8")) for folder in folders)
+    assert new == old
+    with np.load(folders[0] / "agent.npz") as old, np.load(tmp_path / "agent.npz") as new:
+        np.testing.assert_equal(dict(new), dict(old))
 
 
 def test_an_agent_with_another_agents_arrays_is_refused(tmp_path):
