@@ -19,6 +19,7 @@ class Measurement(NamedTuple):
 
     @property
     def met(self) -> bool | None:
+        """Whether the value is within its bounds. None without a value or without bounds."""
         if self.value is None or (self.at_least is None and self.at_most is None):
             return None
         high_enough = self.at_least is None or self.value >= self.at_least
@@ -26,10 +27,12 @@ class Measurement(NamedTuple):
 
     @property
     def target(self) -> str:
+        """The bounds as text, such as "≥ 2×"."""
         bounds = (("≥", self.at_least), ("≤", self.at_most))
         return ", ".join(f"{sign} {self.with_unit(bound)}" for sign, bound in bounds if bound is not None)
 
     def with_unit(self, number: float | None) -> str:
+        """A number to four digits, with this measurement's unit."""
         if number is None:
             return "not measured"
         space = "" if self.unit in ("", "×", "%") else " "

@@ -17,6 +17,8 @@ NEEDS_PSUTIL = 'needs psutil: pip install ".[bench]"'
 
 
 class Finished(NamedTuple):
+    """A process's standard output, its wall-clock time and its memory."""
+
     output: bytes
     seconds: float
     megabytes: float | None
@@ -26,6 +28,7 @@ class Finished(NamedTuple):
 def run_python(
     *arguments: str, folder: str | None = None, variables: Mapping[str, str] | None = None
 ) -> Finished:
+    """Run Python with these arguments and extra environment variables. A failure raises `RunError`."""
     psutil = importlib.import_module("psutil") if importlib.util.find_spec("psutil") else None
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
         start, peak = time.perf_counter(), 0

@@ -15,21 +15,24 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class BenchmarkResult(Result):
+    """The measurements of each suite that ran."""
+
     measurements: Mapping[str, Sequence[Measurement]]
 
     @property
     def title(self) -> str:
-        return (
-            "Benchmarks (quick sizes, to which the targets do not apply)"
-            if self.settings["quick"]
-            else "Benchmarks"
-        )
+        """Says whether the sizes were the quick ones."""
+        if self.settings["quick"]:
+            return "Benchmarks (quick sizes, to which the targets do not apply)"
+        return "Benchmarks"
 
     @property
     def origin(self) -> str:
+        """The machine."""
         return f"Measured side by side on {self.settings['machine']}. Circuits ran on classical simulators."
 
     def data(self) -> dict[str, Any]:
+        """Each suite's measurements, and whether each met its target."""
         return {
             "suites": {
                 suite: [{**row._asdict(), "met": row.met} for row in rows]
@@ -38,6 +41,7 @@ class BenchmarkResult(Result):
         }
 
     def tables(self) -> list[Table]:
+        """One table for each suite."""
         return [
             Table(
                 [(row.name, row.with_unit(row.value), row.target, row.met, row.detail) for row in rows],

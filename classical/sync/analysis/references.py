@@ -4,7 +4,7 @@ They are our addition, for small networks. They use the model, and gains that se
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import linalg
@@ -130,7 +130,7 @@ def riccati(A: Floats, B: Floats, Q: Floats, R: Floats, tolerance: float = 1e-12
     return None
 
 
-def _on_errors(feedback: Floats, C: Floats) -> Floats:
+def _on_errors(feedback: Any, C: Floats) -> Floats:
     """A gain on the offsets, as a gain on the errors ε = C δ."""
     return np.asarray(np.linalg.solve(C.T, feedback.T).T, dtype=float)
 

@@ -9,7 +9,7 @@ from classical.control import Problem
 from classical.control.grid import GridSolution
 from classical.control.tabulating import HERMITE_POINTS, HERMITE_WEIGHTS
 
-NEWTON_STEPS, NUDGE, LONGEST_STEP = 3, 0.1, 1.0
+NEWTON_STEPS, DELTA, MAX_STEP = 3, 0.1, 1.0
 
 
 class BestHeld:
@@ -32,21 +32,21 @@ class BestHeld:
 
     def _improve(self, control: Floats, later: Floats) -> tuple[Floats, Floats]:
         """The control that costs least at each node, and that cost."""
-        least_bend = self._problem.R.item() * self._hold / 2
+        min_curvature = self._problem.R.item() * self._hold / 2
         for _ in range(NEWTON_STEPS):
-            below, here, above = (self._cost(control + nudge, later) for nudge in (-NUDGE, 0, NUDGE))
-            bend = np.maximum((below + above - 2 * here) / NUDGE**2, least_bend)
-            control = control - ((above - below) / (2 * NUDGE * bend)).clip(-LONGEST_STEP, LONGEST_STEP)
+            below, here, above = (self._cost(control + delta, later) for delta in (-DELTA, 0, DELTA))
+            curvature = np.maximum((below + above - 2 * here) / DELTA**2, min_curvature)
+            control = control - ((above - below) / (2 * DELTA * curvature)).clip(-MAX_STEP, MAX_STEP)
         return control, self._cost(control, later)
 
     def _cost(self, control: Floats, later: Floats) -> Floats:
         """One hold without noise, by Kutta's third-order method, and the value where it ends."""
         problem, hold = self._problem, self._hold
-        x, push = torch.tensor(self._x), torch.tensor(control[:, None] @ problem.B.T)
+        x, forcing = torch.tensor(self._x), torch.tensor(control[:, None] @ problem.B.T)
         t = x.new_zeros(len(x))
-        first = problem.drift(x, t) + push
-        second = problem.drift(x + hold / 2 * first, t) + push
-        third = problem.drift(x + hold * (2 * second - first), t) + push
+        first = problem.drift(x, t) + forcing
+        second = problem.drift(x + hold / 2 * first, t) + forcing
+        third = problem.drift(x + hold * (2 * second - first), t) + forcing
         middle, end = x + hold / 4 * (first + second), x + hold / 6 * (first + 4 * second + third)
         running = (
             problem.running_cost(x, t) + 4 * problem.running_cost(middle, t) + problem.running_cost(end, t)
@@ -56,10 +56,10 @@ class BestHeld:
 
     def _diffuse(self, value: Floats) -> Floats:
         """The mean after half a hold of noise."""
-        kick = (self._problem.B @ self._problem.sigma)[:, 0] * np.sqrt(self._hold / 2)
+        noise_scale = (self._problem.B @ self._problem.sigma)[:, 0] * np.sqrt(self._hold / 2)
         spline = self._spline(value)
         mean: Floats = HERMITE_WEIGHTS @ [
-            self._look_up(spline, self._x + point * kick) for point in HERMITE_POINTS
+            self._look_up(spline, self._x + point * noise_scale) for point in HERMITE_POINTS
         ]
         return mean
 

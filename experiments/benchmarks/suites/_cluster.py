@@ -19,6 +19,8 @@ START_SECONDS = 120
 
 
 class Cluster(NamedTuple):
+    """A connected client, and the programs behind it."""
+
     client: Any
     scheduler: "subprocess.Popen[bytes]"
     workers: "list[subprocess.Popen[bytes]]"

@@ -13,35 +13,43 @@ from classical.control.simulation import Controller
 
 
 class Case(NamedTuple):
+    """A problem, with its optimal control and its optimal cost-to-go."""
+
     problem: Problem
     optimal: Controller
     value: Callable[[Floats, float], Floats]
 
     @property
     def least_cost(self) -> float:
+        """The optimal cost from the problem's start."""
         assert self.problem.start is not None
         return float(self.value(self.problem.start[None], 0)[0])
 
 
-def on_grid(problem: Problem, reach: list[float], nodes: int) -> Case:
-    grid = solve_on_grid(problem, [(-end, end) for end in reach], nodes=nodes)
+def on_grid(problem: Problem, half_widths: list[float], nodes: int) -> Case:
+    """A case whose truth is the HJB equation's solution on a grid about the origin."""
+    grid = solve_on_grid(problem, [(-end, end) for end in half_widths], nodes=nodes)
     return Case(problem, grid, grid.value)
 
 
 def scalar() -> Case:
+    """The dissertation's Case A, beside its closed form."""
     exact = linear.riccati(linear.LinearProblem(A=0, Q=5, R=1, Qf=5, sigma=0.1, horizon=5))
     return Case(examples.scalar(), examples.scalar_control, exact.value)
 
 
-def van_der_pol() -> Case:
-    return on_grid(examples.van_der_pol(), [2.5, 3.75], 61)
+def van_der_pol(horizon: float = 5, nodes: int = 61) -> Case:
+    """The dissertation's Case B."""
+    return on_grid(replace(examples.van_der_pol(), horizon=horizon), [2.5, 3.75], nodes)
 
 
 def delayed_choice() -> Case:
+    """Two targets under noise, beside the closed form."""
     return Case(examples.delayed_choice(), examples.delayed_choice_control, examples.delayed_choice_value)
 
 
 def pendulum() -> Case:
+    """The built-in swing-up."""
     return on_grid(examples.pendulum(), [np.pi, 8], 121)
 
 
@@ -53,11 +61,11 @@ def double_well() -> Case:
 def coupled_wells() -> Case:
     """Four double wells, seen along rotated axes, so that every state acts on every other."""
     wells, axes = examples.double_well(4), np.linalg.qr(np.random.default_rng(0).normal(size=(4, 4)))[0]
-    turn = torch.tensor(axes)
+    rotation = torch.tensor(axes)
     problem = Problem(
-        drift=lambda x, t: wells.drift(x @ turn, t) @ turn.T,
+        drift=lambda x, t: wells.drift(x @ rotation, t) @ rotation.T,
         running_cost=wells.running_cost,
-        terminal_cost=lambda x: wells.terminal_cost(x @ turn),
+        terminal_cost=lambda x: wells.terminal_cost(x @ rotation),
         B=axes, sigma=1, R=1, horizon=1, box=[(-1.5, 1.5)] * 4, start=-axes.sum(1),
     )  # fmt: skip
     return _wells(problem, axes)

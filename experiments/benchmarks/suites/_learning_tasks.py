@@ -42,6 +42,7 @@ def random_task(states: int, actions: int, seed: int, *, shift: float = 0.0) -> 
 
 
 def random_lake(size: int, seed: int, frozen: float = 0.95) -> Env:
+    """A slippery FrozenLake on a random map, with the share `frozen` of safe cells."""
     return gymnasium.make(
         "FrozenLake-v1", desc=generate_random_map(size, frozen, seed), max_episode_steps=25 * size
     )

@@ -16,6 +16,8 @@ FIRST_REFINEMENTS = 30
 
 
 class Tuning(NamedTuple):
+    """MPPI's settings for one problem and hold."""
+
     stride: int
     """How many holds one step of the plan lasts. The plan is still refined at every hold."""
     steps: int
@@ -66,9 +68,9 @@ class Planner:
 
     def _advance(self, x: Tensor, u: Tensor) -> Tensor:
         """The midpoint rule."""
-        push = u @ self._B.T
-        self._midpoint = x + self._step / 2 * (self._problem.drift(x, self._times) + push)
-        after: Tensor = x + self._step * (self._problem.drift(self._midpoint, self._times) + push)
+        forcing = u @ self._B.T
+        self._midpoint = x + self._step / 2 * (self._problem.drift(x, self._times) + forcing)
+        after: Tensor = x + self._step * (self._problem.drift(self._midpoint, self._times) + forcing)
         return after
 
     def _cost(self, _: Tensor, u: Tensor) -> Tensor:

@@ -29,13 +29,15 @@ BASELINE_GRID = [
 
 
 class Trial(NamedTuple):
+    """A task, and how long to learn it."""
+
     name: str
     make: Callable[[], Env | str]
     episodes: int
     max_steps: int | None = None
 
 
-class Judge:
+class RegretEvaluator:
     """Regret is the mean, over training episodes, of the optimal return less the one earned."""
 
     def __init__(self, trial: Trial) -> None:
@@ -49,12 +51,14 @@ class Judge:
         self.optimum = optimum
 
     def train(self, settings: RuleSettings, seed: int) -> tuple[Agent, float]:
+        """The trained agent and its regret."""
         blank = Agent.new(settings, self._task.numbering)
         training = Training(blank, self._task, self._episodes, seed)
         (agent, log), _ = run_pooled(training.run, self._selections, None, seed)
         return agent, self.optimum - float(log.returns.mean())
 
     def regret(self, settings: RuleSettings, seeds: Iterable[int]) -> float:
+        """The mean over the seeds."""
         return float(np.mean([self.train(settings, seed)[1] for seed in seeds]))
 
     def regret_and_gaps(self, settings: RuleSettings, seeds: Iterable[int]) -> tuple[float, Floats]:

@@ -5,6 +5,7 @@ import time
 import tracemalloc
 from collections.abc import Callable, Iterator
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from qiskit import QuantumCircuit
@@ -18,7 +19,7 @@ from classical.assignment.published import PUBLISHED, PUBLISHED_RUNS
 from classical.assignment.simulation import simulate
 from classical.assignment.swarm import CASES, Steering, Swarm, checked_swarm
 from classical.checks import Floats
-from classical.statistics import estimate
+from classical.statistics import Estimate, estimate
 from qcircuits import Runner, target_choice_circuit
 from qcircuits.running import circuit_cost
 from qcircuits.running.device_model import device_model
@@ -35,14 +36,15 @@ WITHIN_SAMPLING_ERROR = 2.58
 
 
 def measure(quick: bool) -> Iterator[Measurement]:
+    """Circuits' fidelity and gates, distance from the paper and from the optimum, and speed at scale."""
     yield from _circuits(quick)
-    yield from _paper(5 if quick else PUBLISHED_RUNS)
+    yield from _paper(2 if quick else PUBLISHED_RUNS)
     yield from _measured_coordinators(2 if quick else 100)
-    yield from _near_optimum(3 if quick else 400)
+    yield from _near_optimum(2 if quick else 400)
     yield from _scale(quick)
 
 
-def _acceptance(agents: int, seed: int) -> Floats:
+def _acceptance_matrix(agents: int, seed: int) -> Floats:
     weights = np.random.default_rng(seed).uniform(0.2, 1, (agents, agents))
     weights /= weights.sum(axis=0)
     return weights
@@ -50,7 +52,7 @@ def _acceptance(agents: int, seed: int) -> Floats:
 
 def _circuits(quick: bool) -> Iterator[Measurement]:
     results = [
-        choose(_acceptance(4, seed), circuit="rank", shots=20_000, backend=DEVICE, seed=seed)
+        choose(_acceptance_matrix(4, seed), circuit="rank", shots=20_000, backend=DEVICE, seed=seed)
         for seed in range(1 if quick else 5)
     ]
     worst = min(results, key=lambda result: result.fidelity)
@@ -75,7 +77,7 @@ def _state_preparation(agents: int) -> QuantumCircuit:
     width, table = (agents - 1).bit_length(), permutations(agents)
     amplitudes = np.zeros(1 << width * agents)
     codes = (table << width * np.arange(agents)).sum(axis=1)
-    amplitudes[codes] = np.sqrt(assignment_probabilities(_acceptance(agents, 0), table))
+    amplitudes[codes] = np.sqrt(assignment_probabilities(_acceptance_matrix(agents, 0), table))
     circuit = QuantumCircuit(width * agents)
     circuit.append(StatePreparation(amplitudes, normalize=True), circuit.qubits)
     circuit.measure_all()
@@ -94,10 +96,9 @@ def _paper(runs: int) -> Iterator[Measurement]:
             backend="exact",
             seed=0,
         )
-        gain = (
-            "" if cell.gain is None else f", K = {cell.gain:g}{' / (T − t + c)' if cell.gain_offset else ''}"
-        )
-        name = f"Case {cell.case}, {cell.method}{gain}"
+        name = f"Case {cell.case}, {cell.method}"
+        if cell.gain is not None:
+            name += f", K = {cell.gain:g} / (T − t + c)" if cell.gain_offset else f", K = {cell.gain:g}"
         seconds[name] = result.seconds
         yield Measurement(
             f"{name}: standard errors from the paper",
@@ -148,15 +149,11 @@ def _near_optimum(runs: int) -> Iterator[Measurement]:
 
 
 def _excess(name: str, results: list[AssignResult]) -> Measurement:
-    auto, hungarian = (
-        estimate(
-            [
-                100 * (each.methods[method].steadied_costs / (each.stepped_optimum or 0) - 1)
-                for each in results
-            ]
-        )
-        for method in ("auto", "hungarian")
-    )
+    def percent_above(method: str) -> Estimate:
+        ratios = [each.methods[method].steadied_costs / (each.stepped_optimum or 0) for each in results]
+        return estimate(100 * (np.array(ratios) - 1))
+
+    auto, hungarian = percent_above("auto"), percent_above("hungarian")
     detail = f"± {auto.margin:.2f}%; hungarian {hungarian.mean:.2f}%"
     return Measurement(f"{name}: auto above J_dt", auto.mean, "%", at_most=0.25, detail=detail)
 
@@ -169,7 +166,7 @@ def _lattice(agents: int, clumped: bool) -> Swarm:
     return checked_swarm(np.full((agents, 2), side / 2) if clumped else starts, targets)
 
 
-class _Rematching:
+class _AuctionOnly:
     """Stands in for SciPy's cost where a run would take hours: the auction alone, every `period`th step."""
 
     def __init__(self, swarm: Swarm, period: int = 1) -> None:
@@ -182,11 +179,16 @@ class _Rematching:
         return self._aims
 
 
-def _run(swarm: Swarm, steering: Callable[[], Steering]) -> tuple[float, float, Floats]:
-    """One whole run: its steadied cost, its processor seconds, and its paths."""
+class _Run(NamedTuple):
+    cost: float
+    processor_seconds: float
+    paths: Floats
+
+
+def _run(swarm: Swarm, steering: Callable[[], Steering]) -> _Run:
     start = time.process_time()
     done = simulate(swarm, lambda runs: steering(), 1, seed=0)
-    return float(done.steadied_costs[0]), time.process_time() - start, done.paths
+    return _Run(float(done.steadied_costs[0]), time.process_time() - start, done.paths)
 
 
 def _sampled_seconds(swarm: Swarm, paths: Floats, samples: int) -> float:
@@ -204,7 +206,7 @@ def _scale(quick: bool) -> Iterator[Measurement]:
     yield from _against_whole_runs(_lattice(100 if quick else 1_000, clumped=False), "scattered", 50, 2)
     yield from _against_whole_runs(_lattice(80 if quick else 400, clumped=True), "clumped", None, 0)
     yield from _against_sampled_steps(_lattice(100 if quick else 2_000, clumped=True), "clumped", None, 0)
-    largest = _lattice(200 if quick else 10_000, clumped=False)
+    largest = _lattice(100 if quick else 10_000, clumped=False)
     yield from _against_sampled_steps(largest, "scattered", 500, 2)
     tracemalloc.start()
     _run(largest, lambda: Auto(largest, 1))
@@ -223,14 +225,14 @@ def _against_whole_runs(
     cost, seconds, _ = _run(swarm, lambda: Auto(swarm, 1))
     each_cost, each_seconds, _ = _run(swarm, lambda: Hungarian(swarm))
     tenth_cost, tenth_seconds, _ = _run(swarm, lambda: Hungarian(swarm, period=10))
-    stand_in = 100 * (_run(swarm, lambda: _Rematching(swarm))[0] / each_cost - 1)
+    auction_excess = 100 * (_run(swarm, lambda: _AuctionOnly(swarm)).cost / each_cost - 1)
     detail = f"{seconds:.2f} s against {each_seconds:.1f} s; "
     detail += f"{tenth_seconds / seconds:.1f}× SciPy at every tenth step"
     yield Measurement(
         f"{name}: speed-up over SciPy", each_seconds / seconds, "×", at_least=speed, detail=detail
     )
     detail = f"{100 * (1 - cost / tenth_cost):.2f}% against every tenth step; "
-    detail += f"the auction alone differs from SciPy by {stand_in:+.2f}%"
+    detail += f"the auction alone differs from SciPy by {auction_excess:+.2f}%"
     yield Measurement(
         f"{name}: cost saved", 100 * (1 - cost / each_cost), "%", at_least=saving, detail=detail
     )
@@ -249,7 +251,7 @@ def _against_sampled_steps(
     yield Measurement(
         f"{name}: speed-up over SciPy", each_seconds / seconds, "×", at_least=speed, detail=detail
     )
-    each_cost, tenth_cost = (_run(swarm, partial(_Rematching, swarm, period))[0] for period in (1, 10))
+    each_cost, tenth_cost = (_run(swarm, partial(_AuctionOnly, swarm, period)).cost for period in (1, 10))
     detail = f"{100 * (1 - cost / tenth_cost):.2f}% against every tenth step; the auction stands in for SciPy"
     yield Measurement(
         f"{name}: cost saved", 100 * (1 - cost / each_cost), "%", at_least=saving, detail=detail

@@ -15,32 +15,37 @@ from ..measurement import Measurement, best_time
 from ..processes import NEEDS_PSUTIL, Finished, run_python
 
 
-class Use(NamedTuple):
-    """A command with a gap for its size."""
+class Workload(NamedTuple):
+    """A command with a placeholder for its size, and its usual size."""
 
     command: str
     usual: int
 
 
-USES = [
-    Use("amplify --actions {} --marked 1 --probability 0.9", 25),
-    Use("learn maze --episodes {}", 1000),
-    Use("game prisoners-dilemma --sweep --points {}", 41),
-    Use("choose choices-{}.csv", 4),
-    Use("assign --case III --method approach2 --runs {}", 20),
-    Use("assign --agents agents-{0}.csv --targets targets-{0}.csv --method auto", 500),
-    Use("sync random --agents {}", 1000),
-    Use("control double-well --dimension {}", 2),
+WORKLOADS = [
+    Workload("amplify --actions {} --marked 1 --probability 0.9", 25),
+    Workload("learn maze --episodes {}", 1000),
+    Workload("game prisoners-dilemma --sweep --points {}", 41),
+    Workload("choose choices-{}.csv", 4),
+    Workload("assign --case III --method approach2 --runs {}", 20),
+    Workload("assign --agents agents-{0}.csv --targets targets-{0}.csv --method auto", 500),
+    Workload("sync random --agents {}", 1000),
+    Workload("control double-well --dimension {}", 2),
 ]
 
 
 def measure(quick: bool) -> Iterator[Measurement]:
-    helping, importing = (
-        min(run_python(*words).seconds for _ in range(3))
+    """Seconds and memory of `--help`, the demo and each workload."""
+    help_seconds, import_seconds = (
+        min(run_python(*words).seconds for _ in range(1 if quick else 3))
         for words in (("-m", "qagents", "--help"), ("-c", "import qiskit_aer"))
     )
     yield Measurement(
-        "--help, against importing Aer", helping / importing, "×", at_most=1, detail=f"{helping:.2f} s"
+        "--help, against import_seconds Aer",
+        help_seconds / import_seconds,
+        "×",
+        at_most=1,
+        detail=f"{help_seconds:.2f} s",
     )
     with tempfile.TemporaryDirectory() as folder:
         _write_inputs(Path(folder))
@@ -49,20 +54,24 @@ def measure(quick: bool) -> Iterator[Measurement]:
             yield Measurement(
                 "demo, first run", first, "s", at_most=60, detail=f"{second:.1f} s the second time"
             )
-        for number, use in enumerate(USES[:1] if quick else USES):
-            if importlib.util.find_spec("torch") or not use.command.startswith("control"):
-                yield from _measure_use(use, folder, f"cache-{number}")
+        for number, workload in enumerate(WORKLOADS[:1] if quick else WORKLOADS):
+            if importlib.util.find_spec("torch") or not workload.command.startswith("control"):
+                yield from _measure_workload(workload, folder, f"cache-{number}")
 
 
-def _measure_use(use: Use, folder: str, cache: str) -> Iterator[Measurement]:
-    usual, large = (use.command.format(size) + " --seed 0 --json" for size in (use.usual, 10 * use.usual))
+def _measure_workload(workload: Workload, folder: str, cache: str) -> Iterator[Measurement]:
+    usual, large = (
+        workload.command.format(size) + " --seed 0 --json" for size in (workload.usual, 10 * workload.usual)
+    )
     first, second = (_run(usual, folder, cache) for _ in range(2))
     with contextlib.chdir(folder), contextlib.redirect_stdout(io.StringIO()):
         called = best_time(lambda: main(usual.split()), 2)
     detail = f"first run {first.seconds:.1f} s; in a running Python {called:.2g} s; {_memory(second)}"
-    yield Measurement(use.command.format(use.usual), second.seconds, "s", detail=detail)
+    yield Measurement(workload.command.format(workload.usual), second.seconds, "s", detail=detail)
     tenfold = _run(large, folder, cache)
-    yield Measurement(use.command.format(10 * use.usual), tenfold.seconds, "s", detail=_memory(tenfold))
+    yield Measurement(
+        workload.command.format(10 * workload.usual), tenfold.seconds, "s", detail=_memory(tenfold)
+    )
 
 
 def _run(command: str, folder: str, cache: str) -> Finished:

@@ -2,9 +2,9 @@
 
 import importlib.util
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from ._control_cases import Case
 
 SHORT_HOLD, LONG_HOLD = 0.01, 0.05
+QUICK_HORIZON = 1.25
 # The best stride, steps, temperature and spread of over 20 settings tried for each problem and hold.
 MPPI_TUNINGS = {
     "Van der Pol": {SHORT_HOLD: (5, 8, 0.029, 0.9), LONG_HOLD: (2, 4, 0.049, 1.0)},
@@ -26,28 +27,35 @@ MPPI_TUNINGS = {
 }
 
 
+class Target(NamedTuple):
+    """A problem, and the most that its gap, in per cent, and its training may be."""
+
+    name: str
+    make: Callable[[], "Case"]
+    max_gap: float
+    max_seconds: float
+
+
 def measure(quick: bool) -> Iterator[Measurement]:
+    """Gaps to the optimum, errors of the value, training times, and the same for MPPI and LQR."""
     if importlib.util.find_spec("torch") is None:
         yield Measurement("The critic", None, detail='It needs PyTorch: pip install ".[control]"')
         return
     from . import _control_cases as cases
 
-    targets = (
-        ("Van der Pol", cases.van_der_pol, 0.01, 10),
-        ("Scalar case", cases.scalar, 0.01, 10),
-        ("Delayed choice", cases.delayed_choice, 0.5, 10),
-        ("Pendulum", cases.pendulum, 0.5, 30),
-        ("Double well, 10-D", cases.double_well, 0.2, 15),
-    )
-    for name, make, most_gap, most_seconds in targets[: 1 if quick else None]:
-        case = make()
-        policies, seconds = zip(*(_trained(case, seed) for seed in range(1 if quick else 5)), strict=True)
-        yield from _quality(name, case, policies, most_gap)
-        yield Measurement(f"{name}: training", max(seconds), "s", at_most=most_seconds, detail="slowest seed")
-        if name in MPPI_TUNINGS:
-            yield from _alternatives(name, case, policies, 2 if quick else 100)
     if quick:
+        short = partial(cases.van_der_pol, horizon=QUICK_HORIZON, nodes=31)
+        yield from _with_targets(Target("Van der Pol", short, 0.01, 10), seeds=1, paths=1)
         return
+    targets = (
+        Target("Van der Pol", cases.van_der_pol, 0.01, 10),
+        Target("Scalar case", cases.scalar, 0.01, 10),
+        Target("Delayed choice", cases.delayed_choice, 0.5, 10),
+        Target("Pendulum", cases.pendulum, 0.5, 30),
+        Target("Double well, 10-D", cases.double_well, 0.2, 15),
+    )
+    for target in targets:
+        yield from _with_targets(target, seeds=5, paths=100)
     others = (
         ("Forced Duffing", cases.forced_duffing),
         ("Obstacle", cases.obstacle),
@@ -63,6 +71,17 @@ def measure(quick: bool) -> Iterator[Measurement]:
         yield _one_run(f"{name}: gap", make(), "auto")
     for name, make, *_ in targets[:2]:
         yield _one_run(f"{name}, the dissertation's critic: gap", make(), "dissertation")
+
+
+def _with_targets(target: Target, seeds: int, paths: int) -> Iterator[Measurement]:
+    name, case = target.name, target.make()
+    policies, seconds = zip(*(_trained(case, seed) for seed in range(seeds)), strict=True)
+    yield from _quality(name, case, policies, target.max_gap)
+    yield Measurement(
+        f"{name}: training", max(seconds), "s", at_most=target.max_seconds, detail="slowest seed"
+    )
+    if name in MPPI_TUNINGS:
+        yield from _alternatives(name, case, policies, paths)
 
 
 def _trained(case: "Case", seed: int, method: str = "auto") -> tuple[Policy, float]:
@@ -101,20 +120,20 @@ def _one_run(name: str, case: "Case", method: str) -> Measurement:
     return Measurement(name, _gap(case, policy), "%", detail=detail)
 
 
-def _quality(name: str, case: "Case", policies: tuple[Policy, ...], most_gap: float) -> Iterator[Measurement]:
+def _quality(name: str, case: "Case", policies: tuple[Policy, ...], max_gap: float) -> Iterator[Measurement]:
     gaps = [_gap(case, policy) for policy in policies]
     detail = f"worst of {len(gaps)} seeds, with {_own_gap(policies[int(np.argmax(gaps))])}"
-    yield Measurement(f"{name}: gap", max(gaps), "%", at_most=most_gap, detail=detail)
+    yield Measurement(f"{name}: gap", max(gaps), "%", at_most=max_gap, detail=detail)
     if any(policy.critic.table for policy in policies):
         alone = max(_gap(case, policy.after(policy.iterations)) for policy in policies)
         yield Measurement(f"{name}: gap of the critic without its table", alone, "%", detail="worst seed")
     errors = _value_errors(case, policies)
     yield Measurement(
-        f"{name}: error of the value at the start", errors[0, :, 0].max(), "%", None, 2, "worst seed"
+        f"{name}: error of the value at the start", errors[0, :, 0].max(), "%", at_most=2, detail="worst seed"
     )
     spread = np.quantile(errors, 0.95, axis=-1).max()
     detail = f"95th percentile, at the worst seed and time; the largest of all is {errors.max():.2g}%"
-    yield Measurement(f"{name}: error of the value over the box", spread, "%", None, 2, detail)
+    yield Measurement(f"{name}: error of the value over the box", spread, "%", at_most=2, detail=detail)
 
 
 def _alternatives(name: str, case: "Case", policies: tuple[Policy, ...], paths: int) -> Iterator[Measurement]:
@@ -159,5 +178,5 @@ def _beside_mppi(
     their_step = best_time(partial(planner, state, 1.0), 100)
     detail = f"{our_step * 1e6:.0f} µs against {their_step * 1e6:,.0f} µs"
     yield Measurement(
-        f"{name}: a control step, faster than MPPI's", their_step / our_step, "×", 20, None, detail
+        f"{name}: a control step, faster than MPPI's", their_step / our_step, "×", at_least=20, detail=detail
     )

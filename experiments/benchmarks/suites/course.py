@@ -22,11 +22,12 @@ NEEDED = ("jupytext", "nbclient", "ipywidgets")
 
 
 def measure(quick: bool) -> Iterator[Measurement]:
+    """Grade a class that handed in the lessons' own solutions."""
     yield Measurement("Exercises", len(EXERCISES), at_least=30)
     if not all(map(importlib.util.find_spec, NEEDED)):
         yield Measurement("Grading", None, detail='In the qagents folder, run: pip install ".[course]"')
         return
-    size = 5 if quick else 200
+    size = 2 if quick else 200
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, "class")
         check_times = [seconds for number in range(size) for seconds in _hand_in(folder, f"s{number:03}")]

@@ -6,6 +6,7 @@ import importlib.util
 import math
 import time
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 from qiskit import QuantumCircuit, transpile
@@ -22,9 +23,11 @@ from ..measurement import Measurement, best_time
 DILEMMA = "prisoners-dilemma"
 GAMMA = math.pi / 2
 SHOTS = 1024
+SEARCHES = ((2, "ewl"), (2, "su2"), (3, "ewl"), (3, "su2"))
 
 
 def measure(quick: bool) -> Iterator[Measurement]:
+    """Landscapes' speed, the search's recall, the thresholds' error, and payoffs on a device model."""
     yield from _landscapes(quick)
     yield from _searches(quick)
     thresholds = games.sweep_gamma(DILEMMA, backend="exact").thresholds
@@ -43,7 +46,7 @@ def measure(quick: bool) -> Iterator[Measurement]:
 
 
 def _landscapes(quick: bool) -> Iterator[Measurement]:
-    points = 11 if quick else 41
+    points = 5 if quick else 41
 
     def landscape(backend: str) -> LandscapeResult:
         return games.payoff_landscape(
@@ -69,8 +72,16 @@ def _landscapes(quick: bool) -> Iterator[Measurement]:
     yield from _against_peer(reference, exact)
 
 
-def _loops() -> list[tuple[str, Callable[[float, float], object], int, float | None]]:
-    """Each loop's name, its work at one point, how many points one timed point stands for, and its target."""
+class _Loop(NamedTuple):
+    """A plain Qiskit loop. Only every `stride`th point of the landscape is timed."""
+
+    name: str
+    run: Callable[[float, float], object]
+    stride: int
+    target: float | None
+
+
+def _loops() -> list[_Loop]:
     backend = AerSimulator()
     others = {"gamma": GAMMA, "theta[1]": 0, "phi[1]": math.pi / 2, "psi[0]": 0, "psi[1]": 0}
     template = ewl_circuit().assign_parameters(others)
@@ -86,8 +97,8 @@ def _loops() -> list[tuple[str, Callable[[float, float], object], int, float | N
         return backend.run(bound(cached, theta, phi), shots=SHOTS).result().get_counts()
 
     return [
-        ("transpiling at each point", transpiling, 10, 100),
-        ("a loop with a cached circuit", reusing, 1, None),
+        _Loop("transpiling at each point", transpiling, 10, 100),
+        _Loop("a loop with a cached circuit", reusing, 1, None),
     ]
 
 
@@ -141,18 +152,18 @@ def _searches(quick: bool) -> Iterator[Measurement]:
         yield Measurement(f"Search for equilibria, {players} players", seconds, "s")
     rng = np.random.default_rng(2015)
     found = known = 0
-    trials = 2 if quick else 24
+    trials, starts = (2, 200) if quick else (24, 8000)
     for trial in range(trials):
-        players, strategies = 2 + trial // 2 % 2, ("ewl", "su2")[trial % 2]
+        players, strategies = SEARCHES[trial % len(SEARCHES)]
         game, gamma = Game.from_array(rng.normal(size=(2**players, players))), rng.uniform(0, GAMMA)
         usual, long = (
-            find_equilibria(game, gamma, strategies, starts=count).equilibria for count in (None, 8000)
+            find_equilibria(game, gamma, strategies, starts=count).equilibria for count in (None, starts)
         )
         known += len(long)
         found += sum(
             any(np.allclose(one.payoffs, other.payoffs, atol=1e-6) for other in usual) for one in long
         )
-    detail = f"{found} of the {known} that 8,000 starts find in {trials} random games of 2 or 3 players"
+    detail = f"{found} of the {known} that {starts:,} starts find in {trials} random games of 2 or 3 players"
     yield Measurement(
         "Equilibria that the default search finds", 100 * found / max(known, 1), "%", detail=detail
     )

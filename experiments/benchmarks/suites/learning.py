@@ -20,21 +20,14 @@ LAKE = "FrozenLake8x8-v1"
 
 
 def measure(quick: bool) -> Iterator[Measurement]:
-    episodes, seeds = (500, 1) if quick else (8000, 3)
-    single = _single_job_rate(50 if quick else 500)
+    """Decisions per second beside one Aer job for each, and the circuits' fidelity."""
+    episodes, seeds = (80, 1) if quick else (8000, 3)
+    single = _single_job_rate(10 if quick else 500)
     yield Measurement(
         "One cached Aer job for each decision", single, "decisions/s", detail="the job alone, with no learner"
     )
     for rule, target in (("paper", 500), ("auto", 100)):
-        on_aer, on_exact = (
-            np.median(
-                [
-                    _rate(learn(LAKE, rule=rule, episodes=episodes, backend=backend, seed=seed))
-                    for seed in range(seeds)
-                ]
-            )
-            for backend in ("aer", "exact")
-        )
+        on_aer, on_exact = (_median_rate(rule, episodes, backend, seeds) for backend in ("aer", "exact"))
         detail = f"{on_aer:,.0f} decisions/s; {on_exact:,.0f} on the closed form"
         yield Measurement(
             f"Rule {rule} on Aer, against that", on_aer / single, "×", at_least=target, detail=detail
@@ -63,6 +56,11 @@ def measure(quick: bool) -> Iterator[Measurement]:
 
 def _rate(result: LearnResult) -> float:
     return float(result.steps.sum() / result.seconds)
+
+
+def _median_rate(rule: str, episodes: int, backend: str, seeds: int) -> float:
+    results = [learn(LAKE, rule=rule, episodes=episodes, backend=backend, seed=seed) for seed in range(seeds)]
+    return float(np.median([_rate(result) for result in results]))
 
 
 def _single_job_rate(decisions: int) -> float:

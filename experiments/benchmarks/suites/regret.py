@@ -9,7 +9,7 @@ from classical.learning.settings import RuleSettings
 
 from ..measurement import Measurement
 from ._learning_tasks import decoy_chain, random_lake, random_maze, random_task, river_swim
-from ._regret import Judge, Trial
+from ._regret import RegretEvaluator, Trial
 
 SIX = [
     Trial("maze", lambda: "maze", 1000),
@@ -40,8 +40,9 @@ NEAR_OPTIMAL = 0.05
 
 
 def measure(quick: bool) -> Iterator[Measurement]:
+    """Regret over the best tuned baseline's, and how often the final policy is near the optimum."""
     if quick:
-        yield from _compare("two tasks", [trial._replace(episodes=200) for trial in (SIX[2], SIX[4])], 2, 2)
+        yield from _compare("two tasks", [trial._replace(episodes=50) for trial in (SIX[2], SIX[4])], 2, 2)
         return
     yield from _compare("the six", SIX, 10, 30, at_most=0.25)
     yield from _compare("other development tasks", ALSO_DEVELOPED_ON, 4, 20)
@@ -53,10 +54,10 @@ def _compare(
 ) -> Iterator[Measurement]:
     fresh, ratios, greedy_ratios = range(1000, 1000 + seeds), [], []
     for trial in trials:
-        judge = Judge(trial)
-        baseline = judge.best_baseline(range(tuning_seeds))
-        theirs, greedy = judge.regret(baseline, fresh), judge.regret(GREEDY, fresh)
-        ours, gaps = judge.regret_and_gaps(AUTO, fresh)
+        evaluator = RegretEvaluator(trial)
+        baseline = evaluator.best_baseline(range(tuning_seeds))
+        theirs, greedy = evaluator.regret(baseline, fresh), evaluator.regret(GREEDY, fresh)
+        ours, gaps = evaluator.regret_and_gaps(AUTO, fresh)
         ratios.append(ours / theirs)
         greedy_ratios.append(greedy / theirs)
         fading = f" fading over {baseline.decay:g}" if baseline.decay else ""
@@ -71,7 +72,7 @@ def _compare(
             near,
             "%",
             at_least=90,
-            detail=f"of {seeds} seeds; optimum {judge.optimum:.4g}, worst gap {max(gaps.max(), 0):.1%}",
+            detail=f"of {seeds} seeds; optimum {evaluator.optimum:.4g}, worst gap {max(gaps.max(), 0):.1%}",
         )
     yield Measurement(
         f"Geometric mean on {group}: auto", statistics.geometric_mean(ratios), "×", at_most=at_most

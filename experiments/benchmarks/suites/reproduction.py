@@ -9,6 +9,7 @@ from ..measurement import Measurement
 
 
 def measure(quick: bool) -> Iterator[Measurement]:
+    """The seconds of `reproduce`, with and without `--quick`."""
     if quick:
         yield _timed("reproduce games --quick", ["games"], quick=True, at_most=120)
     else:

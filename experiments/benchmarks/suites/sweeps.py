@@ -9,6 +9,7 @@ from typing import Any
 
 from classical.errors import RunError
 
+from ...amplification.command import amplify
 from ...sweeps import SweepResult, sweep
 from ...sweeps.execution.pool import usable_cores
 from ...sweeps.options import SweptCommand
@@ -26,8 +27,9 @@ CALIBRATION_RUNS = 20
 
 
 def measure(quick: bool) -> Iterator[Measurement]:
-    long = _long_tasks(0.1, 4) if quick else _long_tasks(TASK_SECONDS, 40)
-    tiny = {**TINY, "seeds": 100 if quick else 10_000}
+    """Speed-ups and overheads, on local workers and on Dask."""
+    long = _long_tasks(0.02, 2) if quick else _long_tasks(TASK_SECONDS, 40)
+    tiny = {**TINY, "seeds": 20 if quick else 10_000}
     alone, single = _timed(long, workers=1)
     yield _speed_up("Two workers over one", alone, _timed(long, workers=2)[0], single)
     own_work = _plain_loop(tiny)
@@ -35,7 +37,7 @@ def measure(quick: bool) -> Iterator[Measurement]:
     yield _overhead("Overhead per task", seconds, own_work, tiny["seeds"])
     yield Measurement(
         "Small tasks, over a shell loop of the command",
-        _one_command() * tiny["seeds"] / seconds,
+        _one_command(1 if quick else 2) * tiny["seeds"] / seconds,
         "×",
         detail="One worker. The loop is timed for one command, and scaled.",
     )
@@ -86,7 +88,6 @@ def _speed_up(name: str, alone: float, together: float, single: SweepResult) -> 
 
 def _plain_loop(file: Mapping[str, Any]) -> float:
     """The seconds of the same work as Python calls, with no sweep."""
-    from ...amplification.command import amplify
 
     def loop() -> None:
         for seed in range(file["seeds"]):
@@ -100,6 +101,6 @@ def _overhead(name: str, seconds: float, own_work: float, tasks: int) -> Measure
     return Measurement(name, 1000 * (seconds - own_work) / tasks, "ms", at_most=10, detail=detail)
 
 
-def _one_command() -> float:
+def _one_command(repeats: int) -> float:
     options = [f"--{name}={value}" for name, value in TINY["options"].items()]
-    return min(run_python("-m", "qagents", "amplify", *options, "--json").seconds for _ in range(2))
+    return min(run_python("-m", "qagents", "amplify", *options, "--json").seconds for _ in range(repeats))

@@ -28,22 +28,25 @@ print(json.dumps([policy.seconds, policy.certified]))
 
 
 def measure(quick: bool) -> Iterator[Measurement]:
-    yield from _six_agents(2 if quick else 20)
+    """Costs above the optimum, counts of certified networks, and time and memory at scale."""
+    yield from _six_agents(1 if quick else 20)
     yield from _certification(quick)
-    yield from _central_solvers(100 if quick else 500)
+    yield from _central_solvers(60 if quick else 500)
     for graph in ("random",) if quick else ("random", "star", "scale-free"):
-        yield from _scale(graph, 5_000 if quick else 100_000)
+        yield from _scale(graph, 1_000 if quick else 100_000)
 
 
 def _six_agents(seeds: int) -> Iterator[Measurement]:
     network = example("six")
     nothing, team, _ = learn(network, seed=0).references()
     assert team is not None
-    for method, most in (("least-squares", 5), ("actor-critic", 5), ("auto", 1)):
+    for method, target in (("least-squares", 5), ("actor-critic", 5), ("auto", 1)):
         policies = [learn(network, method=method, seed=seed) for seed in range(seeds)]
         excess = [100 * (policy.evaluate().cost / team.cost - 1) for policy in policies]
         detail = f"worst of {seeds} seeds; mean {np.mean(excess):.2f}%; {policies[-1].seconds:.2g} s a run"
-        yield Measurement(f"Six agents, {method}: above the optimum", max(excess), "%", None, most, detail)
+        yield Measurement(
+            f"Six agents, {method}: above the optimum", max(excess), "%", at_most=target, detail=detail
+        )
     yield Measurement(
         "Six agents, doing nothing: above the optimum", 100 * (nothing.cost / team.cost - 1), "%"
     )
@@ -54,7 +57,7 @@ def _six_agents(seeds: int) -> Iterator[Measurement]:
 
 
 def _certification(quick: bool) -> Iterator[Measurement]:
-    graphs = ("six", "ring") if quick else SWEPT_GRAPHS
+    graphs = ("six",) if quick else SWEPT_GRAPHS
     sweep = [example(graph, leader=leader) for graph in graphs for leader in LEADERS]
     yield _certified("Graphs × leaders", sweep)
     yield _certified("Ring of 24, rotating leader", [example("ring", agents=24, leader="rotating")])

@@ -102,6 +102,12 @@ def test_the_grid_matches_a_closed_form_and_reference_values():
     )
 
 
+def test_the_temperature_is_the_lambda_of_eq_56():
+    two_inputs = dataclasses.replace(examples.double_well(2), R=[1, 4], sigma=[0.6, 0.3])
+    assert two_inputs.temperature == pytest.approx(0.36)
+    assert dataclasses.replace(two_inputs, sigma=0.6).temperature is None
+
+
 def one_step(chains):
     """One step of 0.1 from x = 1 under σ = 1, with J(end) = 5y²: every path integral is Gaussian."""
     system = System(dataclasses.replace(examples.scalar(), sigma=1))
