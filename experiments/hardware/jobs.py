@@ -14,7 +14,7 @@ from qcircuits.hardware import HARDWARE, tracking
 from qcircuits.hardware.account import sign_in
 from qcircuits.hardware.budget import BRIEF_USAGE_SECONDS, await_usage
 from qcircuits.hardware.client import Client
-from qcircuits.hardware.journal import DONE, BusyError, Job, Journal
+from qcircuits.hardware.journal import DONE, UNCONFIRMED, BusyError, Job, Journal
 from qcircuits.hardware.messages import shown
 
 from ..commands import Argument, command, kinds
@@ -117,14 +117,15 @@ def cancel_jobs(folder: RunFolder) -> JobsResult:
     'cancelled'
     """
     journal, cancelled = Journal(folder), 0
-    if journal.pending:
+    if unsettled := [job for job in journal.jobs if job.state in (None, UNCONFIRMED)]:
         client = _connect(journal.setup.instance)
-        cancelled = sum(tracking.cancel(client, job) for job in journal.pending)
+        cancelled = sum(tracking.cancel(client, job) for job in unsettled)
         # A process that still waits for the job records its end itself.
         with contextlib.suppress(BusyError), journal.locked():
-            for job in journal.pending:
-                tracking.follow(client, job)
-                await_usage(client, [job], BRIEF_USAGE_SECONDS)
+            for job in journal.jobs:
+                if job.state in (None, UNCONFIRMED):
+                    tracking.review(client, job)
+                    await_usage(client, [job], BRIEF_USAGE_SECONDS)
     return _listing(folder, [journal], [f"Cancelled {cancelled} job{'s' * (cancelled != 1)}."])
 
 

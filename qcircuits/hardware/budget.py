@@ -1,10 +1,13 @@
 """The budget as a hard bound: a job counts at its time limit until IBM reports its final usage.
 
 Each job's time limit is at most what is then left, so the limits and final figures never add up to more.
+That includes a submission that got no answer, however late IBM shows it.
 """
 
 import math
 from collections.abc import Sequence
+
+from classical.errors import RunError, option
 
 from . import tracking
 from .client import Client
@@ -17,15 +20,30 @@ BRIEF_USAGE_SECONDS, USAGE_SECONDS = 3.0, 60.0
 
 
 def time_limit(journal: Journal, budget: float, estimate: float, *, is_in_resource_units: bool) -> int:
-    """The whole QPU seconds after which IBM stops the next job: as a rule, all that are left.
+    """The whole QPU seconds after which IBM stops the next job.
 
-    Where IBM may never report seconds, that would leave nothing for the jobs after it. Then it gets a
-    multiple of its estimate, unless a job of this run has outrun its limit.
+    A third of what is left is held back if it can pay for a replacement, in case the submission is never
+    confirmed. Where IBM may never report seconds, the job gets only a multiple of its estimate, to leave room
+    for later jobs. Once a job of the run has timed out, nothing is held back.
     """
-    limit = min(int(budget - journal.spent), MAX_JOB_SECONDS)
-    if (journal.reserved or is_in_resource_units) and all(job.state != TIMED_OUT for job in journal.jobs):
-        return min(limit, math.ceil(TIME_LIMIT_FACTOR * estimate))
-    return limit
+    limit = int(budget - journal.spent)
+    if all(job.state != TIMED_OUT for job in journal.jobs):
+        if limit // 3 >= estimate:
+            limit -= limit // 3
+        if journal.reserved or is_in_resource_units:
+            limit = min(limit, math.ceil(TIME_LIMIT_FACTOR * estimate))
+    return min(limit, MAX_JOB_SECONDS)
+
+
+def refuse_repeated_timeout(jobs: Sequence[Job], budget: float, spent: float) -> None:
+    """Raise if one of these jobs timed out under this budget, and its replacement would get no more time."""
+    for job in jobs:
+        if job.state == TIMED_OUT and budget == job.budget and budget - spent <= job.time_limit:
+            raise RunError(
+                f"Job {job.id} timed out after {job.time_limit:,g} QPU seconds, and the budget of "
+                f"{budget:,g} has {budget - spent:,.1f} left. Allow more with "
+                f"{option('budget', math.ceil(spent + 2 * job.time_limit))}."
+            )
 
 
 def await_usage(client: Client, jobs: Sequence[Job], seconds: float, *, save: bool = True) -> None:

@@ -15,11 +15,11 @@ from ..running.transpiling import check_native
 from . import tracking
 from .account import adopt, sign_in
 from .batch import Batch
-from .budget import BRIEF_USAGE_SECONDS, USAGE_SECONDS, await_usage, time_limit
+from .budget import BRIEF_USAGE_SECONDS, USAGE_SECONDS, await_usage, refuse_repeated_timeout, time_limit
 from .calibration import Calibration
 from .client import ONLINE, QUEUED, RETIRED, Client, DeviceStatus
 from .devices import Device, open_device
-from .journal import DONE, LOST, UNSENT, Job, Journal, Origin, Setup
+from .journal import DONE, LOST, UNCONFIRMED, UNSENT, Job, Journal, Origin, Setup
 from .messages import (
     TIME_LIMIT_FACTOR,
     Console,
@@ -161,6 +161,8 @@ class HardwareRun:
             self._review(journal)
             if plans := self.plan(batch, [job.plan for job in done()]):
                 self._free_reserved_time(journal, plans[0])
+                if not self.dry_run:
+                    refuse_repeated_timeout(journal.serving(origin), self.budget, self.spent)
                 self.approve(plans, is_whole=False)
                 self._run_job(journal, batch, origin, plans[0])
         return done()
@@ -180,7 +182,12 @@ class HardwareRun:
         outcome = tracking.follow(self.client, job)
         self._review_replaced(job)
         await_usage(self.client, [job], BRIEF_USAGE_SECONDS)
-        if outcome.state not in (DONE, UNSENT) and not job.is_replaced:
+        if outcome.state == UNCONFIRMED:
+            self.console.tell(
+                f"IBM does not show the job tagged {job.tag}. It may still appear, so it counts at its time "
+                f"limit, {job.time_limit:,g} s."
+            )
+        elif outcome.state not in (DONE, UNSENT) and not job.is_replaced:
             raise tracking.failure(outcome)
 
     def _review_replaced(self, job: Job) -> None:
@@ -199,7 +206,7 @@ class HardwareRun:
 
     def _free_reserved_time(self, journal: Journal, plan: JobPlan) -> None:
         """Wait for the usage of earlier jobs, once for each, if the next needs the time that they hold."""
-        jobs = [job for job in journal.jobs if job.is_reserved and job.state != LOST]
+        jobs = [job for job in journal.jobs if job.is_reserved and job.state not in (LOST, UNCONFIRMED)]
         is_needed = self.budget - self.spent < TIME_LIMIT_FACTOR * plan.seconds
         if is_needed and not self.dry_run and any(job.tag not in self._awaited for job in jobs):
             self.console.tell("Waiting for IBM to report the QPU time of the last job.")

@@ -15,7 +15,20 @@ from classical.progress import progress
 
 from .client import ONLINE, RETIRED, RUNNING, Client, RemoteJob
 from .devices import Device
-from .journal import CANCELLED, DONE, EMPTY, FAILED, LOST, SURPLUS, TIMED_OUT, UNSENT, Job, Outcome, Setup
+from .journal import (
+    CANCELLED,
+    DONE,
+    EMPTY,
+    FAILED,
+    LOST,
+    SURPLUS,
+    TIMED_OUT,
+    UNCONFIRMED,
+    UNSENT,
+    Job,
+    Outcome,
+    Setup,
+)
 from .messages import DeviceError
 from .packing import REGISTER, unpacked_outcomes
 from .transport import Submission, UnreachableError
@@ -63,12 +76,12 @@ def submit(device: Device, job: Job, pubs: Sequence[Pub], setup: Setup) -> None:
             job.tag,
             submission,
         )
-    except (InputError, RunError):
+    except BaseException as error:
         if not submission.may_have_arrived:
             job.record_outcome(Outcome(UNSENT))
             raise
         # If the search does not show it either, it stays outstanding, and a resume looks again.
-        if not (found := _find(device.client, job)):
+        if not (isinstance(error, InputError | RunError) and (found := _find(device.client, job))):
             raise
         name = found[0].id
     job.record_id(name)
@@ -80,7 +93,7 @@ def follow(client: Client, job: Job) -> Outcome:
     with progress(f"Waiting for {job.device}", None):
         for _ in polls(math.inf):
             if not (found := _find(client, job)):
-                outcome = Outcome(UNSENT if job.id is None else LOST, job.id)
+                outcome = Outcome(_missing_state(job), job.id)
                 job.record_outcome(outcome)
                 return outcome
             if job.id is None:
@@ -95,9 +108,16 @@ def follow(client: Client, job: Job) -> Outcome:
     return _record(client, job, found)
 
 
+def _missing_state(job: Job) -> str:
+    """The state of a job that IBM does not show. Format 1 saved no time limit at which to count it."""
+    if job.id is not None:
+        return LOST
+    return UNSENT if job.budget is None else UNCONFIRMED
+
+
 def review(client: Client, job: Job) -> None:
     """Follow a job that is outstanding, or that ended without shots and has turned up after all."""
-    if job.state in (UNSENT, LOST, EMPTY):
+    if job.state in (UNSENT, UNCONFIRMED, LOST, EMPTY):
         found = _patiently(lambda: states(client, job))
         if found and (job.state != EMPTY or _shots(client, job, found[0])):
             job.reopen(found[0].id)
@@ -197,6 +217,5 @@ def failure(outcome: Outcome) -> RunError:
         EMPTY: f"{name} is done, but IBM's result is empty or not whole. Resuming asks for it again, and "
         "then offers a new job in its place.",
         LOST: f"{name} is no longer known to IBM, and counts at its time limit. A new job can replace it.",
-        UNSENT: "The job did not reach IBM. A new job can take its place.",
     }
     return RunError(texts[outcome.state])

@@ -384,7 +384,7 @@ def test_names_and_backend_objects_need_consent_too(ibm, monkeypatch):
     assert (stop.value.quote.shots, ibm.jobs) == (600, [])
     monkeypatch.setattr("sys.stdin", io.StringIO("yes\n"))
     assert amplify(backend).to_json()["backend"] == "ibm_guadalupe"
-    assert ibm.jobs[0].request["cost"] == 60
+    assert ibm.jobs[0].request["cost"] == 40
     [saved] = Path().glob("qagents-runs/*/run.json")
     assert json.loads(saved.read_bytes())["hardware"]["jobs"][0]["id"] == "job-0"
 

@@ -63,17 +63,47 @@ def test_a_users_own_backend_submits_once_and_keeps_its_adapters(ibm):
     assert (len(ibm.jobs), backend._api_client._session.adapters) == (1, adapters)
 
 
-@pytest.mark.parametrize("status", [502, 400])
-def test_a_submission_that_made_no_job_costs_nothing(ibm, cli, status):
-    ibm.rejections = [status]
+def test_a_refused_submission_costs_nothing(ibm, cli):
+    ibm.rejections = [400]
     assert (cli(f"{RUN} --budget 3").status, ibm.jobs) == (1, [])
     assert cli("jobs resume run --yes").json["hardware"]["qpu_seconds"] == charged(ibm) < 3
+
+
+def test_a_submission_that_is_stopped_before_it_is_sent_costs_nothing(ibm, cli):
+    def press_ctrl_c(*_):
+        raise KeyboardInterrupt
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("qcircuits.hardware.transport.Submission.mounted", press_ctrl_c)
+        cli(f"{RUN} --budget 3")
+    assert cli("jobs resume run --yes").json["hardware"]["qpu_seconds"] == charged(ibm) < 3
+
+
+@pytest.mark.parametrize("ending", [COMPLETED, TOO_LONG, RUNNING])
+def test_the_default_budget_covers_an_unconfirmed_job_and_its_replacement(ibm, cli, ending):
+    ibm.answers, ibm.search_lag, ibm.endings = [HANG_UP], math.inf, [ending]
+    assert cli(RUN).status == 1
+    hardware = cli("jobs resume run --yes").json["hardware"]
+    assert [job["state"] for job in hardware["jobs"]] == ["unconfirmed", "done"]
+    assert (hardware["qpu_seconds"], hardware["usage_is_final"]) == (40 + ibm.seconds(ibm.jobs[1]), False)
+    assert sum(job.request["cost"] for job in ibm.jobs) <= 60
+    ibm.jobs[0].search_lag = 0
+    assert sum(job["qpu_seconds"] for job in cli("jobs cancel run --json").json["jobs"]) == charged(ibm)
+    assert ibm.jobs[0].state != RUNNING
+
+
+def test_an_unconfirmed_job_that_holds_the_budget_needs_a_larger_one(ibm, cli):
+    ibm.rejections = [502]
+    assert cli(f"{RUN} --budget 3").status == 1
+    [larger] = re.findall(r"--budget \d+", cli("jobs resume run --yes").err)
+    assert not ibm.jobs
+    assert (cli(f"jobs resume run --yes {larger}").status, len(ibm.jobs)) == (0, 1)
 
 
 def test_a_job_that_turns_up_after_it_was_given_up_is_used(ibm, cli):
     ibm.answers, ibm.search_lag = [HANG_UP], math.inf
     assert cli(RUN).status == 1
-    assert cli("jobs cancel run --json").json["jobs"][0]["state"] == "unsent"
+    assert cli("jobs cancel run --json").json["jobs"][0]["state"] == "unconfirmed"
     ibm.jobs[0].search_lag = 0
     assert cli("jobs resume run").json["hardware"]["jobs"][0]["id"] == "job-0"
     assert len(ibm.jobs) == 1
@@ -97,19 +127,19 @@ def test_a_job_that_turns_up_after_it_was_replaced_is_counted_and_saved(ibm, cli
 
 
 def test_a_job_counts_at_its_limit_until_its_usage_is_final(ibm):
-    ibm.usage_lag, ibm.slowdown = math.inf, 5
-    hardware = qagents.IBM(budget=20, yes=True, out="run")
+    ibm.usage_lag, ibm.slowdown = math.inf, 4
+    hardware = qagents.IBM(budget=16, yes=True, out="run")
     result = amplify(hardware)
-    assert (hardware.spent, result.to_json()["hardware"]["usage_is_final"]) == (20, False)
-    assert "at most 20.0 QPU seconds" in str(result)
+    assert (hardware.spent, result.to_json()["hardware"]["usage_is_final"]) == (11, False)
+    assert "at most 11.0 QPU seconds" in str(result)
     with pytest.raises(qagents.RunError, match="not reported the final usage"):
-        amplify(hardware, seed=2)
-    assert qagents.IBM.resume("run").spent == 20
+        amplify(hardware, seed=2, shots=400_000)
+    assert qagents.IBM.resume("run").spent == 11
     ibm.jobs[0].usage_lag = 0
     assert qagents.list_jobs("run").jobs[0].qpu_seconds == qagents.IBM.resume("run").spent == charged(ibm)
     with pytest.raises(qagents.RunError, match="timed out"):
         amplify(hardware, seed=2)
-    assert [job.request["cost"] for job in ibm.jobs] == [20, 8]
+    assert [job.request["cost"] for job in ibm.jobs] == [11, 7]
 
 
 def test_the_next_job_waits_for_the_usage_of_the_last(ibm, cli):
@@ -123,7 +153,7 @@ def test_one_larger_budget_finishes_a_run_whose_usage_never_comes(ibm, cli):
     ibm.usage_lag = math.inf
     Path("sweep.toml").write_text(SWEEP)
     assert cli("sweep sweep.toml --out run --yes --budget 20").status == 1
-    assert len(ibm.jobs) == 1
+    assert [job.request["cost"] for job in ibm.jobs] == [14, 6]
     assert cli("sweep sweep.toml --out run --yes --budget 40 --json").json["failed"] == 0
     assert sum(job.request["cost"] for job in ibm.jobs) <= 40
 
@@ -139,7 +169,7 @@ def test_usage_in_resource_units_is_neither_zero_nor_a_dead_end(ibm, cli):
 def test_a_job_stopped_at_its_limit_has_used_it(ibm, cli, ending):
     ibm.endings = [ending]
     assert "timed out" in cli(f"{RUN} --budget 20").err
-    assert "the budget of 20 has 0.0 left" in cli("jobs resume run --yes").err
+    assert "the budget of 20 has 6.0 left" in cli("jobs resume run --yes").err
     assert len(ibm.jobs) == 1
 
 
@@ -153,7 +183,7 @@ def test_a_budget_given_on_resuming_stays(ibm, cli):
     ibm.endings = [CANCELLED, CANCELLED]
     for words in (RUN, "jobs resume run --yes --budget 5", "jobs resume run --yes"):
         cli(words)
-    assert [job.request["cost"] for job in ibm.jobs] == [60, 5, 5]
+    assert [job.request["cost"] for job in ibm.jobs] == [40, 5, 5]
 
 
 def test_tasks_with_the_same_circuit_keep_their_own_shots(ibm, cli):
@@ -180,7 +210,7 @@ def test_an_interrupted_sweep_is_not_priced_again_for_its_outstanding_job(ibm, c
 def test_the_usage_that_format_1_saved_is_confirmed_before_a_new_job(ibm, cli, saved):
     """Each of these could stand for a usage that was pending: zero, the estimate, and a part of the whole."""
     ibm.slowdown = 27
-    cli(RUN)
+    cli(f"{RUN} --budget 89")
     shutil.copytree(Path(__file__).parents[1] / "saved/hardware-1-interrupted", "old")
     outcome, job = Path("old/jobs/0001/outcome.json"), ibm.jobs[0]
     outcome.write_text(json.dumps({**json.loads(outcome.read_text()), "seconds": saved}))

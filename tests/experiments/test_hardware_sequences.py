@@ -84,6 +84,9 @@ class Sequence:
         ibm, choice, chance = self.ibm, self.random.choice, self.random.random
         ibm.slowdown, self.fault_rate = choice([1, 1, 1, 2, 5]), choice([0, 0, 0.03, 0.15])
         ibm.usage_lag, ibm.search_lag = choice([0, 0, 3, 12, 40, math.inf]), choice([0, 0, 2, 6, 10])
+        if chance() < 0.3:
+            # A job whose answer is lost then appears only after it was replaced, or after the run's end.
+            ibm.search_lag = choice([25, 40, math.inf])
         ibm.result_lag, ibm.in_resource_units = choice([0] * 6 + [3, 12, math.inf]), chance() < 0.1
         ibm.endings = [
             choice([COMPLETED] * 6 + [QUEUED] * 3 + [{**FAILED, "reason": TOKEN}, CANCELLED, TOO_LONG])
@@ -157,6 +160,17 @@ class Sequence:
         self.budget = max([self.budget, *map(int, re.findall(r"(?:--budget |budget=)(\d+)", advice))])
         return results
 
+    def show_late_jobs(self):
+        """The search shows every job at last, and the journal then has them all."""
+        for job in self.ibm.jobs:
+            job.search_lag = 0
+        if any(job.state == journal.UNCONFIRMED for job in journal.Journal(self.folder).jobs):
+            self.command(f"jobs cancel {self.folder} --json")
+        self.check_spending(len(self.ibm.jobs))
+        self.events.update(
+            late_jobs=sum(job.state == journal.SURPLUS for job in journal.Journal(self.folder).jobs)
+        )
+
     def check_spending(self, sent):
         """The jobs after the first `sent` are new. Each could have run to its time limit."""
         jobs = self.ibm.jobs
@@ -203,6 +217,7 @@ class Sequence:
         for _ in range(6):
             results = results or self.step()
         assert results, f"a dead end: {self.said[-2:]}"
+        self.show_late_jobs()
         self.check_shots(results)
         self.check_token(caplog.text)
         self.events.update(jobs=len(self.ibm.jobs))
@@ -238,6 +253,10 @@ def take_pending_usage_as_zero(patch):
     patch.setattr(client.Client, "final_usage", lambda *arguments: real(*arguments) or 0.0)
 
 
+def take_an_unconfirmed_job_as_unsent(patch):
+    patch.setattr(tracking, "UNCONFIRMED", journal.UNSENT)
+
+
 def give_calls_the_same_jobs(patch):
     patch.setattr(replay.Calls, "number", lambda *_: 0)
 
@@ -255,6 +274,7 @@ def keep_the_token(patch):
     [
         (repeat_submissions, 1, "a tag has two jobs"),
         (take_pending_usage_as_zero, 1, "the budget was exceeded"),
+        (take_an_unconfirmed_job_as_unsent, 2, "the budget was exceeded"),
         (give_calls_the_same_jobs, 2, "a shot was used twice"),
         (never_look_for_a_job_again, 7, "a paid shot was lost"),
         (keep_the_token, 3, "the token was shown"),

@@ -35,7 +35,7 @@ def test_hardware_needs_one_consent_for_all_tasks(cli, ibm, monkeypatch):
         "ok",
     ]
     caps = [job.request["cost"] for job in ibm.jobs]
-    assert caps[0] == 30
+    assert caps[0] == 20  # Two thirds of the budget.
     assert caps[-1] <= 30 - sum(map(ibm.seconds, ibm.jobs[:-1]))
 
     amplify_file(seeds=2, backends=("ibm",))
