@@ -4,7 +4,7 @@ import inspect
 import sys
 
 from classical.errors import RunError
-from qcircuits.hardware.messages import Console, Question
+from qcircuits.hardware.consent import Console, Question
 
 
 def tell(text: str) -> None:

@@ -109,7 +109,7 @@ def ibm(monkeypatch, tmp_path, tmp_path_factory):
     from ibm_server import IBMServer
     from qiskit_ibm_runtime.accounts import management
 
-    from qcircuits.hardware import tracking, transport
+    from qcircuits.hardware.service import tracking, transport
 
     home = tmp_path_factory.mktemp("home")
     monkeypatch.chdir(tmp_path)

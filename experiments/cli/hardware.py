@@ -11,7 +11,8 @@ from classical.checks import resolve_seed
 from classical.errors import InputError, options_spelled
 from classical.storage import reading_record
 from qcircuits.hardware import DEFAULT_BUDGET
-from qcircuits.hardware.messages import DryRun, Quote, shown
+from qcircuits.hardware.consent import DryRun, Quote
+from qcircuits.hardware.folders import display_path
 
 from ..commands import Argument, Flag, Option, command, kinds, options
 from ..commands.registry import find_command
@@ -144,4 +145,4 @@ def _run(name: str, arguments: Mapping[str, Any], hardware: "IBM") -> None:
     remark = " IBM has not reported the final figure yet." if hardware.reserved else ""
     tell(f"In all, the run has used {used} of its {hardware.budget:,g} QPU seconds.{remark}")
     report = save_finished(result, hardware.folder)
-    return outputs.show(result, report and shown(report))
+    return outputs.show(result, report and display_path(report))

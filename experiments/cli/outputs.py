@@ -12,7 +12,7 @@ from typing import Annotated, Any, Self
 
 from classical.errors import InputError, RunError
 from classical.storage import holds_record, refuse_results, reserved
-from qcircuits.hardware.messages import refuse_journal
+from qcircuits.hardware.folders import refuse_journal
 
 from ..commands import Command, Option, kinds
 from ..commands.options import Json

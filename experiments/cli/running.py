@@ -47,7 +47,7 @@ def run_command(name: str, command: Command, arguments: dict[str, Any], common: 
 
 
 def _sweep(command: Command, arguments: dict[str, Any], outputs: Outputs) -> None:
-    from qcircuits.hardware.messages import DryRun
+    from qcircuits.hardware.consent import DryRun
 
     try:
         result = command.function(**arguments)

@@ -1,6 +1,6 @@
 """Hardware runs as results, reports and commands."""
 
-from qcircuits.hardware.messages import DryRun, Quote
+from qcircuits.hardware.consent import DryRun, Quote
 
 from .jobs import JobsResult, cancel_jobs, list_jobs
 from .providers import IBM, RemoteBackend

@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 from classical import plotting
 from classical.errors import InputError, RunError
 from classical.storage import PathLike, holds_record
-from qcircuits.hardware import HARDWARE, tracking
-from qcircuits.hardware.account import sign_in
+from qcircuits.hardware import HARDWARE
 from qcircuits.hardware.budget import BRIEF_USAGE_SECONDS, await_usage
-from qcircuits.hardware.client import Client
+from qcircuits.hardware.folders import display_path
 from qcircuits.hardware.journal import DONE, UNCONFIRMED, BusyError, Job, Journal
-from qcircuits.hardware.messages import shown
+from qcircuits.hardware.service import tracking
+from qcircuits.hardware.service.account import sign_in
+from qcircuits.hardware.service.client import Client
 
 from ..commands import Argument, command, kinds
 from ..console import tell
@@ -148,7 +149,7 @@ def _listing(folder: PathLike, journals: Sequence[Journal], remarks: list[str]) 
                     state = "done, not fetched" if state == DONE else state
             except (InputError, RunError) as error:
                 problems[instance] = f"Some states are unknown. {error}"
-        run, shots = shown(journal.folder), job.plan.samples
+        run, shots = display_path(journal.folder), job.plan.samples
         return JobRow(run, job.device, job.id, job.tag, state, shots, job.seconds, not job.is_reserved)
 
     rows = [row(each, job) for each in journals for job in each.jobs]
@@ -156,6 +157,6 @@ def _listing(folder: PathLike, journals: Sequence[Journal], remarks: list[str]) 
     return JobsResult(
         settings={"folder": str(folder)},
         jobs=rows,
-        unfinished=[shown(each.folder) for each in unfinished],
+        unfinished=[display_path(each.folder) for each in unfinished],
         remarks=[*remarks, *dict.fromkeys(problems.values()), *(each.next_step() for each in unfinished)],
     )

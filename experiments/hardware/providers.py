@@ -9,7 +9,7 @@ from qcircuits.running import Backend, any_backend
 
 from ..console import UsersConsole
 from ..runs import Result
-from .comparison import HardwareReport
+from .report import HardwareReport
 from .saving import save_finished
 
 AnyResult = TypeVar("AnyResult", bound=Result)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from classical.storage import atomic_file, holds_record, plain_data
-from qcircuits.hardware.messages import shown
+from qcircuits.hardware.folders import display_path
 
 from ..commands import kinds
 from ..console import tell
@@ -27,7 +27,7 @@ def save_finished(result: Result, folder: Path) -> Path | None:
     except Exception as error:
         tell(
             f"The result could not be saved ({type(error).__name__}: {error}). Its shots are in "
-            f"{shown(folder)}, and resuming the run saves it without a new job."
+            f"{display_path(folder)}, and resuming the run saves it without a new job."
         )
         return None
 

@@ -11,7 +11,7 @@ import filelock
 
 from classical.errors import InputError, option
 from classical.storage import holds_record, reserved, staged_folder, write_text
-from qcircuits.hardware.messages import refuse_journal
+from qcircuits.hardware.folders import refuse_journal
 
 from ..console import tell
 from ..runs.result import RUN, load_run

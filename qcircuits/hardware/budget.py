@@ -9,11 +9,11 @@ from collections.abc import Sequence
 
 from classical.errors import RunError, option
 
-from . import tracking
-from .client import Client
+from .consent import TIME_LIMIT_FACTOR
 from .journal import TIMED_OUT, Job, Journal
-from .messages import TIME_LIMIT_FACTOR
-from .packing import MAX_JOB_SECONDS
+from .planning.packing import MAX_JOB_SECONDS
+from .service import tracking
+from .service.client import Client
 
 # How long to wait for a job's usage: as soon as it ends, and when the next job needs the time that it holds.
 BRIEF_USAGE_SECONDS, USAGE_SECONDS = 3.0, 60.0

@@ -13,9 +13,9 @@ from classical.errors import InputError
 from ..running.aer import is_dynamic
 from ..running.requests import Executor, Provider, Tally, Task
 from ..running.transpiling import CircuitCache
-from .batch import Batch, Compiled
 from .journal import DONE, Job, Origin
-from .packing import JobPlan
+from .planning.batch import Batch, Compiled
+from .planning.packing import JobPlan
 from .quality import Evidence, Quality
 from .run import HardwareRun
 

@@ -15,9 +15,9 @@ from classical.storage import PathLike
 
 from ..running.requests import Executor, Provider, Tally
 from . import ANY_DEVICE, DEFAULT_BUDGET, RUNS_FOLDER, is_hardware
+from .consent import Console, Quote, check_switches
 from .executor import HardwareExecutor, Rehearsal
 from .journal import Journal
-from .messages import Console, Quote, check_switches
 from .run import HardwareRun
 
 Answer = TypeVar("Answer")

@@ -25,10 +25,10 @@ from classical.errors import InputError
 from classical.storage import PathLike, holds_record, load_record, reading_record, save_record, write_text
 
 from . import HARDWARE
-from .batch import Delivery
-from .calibration import Calibration
-from .messages import refuse_journal, resume_command, shown
-from .packing import JobPlan, Layout
+from .folders import display_path, refuse_journal, resume_command
+from .planning.batch import Delivery
+from .planning.calibration import Calibration
+from .planning.packing import JobPlan, Layout
 
 FORMAT_VERSION = 2
 DONE = "done"
@@ -280,7 +280,7 @@ class Journal:
         if self.setup.command is not None:
             return f"To finish the run: {resume_command(self.folder)}"
         seed = f"seed={self.jobs[-1].origin.seed}" if self.jobs else "its seed"
-        backend = f"qagents.IBM.resume({shown(self.folder)!r})"
+        backend = f"qagents.IBM.resume({display_path(self.folder)!r})"
         return f"To finish the run, repeat the call with {seed} and backend={backend}."
 
     def add(self, origin: Origin, plan: JobPlan, *, time_limit: int, budget: float, task: str | None) -> Job:

@@ -19,7 +19,7 @@ from ..running.aer import sample
 from ..running.device_model import noise_model
 from ..running.requests import Task
 from ..running.transpiling import Cost, cost_of, for_simulator
-from .batch import Compiled, Group, Slot
+from .planning.batch import Compiled, Group, Slot
 
 MAX_CIRCUITS = 6
 MAX_BINDINGS = 12

@@ -12,26 +12,18 @@ from classical.errors import InputError, RunError
 from classical.storage import refuse_results
 
 from ..running.transpiling import check_native
-from . import tracking
-from .account import adopt, sign_in
-from .batch import Batch
 from .budget import BRIEF_USAGE_SECONDS, USAGE_SECONDS, await_usage, refuse_repeated_timeout, time_limit
-from .calibration import Calibration
-from .client import ONLINE, QUEUED, RETIRED, Client, DeviceStatus
-from .devices import Device, open_device
+from .calls import Calls, mismatch
+from .consent import TIME_LIMIT_FACTOR, Console, DryRun, Quote
+from .folders import DeviceError, display_path, refuse_journal, resume_command
 from .journal import DONE, LOST, UNCONFIRMED, UNSENT, Job, Journal, Origin, Setup
-from .messages import (
-    TIME_LIMIT_FACTOR,
-    Console,
-    DeviceError,
-    DryRun,
-    Quote,
-    refuse_journal,
-    resume_command,
-    shown,
-)
-from .packing import JobPlan, packed_circuit
-from .replay import Calls, mismatch
+from .planning.batch import Batch
+from .planning.calibration import Calibration
+from .planning.packing import JobPlan, packed_circuit
+from .service import tracking
+from .service.account import adopt, sign_in
+from .service.client import ONLINE, QUEUED, RETIRED, Client, DeviceStatus
+from .service.devices import Device, open_device
 
 
 class HardwareRun:
@@ -271,8 +263,8 @@ class HardwareRun:
         return status
 
     def _refuse_taken_folder(self) -> None:
-        refuse_journal(shown(self.folder))
-        refuse_results(shown(self.folder))
+        refuse_journal(display_path(self.folder))
+        refuse_results(display_path(self.folder))
 
     def _new_journal(self) -> Journal:
         self._refuse_taken_folder()
@@ -287,7 +279,7 @@ class HardwareRun:
             self.command,
         )
         journal = Journal.create(self.folder, setup, self.calibration)
-        self.console.tell(f"Saving the run in {shown(self.folder)}.")
+        self.console.tell(f"Saving the run in {display_path(self.folder)}.")
         return journal
 
     @contextlib.contextmanager

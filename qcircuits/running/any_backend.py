@@ -14,7 +14,7 @@ from classical.checks import Ints
 from classical.errors import InputError, RunError
 
 from ..hardware import is_hardware
-from ..hardware.messages import Console, Question, check_switches
+from ..hardware.consent import Console, Question, check_switches
 from .requests import Executor, Provider, Tally, Task
 from .shots import fresh_seed, shuffled_outcomes
 from .transpiling import CircuitCache, for_device

@@ -3,7 +3,7 @@
 import pytest
 
 import qagents
-from qcircuits.hardware import tracking
+from qcircuits.hardware.service import tracking
 
 AMPLIFY = "amplify --actions 3 --marked 1 --probability 0.8 --shots 600 --backend ibm"
 RUN = f"{AMPLIFY} --yes --out run --json"

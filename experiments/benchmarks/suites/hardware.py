@@ -8,9 +8,9 @@ from qiskit import QuantumCircuit
 
 from classical.checks import Ints
 from classical.wording import counted
-from qcircuits.hardware.batch import Batch, Compiled
-from qcircuits.hardware.calibration import Calibration
-from qcircuits.hardware.packing import JobPlan
+from qcircuits.hardware.planning.batch import Batch, Compiled
+from qcircuits.hardware.planning.calibration import Calibration
+from qcircuits.hardware.planning.packing import JobPlan
 from qcircuits.running.device_model import DeviceModelExecutor, device_model
 from qcircuits.running.requests import Executor, Provider, Tally, Task
 

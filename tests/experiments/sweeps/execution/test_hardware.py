@@ -9,7 +9,7 @@ from sweep_files import amplify_file, rows, write
 from qagents.sweeps.execution import pool
 from qagents.sweeps.options import SweptCommand
 from qagents.sweeps.outcomes import run_task
-from qcircuits.hardware import tracking
+from qcircuits.hardware.service import tracking
 
 
 def test_hardware_needs_one_consent_for_all_tasks(cli, ibm, monkeypatch):

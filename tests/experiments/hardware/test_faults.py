@@ -74,7 +74,7 @@ def test_a_submission_that_is_stopped_before_it_is_sent_costs_nothing(ibm, cli):
         raise KeyboardInterrupt
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("qcircuits.hardware.transport.Submission.mounted", press_ctrl_c)
+        patch.setattr("qcircuits.hardware.service.transport.Submission.mounted", press_ctrl_c)
         cli(f"{RUN} --budget 3")
     assert cli("jobs resume run --yes").json["hardware"]["qpu_seconds"] == charged(ibm) < 3
 
@@ -211,7 +211,7 @@ def test_the_usage_that_format_1_saved_is_confirmed_before_a_new_job(ibm, cli, s
     """Each of these could stand for a usage that was pending: zero, the estimate, and a part of the whole."""
     ibm.slowdown = 27
     cli(f"{RUN} --budget 89")
-    shutil.copytree(Path(__file__).parents[1] / "saved/hardware-1-interrupted", "old")
+    shutil.copytree(Path(__file__).parents[2] / "saved/hardware-1-interrupted", "old")
     outcome, job = Path("old/jobs/0001/outcome.json"), ibm.jobs[0]
     outcome.write_text(json.dumps({**json.loads(outcome.read_text()), "seconds": saved}))
     job.id, job.usage_lag = "job-1", math.inf

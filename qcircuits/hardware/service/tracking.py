@@ -13,9 +13,8 @@ from classical.checks import Floats
 from classical.errors import InputError, RunError, option
 from classical.progress import progress
 
-from .client import ONLINE, RETIRED, RUNNING, Client, RemoteJob
-from .devices import Device
-from .journal import (
+from ..folders import DeviceError
+from ..journal import (
     CANCELLED,
     DONE,
     EMPTY,
@@ -29,8 +28,9 @@ from .journal import (
     Outcome,
     Setup,
 )
-from .messages import DeviceError
-from .packing import REGISTER, unpacked_outcomes
+from ..planning.packing import REGISTER, unpacked_outcomes
+from .client import ONLINE, RETIRED, RUNNING, Client, RemoteJob
+from .devices import Device
 from .transport import Submission, UnreachableError
 
 Value = TypeVar("Value")

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from classical.errors import InputError, RunError
 
-from . import ANY_DEVICE
-from .calibration import RESET_SECONDS, Calibration
+from .. import ANY_DEVICE
+from ..planning.calibration import RESET_SECONDS, Calibration
 from .client import ONLINE, Client
 from .transport import NotFoundError
 

@@ -11,11 +11,11 @@ from qiskit.circuit import ParameterExpression
 
 from classical.checks import Floats, Ints
 
-from ..running.requests import Task
-from ..running.transpiling import for_device
+from ...running.requests import Task
+from ...running.transpiling import for_device
 from .calibration import Calibration
 from .packing import SPARE, Demand, JobPlan, plan_jobs
-from .placing import Shape, placements
+from .placement import Shape, placements
 
 
 class Compiled(NamedTuple):

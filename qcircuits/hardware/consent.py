@@ -1,18 +1,10 @@
-"""What a hardware run tells its user."""
+"""The quote for some work, and the consent that it needs before any job is submitted."""
 
-import contextlib
 import math
-import os
-import shlex
-import subprocess
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple
 
 from classical.errors import InputError, RunError, option
-from classical.storage import PathLike, holds_record
-
-from . import HARDWARE
 
 # A time limit of this many times a job's estimate leaves room for an estimate that is too low.
 TIME_LIMIT_FACTOR = 4
@@ -106,19 +98,6 @@ class DryRun(RunError):
         self.quote = quote
 
 
-class DeviceError(RunError):
-    """The device cannot take a job. `folder` is the run's, if it has begun."""
-
-    def __init__(self, reason: str, folder: PathLike | None = None) -> None:
-        remedy = (
-            "Try later, or use the backend ibm, which picks a device that is online."
-            if folder is None
-            else "Finished shots are kept. Resume when the device works again, or go on with another one: "
-            f"{resume_command(folder)} --backend ibm"
-        )
-        super().__init__(f"{reason} {remedy}")
-
-
 class Question(NamedTuple):
     """A request for consent: its words, the cost in one line, and what to do where nobody can answer."""
 
@@ -147,23 +126,3 @@ def check_switches(**switches: bool) -> dict[str, bool]:
         if not isinstance(value, bool):
             raise InputError(f"{name} must be True or False, not {value!r}.")
     return switches
-
-
-def shown(folder: PathLike) -> str:
-    """The folder, from here if it lies below."""
-    with contextlib.suppress(ValueError):
-        return str(Path(folder).absolute().relative_to(Path.cwd()))
-    return str(folder)
-
-
-def resume_command(folder: PathLike, verb: str = "resume") -> str:
-    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
-    return join(["qagents", "jobs", verb, shown(folder)])
-
-
-def refuse_journal(folder: PathLike) -> None:
-    if holds_record(folder, HARDWARE):
-        raise InputError(
-            f"{folder} already holds a hardware run. Choose a new folder, or finish that run: "
-            + resume_command(folder)
-        )

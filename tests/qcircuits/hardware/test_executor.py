@@ -10,12 +10,12 @@ from qiskit.circuit import Parameter, ParameterVector
 from classical.errors import InputError, RunError
 from classical.pool import Pool, take
 from qcircuits import grover_circuit, pair_circuit
-from qcircuits.hardware import packing
-from qcircuits.hardware.batch import Compiled
-from qcircuits.hardware.calibration import Calibration
 from qcircuits.hardware.ibm import IBM
-from qcircuits.hardware.packing import SPARE, Demand, Layout, packed_circuit, plan_jobs
-from qcircuits.hardware.placing import placements
+from qcircuits.hardware.planning import packing
+from qcircuits.hardware.planning.batch import Compiled
+from qcircuits.hardware.planning.calibration import Calibration
+from qcircuits.hardware.planning.packing import SPARE, Demand, Layout, packed_circuit, plan_jobs
+from qcircuits.hardware.planning.placement import placements
 from qcircuits.running import Request, Runner
 from qcircuits.running.device_model import device_model
 
@@ -124,14 +124,14 @@ def test_work_beyond_the_limit_is_split_and_no_shot_is_given_twice(ibm, monkeypa
 
 
 def test_a_circuit_outside_the_isa_is_never_sent(ibm, monkeypatch):
-    monkeypatch.setattr("qcircuits.hardware.batch.placements", lambda *_: np.array([[0, 15]]))
+    monkeypatch.setattr("qcircuits.hardware.planning.batch.placements", lambda *_: np.array([[0, 15]]))
     with pytest.raises(RunError, match="has no cx gate"):
         Runner(IBM(yes=True)).sample(pair_circuit(), 10, {"gamma": 1.0})
     assert not ibm.jobs
 
 
 def test_the_server_fails_a_circuit_outside_the_isa(ibm, monkeypatch):
-    monkeypatch.setattr("qcircuits.hardware.batch.placements", lambda *_: np.array([[0, 15]]))
+    monkeypatch.setattr("qcircuits.hardware.planning.batch.placements", lambda *_: np.array([[0, 15]]))
     monkeypatch.setattr("qcircuits.hardware.run.check_native", lambda *_: None)
     with pytest.raises(RunError, match="not in the ISA"):
         Runner(IBM(yes=True)).sample(pair_circuit(), 10, {"gamma": 1.0})

@@ -5,7 +5,7 @@ import copy
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from .journal import CANCELLED, DONE, FAILED, TIMED_OUT
+from ..journal import CANCELLED, DONE, FAILED, TIMED_OUT
 from .transport import ConflictError, NotFoundError, Submission, Transport
 
 RAN_TOO_LONG = "1305"

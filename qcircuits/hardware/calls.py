@@ -2,8 +2,8 @@
 
 from classical.errors import InputError
 
+from .folders import display_path
 from .journal import Job, Journal
-from .messages import shown
 
 
 class Calls:
@@ -48,6 +48,6 @@ class Calls:
 def mismatch(saved: Job, seed: int) -> InputError:
     remedy = "the same inputs and release" if seed == saved.origin.seed else f"seed={saved.origin.seed}"
     return InputError(
-        f"This call asks for other circuits than the one saved in {shown(saved.folder.parents[1])}, so "
-        f"nothing was submitted. Repeat that call first, with {remedy}, or start a new run elsewhere."
+        f"This call asks for other circuits than the one saved in {display_path(saved.folder.parents[1])}, "
+        f"so nothing was submitted. Repeat that call first, with {remedy}, or start a new run elsewhere."
     )

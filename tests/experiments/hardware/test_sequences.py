@@ -18,8 +18,10 @@ import pytest
 from ibm_server import CANCELLED, COMPLETED, FAILED, FREE, HANG_UP, PAID, QUEUED, RUNNING, TOKEN, TOO_LONG
 
 import qagents
-from qcircuits.hardware import client, executor, journal, packing, replay, tracking, transport
-from qcircuits.hardware.calibration import Calibration
+from qcircuits.hardware import calls, executor, journal
+from qcircuits.hardware.planning import packing
+from qcircuits.hardware.planning.calibration import Calibration
+from qcircuits.hardware.service import client, tracking, transport
 
 SEQUENCES = int(os.environ.get("QAGENTS_TEST_SEQUENCES", 24))
 SHOTS = 600
@@ -137,11 +139,11 @@ class Sequence:
             backend = (
                 qagents.IBM.resume("run", **settings) if has_begun else qagents.IBM(out="run", **settings)
             )
-            calls = (
+            results = (
                 qagents.amplify(4, [1], probability=0.4, shots=SHOTS, backend=backend, seed=1)
                 for _ in range(3)
             )
-            return [result.to_json() for result in calls]
+            return [result.to_json() for result in results]
         except (qagents.InputError, qagents.RunError) as error:
             self.said.append(str(error))
             return None
@@ -258,7 +260,7 @@ def take_an_unconfirmed_job_as_unsent(patch):
 
 
 def give_calls_the_same_jobs(patch):
-    patch.setattr(replay.Calls, "number", lambda *_: 0)
+    patch.setattr(calls.Calls, "number", lambda *_: 0)
 
 
 def never_look_for_a_job_again(patch):

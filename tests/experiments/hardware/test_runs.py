@@ -18,8 +18,8 @@ from ibm_server import CANCELLED, COMPLETED, FAILED, FREE, HANG_UP, PAID, QUEUED
 
 import qagents
 from qagents.runs import Result
-from qcircuits.hardware import tracking, transport
 from qcircuits.hardware.journal import Journal
+from qcircuits.hardware.service import tracking, transport
 
 REAL_REPORT = Result.report
 pytestmark = pytest.mark.usefixtures("quick")

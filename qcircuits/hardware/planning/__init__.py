@@ -1,0 +1,1 @@
+"""From requests to job plans: calibration, placement on qubits and packing. Nothing here contacts IBM."""
