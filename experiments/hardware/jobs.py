@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 from classical import plotting
 from classical.errors import InputError, RunError
 from classical.storage import PathLike, holds_record
+from classical.wording import counted
 from qcircuits.hardware import HARDWARE
 from qcircuits.hardware.budget import BRIEF_USAGE_SECONDS, await_usage
 from qcircuits.hardware.folders import display_path
@@ -44,6 +45,8 @@ class JobRow(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class JobsResult(Result):
+    """The jobs of some saved runs, and what is left to do."""
+
     jobs: Sequence[JobRow]
     unfinished: Sequence[str]
     """The folders of the runs that have no result yet."""
@@ -51,34 +54,29 @@ class JobsResult(Result):
 
     @property
     def title(self) -> str:
+        """The listing's heading."""
         return "Hardware jobs"
 
     @property
     def origin(self) -> str:
+        """The remarks, one to a line."""
         return "\n".join(self.remarks) or "Every run is finished."
 
     def data(self) -> dict[str, Any]:
-        return {
-            "jobs": [row._asdict() for row in self.jobs],
-            "unfinished": self.unfinished,
-            "remarks": self.remarks,
-        }
+        """The jobs, the unfinished runs and the remarks."""
+        jobs = [row._asdict() for row in self.jobs]
+        return {"jobs": jobs, "unfinished": self.unfinished, "remarks": self.remarks}
 
     def tables(self) -> list[Table]:
-        rows = [
-            (
-                row.run,
-                row.device,
-                row.id or row.tag,
-                row.state,
-                row.shots,
-                f"{'' if row.usage_is_final else 'at most '}{row.qpu_seconds:,.1f}",
-            )
-            for row in self.jobs
-        ]
+        """One row for each job."""
+        rows = []
+        for job in self.jobs:
+            seconds = f"{'' if job.usage_is_final else 'at most '}{job.qpu_seconds:,.1f}"
+            rows.append((job.run, job.device, job.id or job.tag, job.state, job.shots, seconds))
         return [Table(rows, ("Run", "Device", "Job", "State", "Shots", "QPU seconds"))] if rows else []
 
     def plot(self) -> "Figure":
+        """A bar of QPU seconds for each job."""
         with plotting.figure() as (canvas, axes):
             names = [plotting.literal(row.id or row.tag) for row in self.jobs]
             axes.barh(names, [row.qpu_seconds for row in self.jobs])
@@ -98,16 +96,16 @@ def list_jobs(
     """
     if not Path(folder).is_dir():
         raise InputError(f"{folder} is no folder. Name a saved run, or a folder of runs.")
-    patterns = [f"{'*/' * depth}{HARDWARE}.json" for depth in range(3)]
+    patterns = [f"{HARDWARE}.json", f"*/{HARDWARE}.json", f"*/*/{HARDWARE}.json"]
     journals, remarks = [], []
     for path in sorted(path for pattern in patterns for path in Path(folder).glob(pattern)):
         try:
             journals.append(Journal(path.parent))
         except InputError as error:
             remarks.append(str(error))
-    return _listing(
-        folder, journals, remarks if journals or remarks else [f"No hardware run is saved in {folder}."]
-    )
+    if not (journals or remarks):
+        remarks.append(f"No hardware run is saved in {folder}.")
+    return _listing(folder, journals, remarks)
 
 
 @command()
@@ -127,7 +125,7 @@ def cancel_jobs(folder: RunFolder) -> JobsResult:
                 if job.state in (None, UNCONFIRMED):
                     tracking.review(client, job)
                     await_usage(client, [job], BRIEF_USAGE_SECONDS)
-    return _listing(folder, [journal], [f"Cancelled {cancelled} job{'s' * (cancelled != 1)}."])
+    return _listing(folder, [journal], [f"Cancelled {counted(cancelled, 'job')}."])
 
 
 def _connect(instance: str) -> Client:

@@ -16,11 +16,15 @@ AnyResult = TypeVar("AnyResult", bound=Result)
 
 
 class IBM(ibm.IBM):
+    """Asks and tells through the user's console. Its documentation is that of its base."""
+
     __doc__ = ibm.IBM.__doc__
     console = UsersConsole()
 
 
 class RemoteBackend(any_backend.RemoteBackend):
+    """Asks through the user's console. Its documentation is that of its base."""
+
     __doc__ = any_backend.RemoteBackend.__doc__
     console = UsersConsole()
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from classical import plotting
+from classical.wording import counted
 from qcircuits.hardware.executor import HardwareExecutor
 from qcircuits.hardware.quality import SOURCES, Quality
 
@@ -30,6 +31,8 @@ EXPLANATION = (
 
 @dataclass(frozen=True)
 class HardwareReport:
+    """The jobs behind a result, and the quality of the circuits that they ran."""
+
     data: Mapping[str, Any]
     """The key `hardware` of `--json`."""
     circuits: Sequence[Quality]
@@ -41,13 +44,12 @@ class HardwareReport:
         journal, tally = executors[0].hardware.journal, executors[0].tally
         assert journal is not None
         # Pools drop their invalid shots, and a result that counts shots says how many of them were invalid.
-        if not tally.dropped and isinstance(counted := getattr(result, "invalid", None), int):
-            tally.dropped = counted
+        if not tally.dropped and isinstance(invalid := getattr(result, "invalid", None), int):
+            tally.dropped = invalid
         used = [job for each in executors for job in each.finished]
         jobs = [job for each in executors for job in journal.jobs if job.origin.call == each.call]
-        circuits = sorted(
-            (found for each in executors for found in each.quality), key=lambda found: -found.shots
-        )
+        circuits = [circuit for each in executors for circuit in each.quality]
+        circuits.sort(key=lambda circuit: -circuit.shots)
         data = {
             "device": " and ".join(dict.fromkeys(job.device for job in used)),
             "plan": journal.setup.plan,
@@ -67,15 +69,17 @@ class HardwareReport:
         return cls(data, circuits)
 
     def summary(self) -> Table:
+        """The busiest circuit's scores, for the terminal."""
         data = self.data
         caption = (
-            f"On {data['device']}: {len(data['jobs'])} job{'s' * (len(data['jobs']) != 1)}, "
+            f"On {data['device']}: {counted(len(data['jobs']), 'job')}, "
             f"{'' if data['usage_is_final'] else 'at most '}{data['qpu_seconds']:,.1f} QPU seconds, "
             f"{data['invalid_share']:.2%} invalid shots. Its busiest circuit:"
         )
         return _scores(self.circuits[0], caption)
 
     def section(self) -> Section:
+        """Every circuit's scores and distributions, and the jobs, for the report."""
         data = self.data
         items: list[Item] = [EXPLANATION]
         for circuit in self.circuits:
@@ -98,9 +102,8 @@ class HardwareReport:
             ("IBM's usage is final", data["usage_is_final"]),
             ("QPU seconds, estimated", data["estimated_qpu_seconds"]),
         ]
-        jobs = Table(
-            [list(job.values()) for job in data["jobs"]], ("Job", "State", "Shots", "QPU seconds"), "Jobs"
-        )
+        rows = [list(job.values()) for job in data["jobs"]]
+        jobs = Table(rows, ("Job", "State", "Shots", "QPU seconds"), "Jobs")
         return Section("Ideal, device model and hardware", [*items, jobs, Table(facts)])
 
 

@@ -12,13 +12,14 @@ class Calls:
     def __init__(self, saved: Journal | None = None) -> None:
         self.task: str | None = None
         """The sweep's task that is running. Tasks may have the same circuits, and resume in any order."""
-        self._taken: set[int] = set()
+        self.taken: set[int] = set()
+        """The calls that are running or have finished. One that has stopped may be made again."""
         self._unreplayed = set() if saved is None else {job.origin.call for job in saved.jobs}
 
     def number(self, journal: Journal | None, digest: str, seed: int) -> int:
         """For the call whose first batch has this digest."""
         jobs = [] if journal is None else journal.jobs
-        free = [job for job in jobs if job.origin.call not in self._taken and self._may_take(job, seed)]
+        free = [job for job in jobs if job.origin.call not in self.taken and self._may_take(job, seed)]
         starts = [job.origin for job in free if job.origin.batch == 0 and job.origin.digest == digest]
         # A call without a seed draws a new one each time, so the seed only breaks a tie.
         call = min(starts, key=lambda origin: origin.seed != seed).call if starts else None
@@ -26,7 +27,7 @@ class Calls:
             for job in free:
                 if job.outcome is None or job.origin.call in self._unreplayed:
                     raise mismatch(job, seed)
-            call = max([-1, *self._taken, *(job.origin.call for job in jobs)]) + 1
+            call = max([-1, *self.taken, *(job.origin.call for job in jobs)]) + 1
         self._unreplayed.discard(call)
         return call
 
@@ -34,18 +35,9 @@ class Calls:
         """Format 1 saved no tasks, so there the seed tells them apart."""
         return self.task is None or job.task == self.task or (job.task is None and job.origin.seed == seed)
 
-    def is_taken(self, call: int) -> bool:
-        return call in self._taken
-
-    def take(self, call: int) -> None:
-        self._taken.add(call)
-
-    def release(self, call: int) -> None:
-        """The call has stopped, and may be made again."""
-        self._taken.discard(call)
-
 
 def mismatch(saved: Job, seed: int) -> InputError:
+    """The error for a call that asks for other circuits than the saved job ran."""
     remedy = "the same inputs and release" if seed == saved.origin.seed else f"seed={saved.origin.seed}"
     return InputError(
         f"This call asks for other circuits than the one saved in {display_path(saved.folder.parents[1])}, "

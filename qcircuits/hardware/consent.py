@@ -54,6 +54,7 @@ class Quote:
         return "\n".join(f"{label:<20}{text}" for label, text in rows.items() if text)
 
     def question(self) -> "Question":
+        """The request to submit this work."""
         return Question(
             "Submit to IBM?",
             f"Estimated QPU time {self.qpu_seconds:,.1f} s on {self.device}, plan {self.plan}. "
@@ -106,6 +107,7 @@ class Question(NamedTuple):
     remedy: str
 
     def unanswered(self) -> InputError:
+        """The error for when nobody can answer."""
         return InputError(f"Nothing was submitted: {self.remedy}")
 
 
@@ -120,9 +122,8 @@ class Console:
         raise question.unanswered()
 
 
-def check_switches(**switches: bool) -> dict[str, bool]:
+def check_switches(**switches: bool) -> None:
     """Any text is true to Python, and `yes="no"` must not give consent."""
     for name, value in switches.items():
         if not isinstance(value, bool):
             raise InputError(f"{name} must be True or False, not {value!r}.")
-    return switches

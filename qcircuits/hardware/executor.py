@@ -16,7 +16,7 @@ from ..running.transpiling import CircuitCache
 from .journal import DONE, Job, Origin
 from .planning.batch import Batch, Compiled
 from .planning.packing import JobPlan
-from .quality import Evidence, Quality
+from .quality import Quality, ShotSample
 from .run import HardwareRun
 
 
@@ -60,9 +60,10 @@ class HardwareExecutor(_DeviceExecutor):
         self.call: int | None = None
         self._batches = 0
         self._is_saved = hardware.command is not None
-        self._evidence = Evidence()
+        self._sample = ShotSample()
 
     def execute(self, tasks: Sequence[Task], rng: np.random.Generator) -> list[Ints]:
+        """For each task, outcomes of shape (bindings, shots), from saved jobs or new ones."""
         if not tasks:
             return []
         batch = Batch(tasks, self._compiled)
@@ -75,7 +76,7 @@ class HardwareExecutor(_DeviceExecutor):
         self.jobs = len(self.finished)
         self.name = " and ".join(dict.fromkeys(job.device for job in self.finished))
         slots = batch.slots([job.delivery() for job in jobs])
-        self._evidence.add(batch.groups, slots)
+        self._sample.add(batch.groups, slots)
         return batch.outcomes(slots, rng)
 
     def claim_folder(self) -> Path | None:
@@ -87,7 +88,7 @@ class HardwareExecutor(_DeviceExecutor):
     def quality(self) -> list[Quality]:
         """For the circuits that ran most, ideal and device model beside hardware. Ask after the last job."""
         has_moved = self.name != self.hardware.device
-        return self._evidence.assess(None if has_moved else self.hardware.calibration.target)
+        return self._sample.assess(None if has_moved else self.hardware.calibration.target)
 
 
 class Rehearsal(Provider):
@@ -99,14 +100,16 @@ class Rehearsal(Provider):
         self.hardware = hardware
         self.plans: list[JobPlan] = []
         self._paid: dict[Origin, list[JobPlan]] = {}
-        for job in () if hardware.journal is None else hardware.journal.jobs:
-            if job.state in (DONE, None) and not hardware.calls.is_taken(job.origin.call):
+        saved_jobs = [] if hardware.journal is None else hardware.journal.jobs
+        for job in saved_jobs:
+            if job.state in (DONE, None) and job.origin.call not in hardware.calls.taken:
                 self._paid.setdefault(job.origin, []).append(job.plan)
 
     def __str__(self) -> str:
         return str(self.hardware)
 
     def executor(self, seed: int, tally: Tally) -> Executor:
+        """An executor that adds its jobs to `plans`."""
         return _RehearsalExecutor(self, seed)
 
     def add(self, batch: Batch) -> None:

@@ -33,11 +33,13 @@ def display_path(folder: PathLike) -> str:
 
 
 def resume_command(folder: PathLike, verb: str = "resume") -> str:
+    """The `qagents jobs` command for this run, quoted for the user's shell."""
     join = subprocess.list2cmdline if os.name == "nt" else shlex.join
     return join(["qagents", "jobs", verb, display_path(folder)])
 
 
 def refuse_journal(folder: PathLike) -> None:
+    """Raise if the folder already holds a hardware run."""
     if holds_record(folder, HARDWARE):
         raise InputError(
             f"{folder} already holds a hardware run. Choose a new folder, or finish that run: "

@@ -1,21 +1,14 @@
 """`IBM`: one consent, one budget and one journal, for any number of calls."""
 
 import contextlib
-import secrets
-import time
 from collections.abc import Callable, Iterator
-from pathlib import Path
+from functools import cached_property
 from typing import Self, TypeVar
 
-from qiskit.providers import BackendV2
-
-from classical.checks import positive_number
-from classical.errors import InputError
 from classical.storage import PathLike
 
 from ..running.requests import Executor, Provider, Tally
-from . import ANY_DEVICE, DEFAULT_BUDGET, RUNS_FOLDER, is_hardware
-from .consent import Console, Quote, check_switches
+from .consent import Quote
 from .executor import HardwareExecutor, Rehearsal
 from .journal import Journal
 from .run import HardwareRun
@@ -34,36 +27,6 @@ class IBM(HardwareRun, Provider):
     >>> hardware = IBM("ibm_kingston", budget=20, yes=True, out="bell")  # doctest: +SKIP
     >>> qagents.game("different-targets", backend=hardware)  # doctest: +SKIP
     """
-
-    console = Console()
-
-    def __init__(
-        self,
-        device: str | BackendV2 = ANY_DEVICE,
-        *,
-        budget: float = DEFAULT_BUDGET,
-        yes: bool = False,
-        dry_run: bool = False,
-        instance: str | None = None,
-        dynamical_decoupling: bool = False,
-        twirling: bool = False,
-        out: PathLike | None = None,
-    ) -> None:
-        if not is_hardware(device):
-            raise InputError(
-                f"device must be 'ibm', a name such as 'ibm_kingston' or an IBMBackend, not {device!r}."
-            )
-        if instance is not None and not (isinstance(instance, str) and instance.strip()):
-            raise InputError(f"instance must be an instance's name or CRN, not {instance!r}.")
-        switches = check_switches(
-            yes=yes, dry_run=dry_run, twirling=twirling, dynamical_decoupling=dynamical_decoupling
-        )
-        name = f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}"
-        folder = Path(Path(RUNS_FOLDER, name) if out is None else out).absolute()
-        super().__init__(
-            device, instance, folder, self.console, budget=positive_number("budget", budget), **switches
-        )
-        self._recordings: list[list[HardwareExecutor]] = []
 
     @classmethod
     def resume(
@@ -109,10 +72,15 @@ class IBM(HardwareRun, Provider):
         return work(self)
 
     def executor(self, seed: int, tally: Tally) -> Executor:
+        """An executor for one call, under this object's consent and budget."""
         executor = HardwareExecutor(self, seed, tally)
         for recording in self._recordings:
             recording.append(executor)
         return executor
+
+    @cached_property
+    def _recordings(self) -> list[list[HardwareExecutor]]:
+        return []
 
     @contextlib.contextmanager
     def recording(self) -> Iterator[list[HardwareExecutor]]:

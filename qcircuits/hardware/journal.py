@@ -8,7 +8,7 @@
     jobs/0001/usage.json       its QPU time, once IBM has reported that as final
 
 Each file is written atomically, so that a kill at any moment leaves a journal that can be resumed. The keys
-in the files are spelled out here, beside each record's reading and writing, and nowhere else.
+in the files are spelled out here and nowhere else, apart from the arrays of a `Calibration`.
 """
 
 import secrets
@@ -46,6 +46,19 @@ UNCONFIRMED = "unconfirmed"
 SURPLUS = "surplus"
 """Done, but only after another job had taken its place. Its shots are saved, and not used."""
 
+# The keys in hardware.json, each with the field of `Setup` that it holds.
+SETUP_SCHEMA = {
+    "device": "device",
+    "instance": "instance",
+    "plan": "plan",
+    "budget": "budget",
+    "dynamical_decoupling": "dynamical_decoupling",
+    "twirling": "twirling",
+    "command": "command",
+}
+# The keys of `origin` in job.json, in the order of the fields of `Origin`.
+ORIGIN_KEYS = ("call", "batch", "digest", "seed")
+
 
 @dataclass(frozen=True)
 class Setup:
@@ -59,29 +72,6 @@ class Setup:
     twirling: bool
     command: Mapping[str, Any] | None
 
-    @classmethod
-    def read(cls, saved: Mapping[str, Any]) -> "Setup":
-        return cls(
-            device=saved["device"],
-            instance=saved["instance"],
-            plan=saved["plan"],
-            budget=saved["budget"],
-            dynamical_decoupling=saved["dynamical_decoupling"],
-            twirling=saved["twirling"],
-            command=saved["command"],
-        )
-
-    def saved(self) -> dict[str, Any]:
-        return {
-            "device": self.device,
-            "instance": self.instance,
-            "plan": self.plan,
-            "budget": self.budget,
-            "dynamical_decoupling": self.dynamical_decoupling,
-            "twirling": self.twirling,
-            "command": self.command,
-        }
-
 
 class Origin(NamedTuple):
     """Which request a job serves: a call, a batch within it, and that batch's digest."""
@@ -91,8 +81,15 @@ class Origin(NamedTuple):
     digest: str
     seed: int
 
+    @property
+    def request(self) -> tuple[int, int]:
+        """The call and the batch, which a job shares with its replacements."""
+        return self.call, self.batch
+
 
 class Outcome(NamedTuple):
+    """How a job ended: one of the states above, IBM's name for it, and IBM's reason."""
+
     state: str
     id: str | None = None
     reason: str = ""
@@ -123,13 +120,14 @@ class Job:
 
     @classmethod
     def load(cls, folder: Path, setup: Setup) -> "Job":
+        """Read a job's folder, of any format version."""
         _, saved, arrays = load_record(folder, "job", FORMAT_VERSION)
         with reading_record(folder, "job"):
             layouts = {n: Layout(arrays[f"places_{n}"], arrays[f"bindings_{n}"]) for n in saved["circuits"]}
             job = cls(
                 folder,
                 saved["tag"],
-                Origin(*(saved["origin"][key] for key in ("call", "batch", "digest", "seed"))),
+                Origin(*(saved["origin"][key] for key in ORIGIN_KEYS)),
                 JobPlan(saved["shots"], layouts, saved["estimated_seconds"], saved["samples"]),
                 device=saved.get("device", setup.device),
                 time_limit=saved.get("time_limit", setup.budget),
@@ -152,10 +150,10 @@ class Job:
             self.unconfirmed_usage = saved["seconds"]
 
     def save(self) -> None:
-        call, batch, digest, seed = self.origin
+        """Write what must be on disk before the job is submitted."""
         saved = {
             "tag": self.tag,
-            "origin": {"call": call, "batch": batch, "digest": digest, "seed": seed},
+            "origin": dict(zip(ORIGIN_KEYS, self.origin, strict=True)),
             "device": self.device,
             "task": self.task,
             "time_limit": self.time_limit,
@@ -172,6 +170,7 @@ class Job:
 
     @property
     def state(self) -> str | None:
+        """How it ended, or None while it is outstanding."""
         return None if self.outcome is None else self.outcome.state
 
     @property
@@ -187,10 +186,12 @@ class Job:
         return self.usage is None and self.unconfirmed_usage is None and self.state not in (UNSENT, TIMED_OUT)
 
     def record_id(self, name: str) -> None:
+        """Save IBM's name for the job."""
         write_text(self.folder / "id.txt", name + "\n")
         self.id = name
 
     def record_outcome(self, outcome: Outcome, arrays: Mapping[str, np.ndarray] | None = None) -> None:
+        """Save how it ended, with its shots."""
         saved = {"state": outcome.state, "id": outcome.id, "reason": outcome.reason}
         save_record(self.folder, "outcome", FORMAT_VERSION, saved, arrays or {})
         self.outcome, self.id = outcome, outcome.id
@@ -202,10 +203,12 @@ class Job:
         self.outcome = None
 
     def save_usage(self) -> None:
+        """Save `usage`, once it is known."""
         if self.usage is not None and not holds_record(self.folder, "usage"):
             save_record(self.folder, "usage", FORMAT_VERSION, {"seconds": self.usage}, {})
 
     def delivery(self) -> Delivery:
+        """Read the shots of a job that is done."""
         arrays = load_record(self.folder, "outcome", FORMAT_VERSION).arrays
         with reading_record(self.folder, "outcome"):
             return Delivery(self.plan, {number: arrays[f"outcomes_{number}"] for number in self.plan.layouts})
@@ -218,9 +221,9 @@ class Journal:
         self.folder = Path(folder).absolute()
         _, saved, arrays = load_record(folder, HARDWARE, FORMAT_VERSION)
         with reading_record(folder, HARDWARE):
-            self.setup = Setup.read(saved)
-            for move in self._numbered("moves", "device")[-1:]:
-                _, saved, arrays = load_record(move, "device", FORMAT_VERSION)
+            self.setup = Setup(**{field: saved[key] for key, field in SETUP_SCHEMA.items()})
+            if moves := self._numbered("moves", "device"):
+                _, saved, arrays = load_record(moves[-1], "device", FORMAT_VERSION)
             self.device: str = saved["device"]
         self.calibration = Calibration(arrays)
         self.jobs: list[Job] = []
@@ -228,10 +231,12 @@ class Journal:
 
     @classmethod
     def create(cls, folder: Path, setup: Setup, calibration: Calibration) -> "Journal":
+        """Start a journal in a folder that holds none."""
         folder.mkdir(parents=True, exist_ok=True)
         with _lock(folder):
             refuse_journal(folder)
-            save_record(folder, HARDWARE, FORMAT_VERSION, setup.saved(), calibration.arrays)
+            saved = {key: getattr(setup, field) for key, field in SETUP_SCHEMA.items()}
+            save_record(folder, HARDWARE, FORMAT_VERSION, saved, calibration.arrays)
         return cls(folder)
 
     @contextmanager
@@ -249,9 +254,9 @@ class Journal:
         """Read what another process may have changed."""
         final = {job.folder: job for job in self.jobs if job.state in (DONE, FAILED, CANCELLED, TIMED_OUT)}
         self.jobs = [final.get(each) or Job.load(each, self.setup) for each in self._numbered("jobs", "job")]
-        last = {(job.origin.call, job.origin.batch): job for job in self.jobs}
+        last = {job.origin.request: job for job in self.jobs}
         for job in self.jobs:
-            job.is_replaced = last[job.origin.call, job.origin.batch] is not job
+            job.is_replaced = last[job.origin.request] is not job
 
     @property
     def budget(self) -> float:
@@ -260,6 +265,7 @@ class Journal:
 
     @property
     def spent(self) -> float:
+        """The QPU seconds that count against the budget."""
         return sum(job.seconds for job in self.jobs)
 
     @property
@@ -269,14 +275,15 @@ class Journal:
 
     @property
     def pending(self) -> list[Job]:
+        """The jobs whose end is not on disk."""
         return [job for job in self.jobs if job.outcome is None]
 
     def serving(self, origin: Origin) -> list[Job]:
-        return [
-            job for job in self.jobs if (job.origin.call, job.origin.batch) == (origin.call, origin.batch)
-        ]
+        """The jobs for this request, oldest first."""
+        return [job for job in self.jobs if job.origin.request == origin.request]
 
     def next_step(self) -> str:
+        """A sentence on how to finish the run."""
         if self.setup.command is not None:
             return f"To finish the run: {resume_command(self.folder)}"
         seed = f"seed={self.jobs[-1].origin.seed}" if self.jobs else "its seed"
@@ -284,6 +291,7 @@ class Journal:
         return f"To finish the run, repeat the call with {seed} and backend={backend}."
 
     def add(self, origin: Origin, plan: JobPlan, *, time_limit: int, budget: float, task: str | None) -> Job:
+        """Save a job under a new tag, before it is submitted."""
         folder = self.folder / "jobs" / f"{len(self.jobs) + 1:04d}"
         tag = f"qagents-{secrets.token_hex(8)}"
         job = Job(folder, tag, origin, plan, self.device, time_limit, budget, task)

@@ -29,9 +29,12 @@ MAX_IDEAL_QUBITS = 16
 MAX_MODEL_WORK = 2e9
 IMPOSSIBLE = 1e-14
 SOURCES = ("ideal", "device_model", "hardware", "uniform_noise")
+NoiseOfQubits = Callable[[tuple[int, ...]], NoiseModel]
 
 
 class Score(NamedTuple):
+    """How near one source of shots comes to the ideal circuit."""
+
     fidelity: float
     """Hellinger fidelity to the ideal distribution, averaged over the compared bindings."""
     impossible: float
@@ -54,6 +57,8 @@ class Quality(NamedTuple):
 
 
 class Binding(NamedTuple):
+    """A value for each parameter, and the slots that ran with them."""
+
     values: Mapping[str, float]
     slots: Sequence[Slot]
 
@@ -66,18 +71,19 @@ class _Circuit:
     copies: int = 0
 
 
-class Evidence:
+class ShotSample:
     """Keeps a sample of each circuit's bindings, with the shots that they got."""
 
     def __init__(self) -> None:
         self._circuits: dict[int, _Circuit] = {}
 
     def add(self, groups: Sequence[Group], slots: list[list[list[Slot]]]) -> None:
+        """Take in a finished batch. `slots` go by circuit and binding."""
         for group, own in zip(groups, slots, strict=True):
             order = np.argsort(-group.shots, kind="stable")
             kept = [
                 Binding({name: float(column[index]) for name, column in group.columns.items()}, own[index])
-                for index in order[_spread(len(order), MAX_BINDINGS)]
+                for index in order[_evenly_spaced(len(order), MAX_BINDINGS)]
             ]
             circuit = self._circuits.setdefault(id(group.compiled), _Circuit(group.compiled, kept))
             circuit.shots += int(group.shots.sum())
@@ -90,33 +96,31 @@ class Evidence:
         return [_assess(circuit, target, noise) for circuit in busiest]
 
 
-def _assess(
-    circuit: _Circuit, target: Target | None, noise: Callable[[tuple[int, ...]], NoiseModel]
-) -> Quality:
-    logical, routed, shape, _ = circuit.compiled
-    found = Quality(
-        logical.name, circuit.shots, circuit.copies, cost_of(routed), len(circuit.bindings), {}, {}
-    )
+def _assess(circuit: _Circuit, target: Target | None, noise: NoiseOfQubits) -> Quality:
+    logical, routed, compact, _ = circuit.compiled
+    bindings = circuit.bindings
+    found = Quality(logical.name, circuit.shots, circuit.copies, cost_of(routed), len(bindings), {}, {})
     if max(logical.num_qubits, logical.num_clbits) > MAX_IDEAL_QUBITS:
         return found
     rng, size = np.random.default_rng(0), 2**logical.num_clbits
     rows: dict[str, list[Floats]] = {}
-    amplitudes = 2**shape.circuit.num_qubits
+    amplitudes = 2**compact.circuit.num_qubits
     try:
         ideal = functools.partial(ideal_distribution, for_simulator(logical))
         rows = {
-            "ideal": [ideal(binding.values) for binding in circuit.bindings],
-            "hardware": [_shares([slot.outcomes for slot in each.slots], size) for each in circuit.bindings],
-            "uniform_noise": [np.full(size, 1 / size)] * len(circuit.bindings),
+            "ideal": [ideal(binding.values) for binding in bindings],
+            "hardware": [_shares([slot.outcomes for slot in each.slots], size) for each in bindings],
+            "uniform_noise": [np.full(size, 1 / size)] * len(bindings),
         }
-        used = {tuple(slot.qubits.tolist()) for binding in circuit.bindings for slot in binding.slots}
-        if target is None or not all(_is_calibrated(shape.circuit, qubits, target) for qubits in used):
+        used = {tuple(slot.qubits.tolist()) for binding in bindings for slot in binding.slots}
+        if target is None or not all(_is_calibrated(compact.circuit, qubits, target) for qubits in used):
             found = found._replace(remark="The saved calibration does not cover the qubits that ran it.")
-        elif len(shape.circuit) * amplitudes * min(amplitudes, MODEL_SHOTS) * MAX_BINDINGS <= MAX_MODEL_WORK:
-            places = MAX_BINDINGS // len(circuit.bindings)
+        elif (
+            len(compact.circuit) * amplitudes * min(amplitudes, MODEL_SHOTS) * MAX_BINDINGS <= MAX_MODEL_WORK
+        ):
+            places = MAX_BINDINGS // len(bindings)
             rows["device_model"] = [
-                _shares(_modelled(shape.circuit, binding, places, noise, rng), size)
-                for binding in circuit.bindings
+                _shares(_modelled(compact.circuit, binding, places, noise, rng), size) for binding in bindings
             ]
     except Exception as error:  # The shots are paid for, and no fault in a comparison may cost their result.
         found = found._replace(remark=f"Its simulation failed ({type(error).__name__}: {error}).")
@@ -142,22 +146,17 @@ def ideal_distribution(circuit: QuantumCircuit, values: Mapping[str, float]) -> 
     codes = np.zeros_like(states)
     for gate in bound.data:
         if gate.name == "measure":
-            codes |= (states >> bound.find_bit(gate.qubits[0]).index & 1) << bound.find_bit(
-                gate.clbits[0]
-            ).index
+            qubit, clbit = bound.find_bit(gate.qubits[0]).index, bound.find_bit(gate.clbits[0]).index
+            codes |= ((states >> qubit) & 1) << clbit
     probabilities = Statevector(bound.remove_final_measurements(inplace=False)).probabilities()
     return np.bincount(codes, probabilities, 2**circuit.num_clbits).astype(float)
 
 
 def _modelled(
-    circuit: QuantumCircuit,
-    binding: Binding,
-    places: int,
-    noise: Callable[[tuple[int, ...]], NoiseModel],
-    rng: np.random.Generator,
+    circuit: QuantumCircuit, binding: Binding, places: int, noise: NoiseOfQubits, rng: np.random.Generator
 ) -> list[np.ndarray]:
     """About as many shots as the hardware gave, on some of the qubits that gave them."""
-    slots = [binding.slots[index] for index in _spread(len(binding.slots), places)]
+    slots = [binding.slots[index] for index in _evenly_spaced(len(binding.slots), places)]
     shots = min(sum(len(slot.outcomes) for slot in binding.slots), MODEL_SHOTS) // len(slots)
     columns = {name: np.array([value]) for name, value in binding.values.items()}
     task = Task(circuit, shots, 1, columns, "automatic")
@@ -180,6 +179,6 @@ def _shares(outcomes: Sequence[np.ndarray], size: int) -> Floats:
     return np.bincount(codes, minlength=size) / len(codes)
 
 
-def _spread(count: int, most: int) -> list[int]:
+def _evenly_spaced(count: int, limit: int) -> list[int]:
     """At most so many of `count` indices, evenly spaced from the first to the last."""
-    return [round(place) for place in np.linspace(0, count - 1, min(count, most))]
+    return [round(place) for place in np.linspace(0, count - 1, min(count, limit))]

@@ -1,6 +1,8 @@
 """The jobs of one hardware run: under one consent, within one budget and in one journal."""
 
 import contextlib
+import secrets
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -8,13 +10,15 @@ from typing import Any
 
 from qiskit.providers import BackendV2
 
+from classical.checks import positive_number
 from classical.errors import InputError, RunError
-from classical.storage import refuse_results
+from classical.storage import PathLike, refuse_results
 
 from ..running.transpiling import check_native
+from . import ANY_DEVICE, DEFAULT_BUDGET, RUNS_FOLDER, is_hardware
 from .budget import BRIEF_USAGE_SECONDS, USAGE_SECONDS, await_usage, refuse_repeated_timeout, time_limit
 from .calls import Calls, mismatch
-from .consent import TIME_LIMIT_FACTOR, Console, DryRun, Quote
+from .consent import TIME_LIMIT_FACTOR, Console, DryRun, Quote, check_switches
 from .folders import DeviceError, display_path, refuse_journal, resume_command
 from .journal import DONE, LOST, UNCONFIRMED, UNSENT, Job, Journal, Origin, Setup
 from .planning.batch import Batch
@@ -27,22 +31,32 @@ from .service.devices import Device, open_device
 
 
 class HardwareRun:
-    """The arguments are those of `IBM`, once checked. IBM is first contacted when a job is to be planned."""
+    """The arguments are explained at `IBM`. IBM is first contacted when a job is to be planned."""
+
+    console = Console()
 
     def __init__(
         self,
-        device: str | BackendV2,
-        instance: str | None,
-        folder: Path,
-        console: Console,
+        device: str | BackendV2 = ANY_DEVICE,
         *,
-        budget: float,
-        yes: bool,
-        dry_run: bool,
-        dynamical_decoupling: bool,
-        twirling: bool,
+        budget: float = DEFAULT_BUDGET,
+        yes: bool = False,
+        dry_run: bool = False,
+        instance: str | None = None,
+        dynamical_decoupling: bool = False,
+        twirling: bool = False,
+        out: PathLike | None = None,
     ) -> None:
-        self.folder, self.console, self.budget, self.dry_run = folder, console, budget, dry_run
+        if not is_hardware(device):
+            raise InputError(
+                f"device must be 'ibm', a name such as 'ibm_kingston' or an IBMBackend, not {device!r}."
+            )
+        if instance is not None and not (isinstance(instance, str) and instance.strip()):
+            raise InputError(f"instance must be an instance's name or CRN, not {instance!r}.")
+        check_switches(yes=yes, dry_run=dry_run, twirling=twirling, dynamical_decoupling=dynamical_decoupling)
+        name = f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}"
+        self.folder = Path(Path(RUNS_FOLDER, name) if out is None else out).absolute()
+        self.budget, self.dry_run = positive_number("budget", budget), dry_run
         self.dynamical_decoupling, self.twirling = dynamical_decoupling, twirling
         self.journal: Journal | None = None
         self.calls = Calls()
@@ -58,6 +72,7 @@ class HardwareRun:
         return self._wanted_device if isinstance(self._wanted_device, str) else str(self._wanted_device.name)
 
     def continue_in(self, journal: Journal) -> None:
+        """Take over a saved run, and ask IBM for the usage that it lacks."""
         self.folder, self.journal, self.command = journal.folder, journal, journal.setup.command
         self.calls = Calls(journal)
         if reserved := [job for job in journal.jobs if job.outcome and job.is_reserved]:
@@ -121,6 +136,7 @@ class HardwareRun:
         return 0.0 if self.journal is None else self.journal.reserved
 
     def plan(self, batch: Batch, delivered: Sequence[JobPlan] = ()) -> list[JobPlan]:
+        """The jobs that the batch needs beyond the `delivered` ones."""
         if batch.is_answered(delivered):
             return []
         plans = batch.plan(self._device.calibration, delivered, twirling=self.twirling)
@@ -129,6 +145,7 @@ class HardwareRun:
         return plans
 
     def unusable(self, reason: str) -> DeviceError:
+        """The error for a device that cannot take a job, with the way on."""
         return DeviceError(reason, None if self.journal is None else self.folder)
 
     def fill(self, batch: Batch, origin: Origin) -> list[Job]:
@@ -192,8 +209,9 @@ class HardwareRun:
 
     def _review(self, journal: Journal) -> None:
         """Before a new job, learn from IBM what has become of the earlier ones, and what they cost."""
-        for job in () if self.dry_run else journal.jobs:
-            tracking.review(self.client, job)
+        if not self.dry_run:
+            for job in journal.jobs:
+                tracking.review(self.client, job)
         await_usage(self.client, journal.jobs, 0, save=not self.dry_run)
 
     def _free_reserved_time(self, journal: Journal, plan: JobPlan) -> None:
@@ -209,10 +227,10 @@ class HardwareRun:
         pubs, target = [], self._device.calibration.target
         for number, layout in plan.layouts.items():
             group = batch.groups[number]
-            pubs.append(
-                packed_circuit(group.compiled.shape.circuit, group.values(), layout, target.num_qubits)
-            )
-            check_native(pubs[-1][0], target)
+            circuit = group.compiled.compact.circuit
+            packed, values = packed_circuit(circuit, group.values(), layout, target.num_qubits)
+            check_native(packed, target)
+            pubs.append((packed, values))
         in_units = self.client.allowance().is_in_resource_units
         limit = time_limit(journal, self.budget, plan.seconds, is_in_resource_units=in_units)
         job = journal.add(origin, plan, time_limit=limit, budget=self.budget, task=self.calls.task)
@@ -235,6 +253,7 @@ class HardwareRun:
         self._is_quoted = bool(plans)
 
     def quote_for(self, plans: Sequence[JobPlan], *, is_whole: bool) -> Quote:
+        """The cost of these jobs. `is_whole` says that they are all the jobs of the run."""
         status = self._working_status() if plans else self.client.status(self.device)
         allowance = self.client.allowance()
         return Quote(
@@ -268,27 +287,20 @@ class HardwareRun:
 
     def _new_journal(self) -> Journal:
         self._refuse_taken_folder()
-        instance = self.client.instance
-        setup = Setup(
-            self.device,
-            instance.crn,
-            str(instance),
-            self.budget,
-            self.dynamical_decoupling,
-            self.twirling,
-            self.command,
-        )
+        crn, plan = self.client.instance.crn, str(self.client.instance)
+        decoupling, twirling = self.dynamical_decoupling, self.twirling
+        setup = Setup(self.device, crn, plan, self.budget, decoupling, twirling, self.command)
         journal = Journal.create(self.folder, setup, self.calibration)
         self.console.tell(f"Saving the run in {display_path(self.folder)}.")
         return journal
 
     @contextlib.contextmanager
     def _next_step_on_failure(self, origin: Origin) -> Iterator[None]:
-        self.calls.take(origin.call)
+        self.calls.taken.add(origin.call)
         try:
             yield
         except BaseException as error:
-            self.calls.release(origin.call)
+            self.calls.taken.discard(origin.call)
             if self.journal is None or isinstance(error, DryRun | DeviceError):
                 raise
             step = self.journal.next_step()

@@ -12,6 +12,7 @@ from qiskit.result import Counts
 
 from classical.checks import Ints
 from classical.errors import InputError, RunError
+from classical.wording import counted
 
 from ..hardware import is_hardware
 from ..hardware.consent import Console, Question, check_switches
@@ -62,7 +63,7 @@ class RemoteBackend(Provider):
         if not self._has_consent:
             cost = (
                 f"{self.backend.name} is not a local simulator, and may cost money. The next step takes "
-                f"{shots:,} shots in {jobs:,} job{'s' * (jobs != 1)}. More may follow, and no budget applies."
+                f"{shots:,} shots in {counted(jobs, 'job')}. More may follow, and no budget applies."
             )
             remedy = (
                 f"{self.backend.name} may cost money, so it needs a confirmation. In a script, pass "
@@ -95,28 +96,29 @@ class BackendExecutor:
         """For each task, outcomes of shape (bindings, shots)."""
         if tasks and self._remote is not None:
             jobs = sum(
-                len(self._shares(task)) * math.ceil(task.bindings / self._batch(task)) for task in tasks
+                len(self._split_shots(task)) * math.ceil(task.bindings / self._circuits_per_job(task))
+                for task in tasks
             )
             self._remote.approve(jobs, sum(task.shots * task.bindings for task in tasks))
         return [self._sample(task, rng) for task in tasks]
 
-    def _shares(self, task: Task) -> list[int]:
+    def _split_shots(self, task: Task) -> list[int]:
         """The task's shots in nearly equal parts, none above the backend's limit."""
         parts = math.ceil(task.shots / (self._max_shots or task.shots))
         return [(task.shots + part) // parts for part in range(parts)]
 
-    def _batch(self, task: Task) -> int:
+    def _circuits_per_job(self, task: Task) -> int:
         """Circuits in one job. A simulator may be Aer in disguise, whose experiments can share samples."""
         return 1 if self._is_seeded else self._backend.max_circuits or task.bindings
 
     def _sample(self, task: Task, rng: np.random.Generator) -> Ints:
-        circuit, batch = task.circuit, self._batch(task)
+        circuit, batch = task.circuit, self._circuits_per_job(task)
         bound = [
             circuit.assign_parameters({each: task.columns[each.name][row] for each in circuit.parameters})
             for row in range(task.bindings)
         ]
         rows: list[list[Ints]] = [[] for _ in bound]
-        for first, shots in itertools.product(range(0, len(bound), batch), self._shares(task)):
+        for first, shots in itertools.product(range(0, len(bound), batch), self._split_shots(task)):
             circuits = bound[first : first + batch]
             seed = {"seed_simulator": fresh_seed(rng) % 2**31} if self._is_seeded else {}
             result = self._backend.run(circuits, shots=shots, **seed).result()
@@ -156,6 +158,5 @@ def _max_shots(backend: BackendV2) -> int | None:
         _configured(backend, "max_shots"),
         allowed[1] if isinstance(allowed, tuple) else None,
     ]
-    return min(
-        (int(each) for each in limits if isinstance(each, int | np.integer) and each > 0), default=None
-    )
+    known = [int(each) for each in limits if isinstance(each, int | np.integer) and each > 0]
+    return min(known, default=None)

@@ -32,10 +32,7 @@ class PoolCircuits(Protocol):
 
 
 def run_pooled(
-    algorithm: Callable[[Pool], Answer],
-    circuits: PoolCircuits,
-    runner: Runner | None,
-    seed: int,
+    algorithm: Callable[[Pool], Answer], circuits: PoolCircuits, runner: Runner | None, seed: int
 ) -> tuple[Answer, Pool]:
     """Run an algorithm on measured shots, or on the closed form where there is no runner.
 

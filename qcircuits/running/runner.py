@@ -58,6 +58,7 @@ class Runner:
 
     @property
     def shots(self) -> int:
+        """How many shots it has returned."""
         return self._tally.shots
 
     @property

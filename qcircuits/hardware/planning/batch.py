@@ -14,8 +14,8 @@ from classical.checks import Floats, Ints
 from ...running.requests import Task
 from ...running.transpiling import for_device
 from .calibration import Calibration
-from .packing import SPARE, Demand, JobPlan, plan_jobs
-from .placement import Shape, placements
+from .packing import UNUSED, Demand, JobPlan, plan_jobs
+from .placement import CompactCircuit, placements
 
 
 class Compiled(NamedTuple):
@@ -23,7 +23,7 @@ class Compiled(NamedTuple):
 
     logical: QuantumCircuit
     routed: QuantumCircuit
-    shape: Shape
+    compact: CompactCircuit
     seconds: float
     """The QPU time of one execution."""
 
@@ -32,9 +32,9 @@ class Compiled(NamedTuple):
         """Route the circuit on the calibrated qubits alone."""
         target = calibration.connected_target
         routed = for_device(logical, target, device)
-        circuit, home = Shape.of(routed)
-        shape = Shape(circuit, tuple(calibration.connected_qubits[qubit] for qubit in home))
-        return cls(logical.copy(), routed, shape, calibration.pause + routed.estimate_duration(target))
+        circuit, used = CompactCircuit.of(routed)
+        compact = CompactCircuit(circuit, tuple(calibration.connected_qubits[qubit] for qubit in used))
+        return cls(logical.copy(), routed, compact, calibration.pause + routed.estimate_duration(target))
 
 
 class Delivery(NamedTuple):
@@ -45,6 +45,8 @@ class Delivery(NamedTuple):
 
 
 class Slot(NamedTuple):
+    """One copy of a circuit in one row of a job: its physical qubits, and an outcome for each shot."""
+
     qubits: Ints
     outcomes: np.ndarray
 
@@ -58,11 +60,13 @@ class Group(NamedTuple):
 
     def values(self) -> Floats:
         """One row for each binding. Routing may have removed parameters."""
-        columns = [self.columns[parameter.name] for parameter in self.compiled.shape.circuit.parameters]
+        columns = [self.columns[parameter.name] for parameter in self.compiled.compact.circuit.parameters]
         return np.array(columns).reshape(len(columns), len(self.shots)).T
 
 
 class Batch:
+    """The tasks of one call, in one `Group` for each circuit."""
+
     def __init__(self, tasks: Sequence[Task], compiled: Mapping[int, Compiled]) -> None:
         """`compiled` goes by the `id` of each task's routed circuit."""
         self._tasks = tasks
@@ -70,10 +74,7 @@ class Batch:
         for index, task in enumerate(tasks):
             members[id(task.circuit)].append(index)
         self._members = list(members.values())
-        self.groups = [
-            _group(compiled[circuit], [tasks[index] for index in indices])
-            for circuit, indices in members.items()
-        ]
+        self.groups = [_group(compiled[key], [tasks[i] for i in indices]) for key, indices in members.items()]
 
     def digest(self) -> str:
         """Equal for equal requests, whatever the transpiler makes of them."""
@@ -92,18 +93,17 @@ class Batch:
         for plan in delivered:
             for number, layout in plan.layouts.items():
                 lacking[number] = layout.still_lacking(lacking[number], plan.shots)
-        demands = {
-            number: Demand(
-                shots, placements(group.compiled.shape, calibration.target), group.compiled.seconds
-            )
-            for number, (group, shots) in enumerate(zip(self.groups, lacking, strict=True))
-            if shots.any()
-        }
-        if any(len(demand.places) == 0 for demand in demands.values()):
-            return []
+        demands = {}
+        for number, (group, shots) in enumerate(zip(self.groups, lacking, strict=True)):
+            if shots.any():
+                places = placements(group.compiled.compact, calibration.target)
+                if len(places) == 0:
+                    return []
+                demands[number] = Demand(shots, places, group.compiled.seconds)
         return plan_jobs(demands, calibration.limits, twirling=twirling)
 
     def is_answered(self, delivered: Iterable[JobPlan]) -> bool:
+        """Whether these jobs give every wanted shot."""
         return sum(plan.samples for plan in delivered) == sum(int(group.shots.sum()) for group in self.groups)
 
     def slots(self, deliveries: Sequence[Delivery]) -> list[list[list[Slot]]]:
@@ -111,7 +111,7 @@ class Batch:
         slots: list[list[list[Slot]]] = [[[] for _ in group.shots] for group in self.groups]
         for plan, outcomes in deliveries:
             for number, (places, bindings) in plan.layouts.items():
-                for row, copy in np.argwhere(bindings != SPARE).tolist():
+                for row, copy in np.argwhere(bindings != UNUSED).tolist():
                     slots[number][bindings[row, copy]].append(Slot(places[copy], outcomes[number][row, copy]))
         return slots
 

@@ -33,17 +33,15 @@ class Calibration:
 
     @classmethod
     def of(cls, backend: BackendV2) -> "Calibration":
+        """The backend's present calibration."""
         target, configuration = backend.target, backend.configuration()
         times = [(each.t1, each.t2) for each in target.qubit_properties or ()]
+        max_shots = getattr(configuration, "max_shots", None) or DEFAULT_LIMITS.shots
+        max_circuits = getattr(configuration, "max_experiments", None) or DEFAULT_LIMITS.circuits
         arrays = {
             "times": np.array([target.dt, configuration.default_rep_delay], float),
             "coherence": np.array(times or [(None, None)] * target.num_qubits, float),
-            "limits": np.array(
-                [
-                    getattr(configuration, "max_shots", None) or DEFAULT_LIMITS.shots,
-                    getattr(configuration, "max_experiments", None) or DEFAULT_LIMITS.circuits,
-                ]
-            ),
+            "limits": np.array([max_shots, max_circuits]),
         }
         for name in GATES:
             if uses := {qubits: use for qubits, use in target.get(name, {}).items() if qubits}:
@@ -58,6 +56,7 @@ class Calibration:
 
     @property
     def limits(self) -> Limits:
+        """The shots and circuits that the device takes at once."""
         return Limits(*self.arrays["limits"].tolist())
 
     @cached_property

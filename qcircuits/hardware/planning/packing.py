@@ -5,7 +5,7 @@ parameter values, for that many shots. Each binding takes as many slots as it ne
 """
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -19,14 +19,14 @@ MAX_JOB_SECONDS = 10_800
 SUB_JOB_SECONDS = 2.0
 SUB_JOB_EXECUTIONS = 100_000
 # A further copy runs on worse qubits, so copies are added only until a circuit takes this long.
-WORTHWHILE_SECONDS = 0.25
+TARGET_CIRCUIT_SECONDS = 0.25
 # About what one more row of values costs, counted in executions.
 ROW_COST = 20
 # The client rounds a twirled job up to whole randomisations. Multiples of this stay as they are.
 TWIRLED_SHOTS = 64
 MAX_RANDOMISATIONS = 32
 REGISTER = "copies"
-SPARE = -1
+UNUSED = -1
 
 
 class Limits(NamedTuple):
@@ -48,19 +48,20 @@ class Demand(NamedTuple):
 
 
 class Layout(NamedTuple):
-    """One circuit in a job: the qubits of each copy, and the binding in each row and copy, or `SPARE`."""
+    """One circuit in a job: the qubits of each copy, and the binding in each row and copy, or `UNUSED`."""
 
     places: Ints
     bindings: Ints
 
     def still_lacking(self, wanted: Ints, shots: int) -> Ints:
         """What each binding lacks once every slot has given so many shots."""
-        slots = np.bincount(self.bindings[self.bindings != SPARE], minlength=len(wanted))
-        lacking: Ints = np.maximum(wanted - shots * slots, 0)
-        return lacking
+        slots = np.bincount(self.bindings[self.bindings != UNUSED], minlength=len(wanted))
+        return np.asarray(np.maximum(wanted - shots * slots, 0))
 
 
 class JobPlan(NamedTuple):
+    """One job: its circuits' layouts, the shots of each row, and what it costs and gives."""
+
     shots: int
     layouts: Mapping[int, Layout]
     """By the circuit's number in its batch."""
@@ -73,39 +74,18 @@ class JobPlan(NamedTuple):
 
     @property
     def executions(self) -> int:
+        """Shots times rows, over all its circuits."""
         return self.shots * sum(len(layout.bindings) for layout in self.layouts.values())
 
 
 def plan_jobs(demands: Mapping[int, Demand], limits: Limits, *, twirling: bool) -> list[JobPlan]:
-    trimmed = {number: _with_worthwhile_places(demand) for number, demand in demands.items()}
-    shots = _cheapest_shots(list(trimmed.values()), TWIRLED_SHOTS if twirling else 1, limits.shots)
-    slowest = max(demand.seconds for demand in trimmed.values())
-    # Half of IBM's time limit leaves room for an estimate that is too low.
-    rows_per_job = max(1, int(min(MAX_EXECUTIONS, MAX_JOB_SECONDS / 2 / slowest)) // shots)
-    jobs: list[dict[int, Layout]] = []
-    room = 0
-    for number, demand in trimmed.items():
-        places, rows = _layout(demand, shots)
-        while len(rows):
-            if not room:
-                jobs.append({})
-                room = rows_per_job
-            jobs[-1][number] = Layout(places, rows[:room])
-            rows, room = rows[room:], max(0, room - len(rows))
-    return list(_priced(jobs, shots, trimmed, limits, twirling=twirling))
-
-
-def _priced(
-    jobs: Sequence[Mapping[int, Layout]],
-    shots: int,
-    demands: Mapping[int, Demand],
-    limits: Limits,
-    *,
-    twirling: bool,
-) -> Iterator[JobPlan]:
-    lacking = {number: demand.shots for number, demand in demands.items()}
+    """The jobs that meet each circuit's demand, with their estimated QPU seconds."""
+    demands = {number: _with_needed_copies(demand) for number, demand in demands.items()}
+    shots = _cheapest_shots(list(demands.values()), TWIRLED_SHOTS if twirling else 1, limits.shots)
     randomisations = min(shots // TWIRLED_SHOTS, MAX_RANDOMISATIONS) if twirling else 1
-    for layouts in jobs:
+    lacking = {number: demand.shots for number, demand in demands.items()}
+    plans = []
+    for layouts in _split_into_jobs(demands, shots):
         seconds, samples, rows = 0.0, 0, 0
         for number, layout in layouts.items():
             rows += len(layout.bindings)
@@ -114,11 +94,29 @@ def _priced(
             samples += int((before - lacking[number]).sum())
         # IBM does not publish where it splits a job. The device's own limits are the best guide.
         sub_jobs = math.ceil(max(rows * randomisations / limits.circuits, rows * shots / SUB_JOB_EXECUTIONS))
-        yield JobPlan(shots, layouts, seconds + SUB_JOB_SECONDS * sub_jobs, samples, sub_jobs)
+        plans.append(JobPlan(shots, layouts, seconds + SUB_JOB_SECONDS * sub_jobs, samples, sub_jobs))
+    return plans
 
 
-def _with_worthwhile_places(demand: Demand) -> Demand:
-    copies = math.ceil(demand.shots.sum() * demand.seconds / WORTHWHILE_SECONDS)
+def _split_into_jobs(demands: Mapping[int, Demand], shots: int) -> list[dict[int, Layout]]:
+    slowest = max(demand.seconds for demand in demands.values())
+    # Half of IBM's time limit leaves room for an estimate that is too low.
+    rows_per_job = max(1, int(min(MAX_EXECUTIONS, MAX_JOB_SECONDS / 2 / slowest)) // shots)
+    jobs: list[dict[int, Layout]] = []
+    room = 0
+    for number, demand in demands.items():
+        places, rows = _layout(demand, shots)
+        while len(rows):
+            if not room:
+                jobs.append({})
+                room = rows_per_job
+            jobs[-1][number] = Layout(places, rows[:room])
+            rows, room = rows[room:], max(0, room - len(rows))
+    return jobs
+
+
+def _with_needed_copies(demand: Demand) -> Demand:
+    copies = math.ceil(demand.shots.sum() * demand.seconds / TARGET_CIRCUIT_SECONDS)
     return demand._replace(places=demand.places[:copies])
 
 
@@ -135,10 +133,10 @@ def _cheapest_shots(demands: Sequence[Demand], step: int, max_shots: int) -> int
 
 
 def _layout(demand: Demand, shots: int) -> Layout:
-    slots = np.repeat(np.arange(len(demand.shots)), -(-demand.shots // shots))
+    slots = np.repeat(np.arange(len(demand.shots)), (demand.shots + shots - 1) // shots)
     rows = math.ceil(len(slots) / len(demand.places))
     copies = math.ceil(len(slots) / rows)
-    padded = np.pad(slots, (0, rows * copies - len(slots)), constant_values=SPARE)
+    padded = np.pad(slots, (0, rows * copies - len(slots)), constant_values=UNUSED)
     return Layout(demand.places[:copies], padded.reshape(rows, copies))
 
 

@@ -1,4 +1,4 @@
-"""Good, disjoint places on a device for copies of a routed circuit."""
+"""Disjoint qubits for copies of a routed circuit: VF2 subgraph embeddings, taken greedily by least error."""
 
 import itertools
 from collections import Counter
@@ -15,35 +15,42 @@ from classical.checks import Floats, Ints
 # A copy may expect this many errors a shot: 1.25 times as many as the best copy, and 0.02 more.
 ERROR_RATIO, ERROR_SLACK = 1.25, 0.02
 MAX_EMBEDDINGS = 5_000
-SEARCH_STEPS = 1_000_000
+MAX_SEARCH_STEPS = 1_000_000
 
 Uses = Mapping[tuple[str, tuple[int, ...]], int]
 
 
-class Shape(NamedTuple):
+class CompactCircuit(NamedTuple):
     """A routed circuit on its used qubits alone, and the physical qubits that the transpiler chose."""
 
     circuit: QuantumCircuit
-    home: tuple[int, ...]
+    physical_qubits: tuple[int, ...]
 
     @classmethod
-    def of(cls, routed: QuantumCircuit) -> "Shape":
+    def of(cls, routed: QuantumCircuit) -> "CompactCircuit":
+        """Drop the barriers and idle qubits, and number the other qubits from 0."""
         gates = [gate for gate in routed.data if gate.name != "barrier"]
-        home = sorted({routed.find_bit(qubit).index for gate in gates for qubit in gate.qubits})
-        place = {routed.qubits[qubit]: index for index, qubit in enumerate(home)}
-        circuit = QuantumCircuit(len(home), routed.num_clbits)
+        physical_qubits = sorted({routed.find_bit(qubit).index for gate in gates for qubit in gate.qubits})
+        place = {routed.qubits[qubit]: index for index, qubit in enumerate(physical_qubits)}
+        circuit = QuantumCircuit(len(physical_qubits), routed.num_clbits)
         for gate in gates:
             clbits = [routed.find_bit(clbit).index for clbit in gate.clbits]
             circuit.append(gate.operation, [place[qubit] for qubit in gate.qubits], clbits)
-        return cls(circuit, tuple(home))
+        return cls(circuit, tuple(physical_qubits))
 
 
-def placements(shape: Shape, target: Target) -> Ints:
+class _Component(NamedTuple):
+    """Qubits of the circuit that gates join, a row of physical qubits for each embedding, and its errors."""
+
+    qubits: list[int]
+    embeddings: Ints
+    errors: Floats
+
+
+def placements(compact: CompactCircuit, target: Target) -> Ints:
     """One row of physical qubits for each copy, best first, if any fits. No qubit is in two rows."""
-    circuit = shape.circuit
-    uses = Counter(
-        (gate.name, tuple(circuit.find_bit(q).index for q in gate.qubits)) for gate in circuit.data
-    )
+    circuit = compact.circuit
+    uses = Counter((gate.name, tuple(map(circuit.qubits.index, gate.qubits))) for gate in circuit.data)
     errors = {name: _error_table(target, name, len(qubits)) for name, qubits in uses}
     wiring = _graph(circuit.num_qubits, {qubits for _, qubits in uses})
     device = _graph(target.num_qubits, {qubits for name in errors for qubits in target.get(name, ())})
@@ -51,17 +58,18 @@ def placements(shape: Shape, target: Target) -> Ints:
     parts = sorted(map(sorted, rustworkx.weakly_connected_components(wiring)), key=len, reverse=True)
     options = []
     for part in parts:
-        found = [[shape.home[qubit] for qubit in part], *_embeddings(wiring.subgraph(part), device)]
+        found = [
+            [compact.physical_qubits[qubit] for qubit in part],
+            *_embeddings(wiring.subgraph(part), device),
+        ]
         candidates = np.zeros((len(found), circuit.num_qubits), np.int64)
         candidates[:, part] = found
-        scores = _expected_errors(
-            candidates, {use: n for use, n in uses.items() if use[1][0] in part}, errors
-        )
-        options.append((part, candidates[:, part], scores))
+        own_uses = {(name, qubits): n for (name, qubits), n in uses.items() if qubits[0] in part}
+        options.append(_Component(part, candidates[:, part], _expected_errors(candidates, own_uses, errors)))
     return np.array(_best_first(options, circuit.num_qubits, target.num_qubits), np.int64)
 
 
-def _best_first(options: list[tuple[list[int], Ints, Floats]], width: int, qubits: int) -> list[Ints]:
+def _best_first(options: list[_Component], width: int, qubits: int) -> list[Ints]:
     taken = np.zeros(qubits, bool)
     copies: list[Ints] = []
     limit = np.inf
@@ -88,7 +96,7 @@ def _graph(nodes: int, links: set[tuple[int, ...]]) -> rustworkx.PyDiGraph:
 def _embeddings(part: rustworkx.PyDiGraph, device: rustworkx.PyDiGraph) -> list[list[int]]:
     """Physical qubits for the part's qubits, in ascending order of those."""
     mappings = rustworkx.vf2_mapping(
-        device, part, subgraph=True, induced=False, id_order=False, call_limit=SEARCH_STEPS
+        device, part, subgraph=True, induced=False, id_order=False, call_limit=MAX_SEARCH_STEPS
     )
     return [
         sorted(mapping, key=lambda qubit: part[mapping[qubit]])

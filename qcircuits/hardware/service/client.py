@@ -22,12 +22,15 @@ ONLINE, PAUSED, OFFLINE, RETIRED = "online", "paused", "offline", "retired"
 
 
 class Instance(NamedTuple):
+    """An instance of the account, which pays for jobs. `crn` is its Cloud Resource Name."""
+
     crn: str
     name: str
     plan: str
     is_free: bool
 
     def is_called(self, name: str | None) -> bool:
+        """Whether this is its name or its CRN."""
         return name in (self.crn, self.name)
 
     def __str__(self) -> str:
@@ -85,6 +88,7 @@ class RemoteJob(NamedTuple):
 
     @property
     def has_ended(self) -> bool:
+        """Whether it neither waits nor runs."""
         return self.state in ENDINGS.values()
 
 
@@ -107,6 +111,7 @@ class Client:
         own.backend = lambda name: self._backends[name]
 
     def allowance(self) -> Allowance:
+        """What the instance has left now."""
         return self.ask(lambda: Allowance.of(self._api.cloud_usage()))
 
     def devices(self) -> dict[str, Any]:
@@ -135,7 +140,7 @@ class Client:
         )
         return self._backends[device]
 
-    def submit(self, send: Callable[[], Any], tag: str, submission: Submission) -> str:
+    def submit(self, send: Callable[[], str], tag: str, submission: Submission) -> str:
         """The id of the job that `send` makes. Only a 429 leads to a retry, after a search for the tag."""
         is_retry = False
 
@@ -145,7 +150,7 @@ class Client:
                 return found[0]
             is_retry = True
             with submission.mounted(self._api._session):
-                return str(send().job_id())
+                return send()
 
         try:
             return self.ask(attempt, is_transfer=True)

@@ -24,10 +24,12 @@ class Device(NamedTuple):
 
     @classmethod
     def of(cls, client: Client, backend: Any) -> "Device":
+        """The backend with its present calibration."""
         return cls(client, backend, client.ask(lambda: Calibration.of(backend)))
 
     @property
     def name(self) -> str:
+        """Such as `ibm_kingston`."""
         return str(self.backend.name)
 
 
@@ -79,10 +81,11 @@ def _choose(clients: Sequence[Client]) -> Device:
             except NotFoundError:
                 unusable[name] = f"{name} is retired"
     floor = SIMILAR_COST * min((each.seconds for each in candidates.values()), default=0)
-    ranked = sorted(
-        candidates.values(),
-        key=lambda each: (max(each.seconds, floor) * (1 + each.queue / DOUBLING_QUEUE), each.seconds),
-    )
+
+    def rank(each: _Candidate) -> tuple[float, float]:
+        return max(each.seconds, floor) * (1 + each.queue / DOUBLING_QUEUE), each.seconds
+
+    ranked = sorted(candidates.values(), key=rank)
     while ranked:
         best = ranked.pop(0)
         device = Device.of(best.client, best.backend)

@@ -35,7 +35,7 @@ from .transport import Submission, UnreachableError
 
 Value = TypeVar("Value")
 Pub = tuple[QuantumCircuit, Floats]
-FIRST_POLL_SECONDS, LAST_POLL_SECONDS = 0.2, 10.0
+MIN_POLL_SECONDS, MAX_POLL_SECONDS = 0.2, 10.0
 OUTAGE_SECONDS = 30.0
 # A job that was only just accepted may be missing from the search for a moment, and so may a result.
 SEARCH_LAG_SECONDS = 20.0
@@ -46,11 +46,11 @@ WAITING = 2
 
 def polls(seconds: float) -> Iterator[None]:
     """Yields at once, and then after growing pauses until so many seconds have passed."""
-    start, slept, pause = time.monotonic(), 0.0, FIRST_POLL_SECONDS
+    start, slept, pause = time.monotonic(), 0.0, MIN_POLL_SECONDS
     yield
     while (left := seconds - max(slept, time.monotonic() - start)) > 0:
         time.sleep(min(pause, left))
-        slept, pause = slept + pause, min(1.5 * pause, LAST_POLL_SECONDS)
+        slept, pause = slept + pause, min(1.5 * pause, MAX_POLL_SECONDS)
         yield
 
 
@@ -69,13 +69,13 @@ def submit(device: Device, job: Job, pubs: Sequence[Pub], setup: Setup) -> None:
         },
         "twirling": {"enable_gates": setup.twirling, "enable_measure": setup.twirling},
     }
+
+    def send() -> str:
+        return str(Sampler(device.backend, options=options).run(pubs, shots=job.plan.shots).job_id())
+
     submission = Submission()
     try:
-        name = device.client.submit(
-            lambda: Sampler(device.backend, options=options).run(pubs, shots=job.plan.shots),
-            job.tag,
-            submission,
-        )
+        name = device.client.submit(send, job.tag, submission)
     except BaseException as error:
         if not submission.may_have_arrived:
             job.record_outcome(Outcome(UNSENT))
@@ -100,7 +100,8 @@ def follow(client: Client, job: Job) -> Outcome:
                 job.record_id(found[0].id)
             if all(each.has_ended for each in found):
                 break
-            for each in found if job.is_replaced else found[1:]:
+            unwanted = found if job.is_replaced else found[1:]
+            for each in unwanted:
                 if not each.has_ended:
                     client.cancel(each)
             if not (found[0].has_ended or job.is_replaced):
@@ -118,7 +119,7 @@ def _missing_state(job: Job) -> str:
 def review(client: Client, job: Job) -> None:
     """Follow a job that is outstanding, or that ended without shots and has turned up after all."""
     if job.state in (UNSENT, UNCONFIRMED, LOST, EMPTY):
-        found = _patiently(lambda: states(client, job))
+        found = _retry_outages(lambda: states(client, job))
         if found and (job.state != EMPTY or _shots(client, job, found[0])):
             job.reopen(found[0].id)
     if job.outcome is None:
@@ -156,11 +157,18 @@ def states(client: Client, job: Job) -> list[RemoteJob]:
 
 
 def _find(client: Client, job: Job) -> list[RemoteJob]:
-    searches = (_patiently(lambda: states(client, job)) for _ in polls(SEARCH_LAG_SECONDS))
-    return next(filter(None, searches), [])
+    return _until_found(lambda: _retry_outages(lambda: states(client, job)))
 
 
-def _patiently(question: Callable[[], Value]) -> Value:
+def _until_found(search: Callable[[], Value]) -> Value:
+    """The first answer that is not empty, or else the last."""
+    for _ in polls(SEARCH_LAG_SECONDS):
+        if found := search():
+            break
+    return found
+
+
+def _retry_outages(question: Callable[[], Value]) -> Value:
     for _ in polls(OUTAGE_SECONDS):
         try:
             return question()
@@ -171,11 +179,10 @@ def _patiently(question: Callable[[], Value]) -> Value:
 
 def _watch_device(client: Client, job: Job, known: str) -> str:
     """The state of the device that the job waits for. A change for the worse is told."""
-    status = _patiently(lambda: client.status(job.device))
+    status = _retry_outages(lambda: client.status(job.device))
     if status.state == RETIRED:
-        raise DeviceError(
-            f"{job.device} is retired, and job {job.id} still waits for it.", job.folder.parents[1]
-        )
+        reason = f"{job.device} is retired, and job {job.id} still waits for it."
+        raise DeviceError(reason, job.folder.parents[1])
     if status.state not in (ONLINE, known):
         client.tell(f"{job.device} is {status}. The job waits until it runs again, which costs nothing.")
     return status.state
@@ -185,9 +192,12 @@ def _record(client: Client, job: Job, found: Sequence[RemoteJob]) -> Outcome:
     kept, arrays = found[0], {}
     state = kept.state
     if state == DONE:
-        shots = next(filter(None, (_shots(client, job, kept) for _ in polls(SEARCH_LAG_SECONDS))), {})
+        shots = _until_found(lambda: _shots(client, job, kept))
         arrays = {f"outcomes_{number}": array for number, array in shots.items()}
-        state = EMPTY if not shots else SURPLUS if job.is_replaced else DONE
+        if not shots:
+            state = EMPTY
+        elif job.is_replaced:
+            state = SURPLUS
     for index, duplicate in enumerate(found[1:], 1):
         arrays |= {f"duplicate_{index}_{n}": array for n, array in _shots(client, job, duplicate).items()}
     outcome = Outcome(state, kept.id, kept.reason)
@@ -197,7 +207,7 @@ def _record(client: Client, job: Job, found: Sequence[RemoteJob]) -> Outcome:
 
 def _shots(client: Client, job: Job, remote: RemoteJob) -> dict[int, np.ndarray]:
     """The outcomes of each circuit, or none if IBM's result is missing or not whole."""
-    registers = _patiently(lambda: client.result(remote, REGISTER)) if remote.state == DONE else []
+    registers = _retry_outages(lambda: client.result(remote, REGISTER)) if remote.state == DONE else []
     expected = [(len(layout.bindings), job.plan.shots) for layout in job.plan.layouts.values()]
     if [bits.array.shape[:-1] for bits in registers] != expected:
         return {}

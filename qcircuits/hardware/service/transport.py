@@ -93,6 +93,7 @@ class Transport(logging.Filter):
         raise self._explained(error) from None
 
     def redacted(self, text: str) -> str:
+        """The text without the API key or any access token."""
         text = text.replace(self._token, "<token>") if self._token else text
         return re.sub(r"(?i)\b(bearer|apikey)[ =][\w.~+/=-]+", r"\1 <token>", text)
 
@@ -103,6 +104,7 @@ class Transport(logging.Filter):
                 logging.getLogger(name).addFilter(self)
 
     def filter(self, record: logging.LogRecord) -> bool:
+        """Redact a log record, and let it pass."""
         record.msg, record.args, record.exc_info = self.redacted(record.getMessage()), (), None
         return True
 
@@ -150,6 +152,7 @@ class Submission(HTTPAdapter):
         """Set by a caller that no longer waits, so that the thread which it left behind sends nothing."""
 
     def send(self, request: PreparedRequest, *arguments: Any, **options: Any) -> Response:
+        """Send the request, and note whether IBM may have made a job of it."""
         self.may_have_arrived = True
         if self.is_abandoned:
             raise RunError("The submission was abandoned.")

@@ -50,7 +50,7 @@ class Sequence:
         patch.setenv("QISKIT_IBM_INSTANCE", self.random.choice([FREE, ""]))
         patch.setattr(transport.Transport, "ask", self.killable(transport.Transport.ask))
         patch.setattr(Path, "replace", self.killable(Path.replace))
-        patch.setattr(executor.Evidence, "assess", self.without_model(executor.Evidence.assess))
+        patch.setattr(executor.ShotSample, "assess", self.without_model(executor.ShotSample.assess))
         if self.kind == "command":
             patch.setattr(packing, "MAX_EXECUTIONS", SHOTS // 3)
             patch.setattr(Calibration, "limits", packing.Limits(SHOTS // 3, 300))

@@ -14,7 +14,7 @@ from qcircuits.hardware.ibm import IBM
 from qcircuits.hardware.planning import packing
 from qcircuits.hardware.planning.batch import Compiled
 from qcircuits.hardware.planning.calibration import Calibration
-from qcircuits.hardware.planning.packing import SPARE, Demand, Layout, packed_circuit, plan_jobs
+from qcircuits.hardware.planning.packing import UNUSED, Demand, Layout, packed_circuit, plan_jobs
 from qcircuits.hardware.planning.placement import placements
 from qcircuits.running import Request, Runner
 from qcircuits.running.device_model import device_model
@@ -47,7 +47,7 @@ def test_copies_are_disjoint_native_and_on_good_qubits(device):
         assert len(set(places.ravel())) == places.size
         layout = Layout(places, np.zeros((1, len(places)), int))
         packed, _ = packed_circuit(
-            shape.circuit, np.ones((1, shape.circuit.num_parameters)), layout, real.num_qubits
+            compact.circuit, np.ones((1, compact.circuit.num_parameters)), layout, real.num_qubits
         )
         errors = np.zeros(real.num_qubits)
         for gate in packed.data:
@@ -86,7 +86,7 @@ def test_plans_cover_the_demand_within_the_limits(wishes, seconds, twirling):
         assert plan.seconds < 3 * 3600
         assert not (twirling and plan.shots % 64)
         for number, layout in plan.layouts.items():
-            np.add.at(given_shots[number], layout.bindings[layout.bindings != SPARE], plan.shots)
+            np.add.at(given_shots[number], layout.bindings[layout.bindings != UNUSED], plan.shots)
     assert all((given_shots[number] >= demand.shots).all() for number, demand in demands.items())
     assert sum(plan.samples for plan in plans) == sum(sum(shots) for shots, _ in wishes)
 
