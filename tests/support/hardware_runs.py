@@ -10,6 +10,14 @@ RUN = f"{AMPLIFY} --yes --out run --json"
 TWO_JOBS = (
     "assign --case I --method approach1,approach2 --runs 1 --dt 0.5 --shots 1 --seed 3 --backend ibm --json"
 )
+SWEEP = """command = "amplify"
+seeds = 3
+options = {actions = 4, marked = 1, probability = 0.5, shots = 600, backend = "ibm"}
+"""
+
+
+def charged(ibm):
+    return sum(map(ibm.seconds, ibm.jobs))
 
 
 def amplify(backend, **options):
