@@ -67,6 +67,22 @@ def test_an_interrupted_hardware_run_pays_only_for_what_it_lacks(ibm, cli, copy)
     assert len(ibm.jobs) == 2  # The second method's draws, and more of them once they ran out.
 
 
+def test_a_hardware_run_keeps_its_move_its_usage_and_its_unconfirmed_job(ibm, cli, copy):
+    folder = copy("hardware-2-moved")
+    saved = qagents.load_run(folder).fields
+    for file in folder.glob("run.*"):
+        file.unlink()
+    resumed = cli("jobs resume --json", folder).json
+    for name in ("approach1", "approach2"):
+        assert resumed["methods"][name]["costs"] == saved["methods"][name]["costs"]
+    assert resumed["hardware"]["jobs"] == saved["hardware"]["jobs"]
+    assert [job["state"] for job in resumed["hardware"]["jobs"]] == ["done", "unconfirmed", "done"]
+    backend = qagents.IBM.resume(folder)
+    assert (backend.device, backend.budget, backend.reserved) == ("ibm_hanoi", 60, 38)
+    assert backend.spent == pytest.approx(38 + 2 * 2.1792)
+    assert not ibm.jobs
+
+
 def test_a_python_call_on_hardware_is_repeated_from_its_saved_shots(ibm, copy):
     backend = qagents.IBM.resume(copy("hardware-1-python"))
     result = qagents.game("prisoners-dilemma", gamma=1, play=["Q", "D"], shots=300, seed=5, backend=backend)
