@@ -41,7 +41,8 @@ def run_command(name: str, command: Command, arguments: dict[str, Any], common: 
         try:
             outputs.deliver(result := call_quietly(command, arguments))
         except BaseException as error:
-            outputs.keep_what_is_left(error, None if arguments.get("evaluate") else result)
+            is_cut_short = isinstance(error, KeyboardInterrupt) and not arguments.get("evaluate")
+            outputs.keep_what_is_left(error, result if is_cut_short else None)
             raise
     return None
 
