@@ -38,7 +38,7 @@ def riccati_critic(system: System, layout: Layout) -> Critic:
     log_sizes = np.linalg.lstsq(basis, np.log(heights))[0]
     weights = np.zeros(layout.parameters)
     layout.split(weights)[-2][:] = np.linalg.lstsq(basis, monomials / np.exp(basis @ log_sizes)[:, None])[0]
-    offsets: Floats = np.linalg.lstsq(critic.offset_basis(times), constants)[0]
+    offsets = np.linalg.lstsq(critic.offset_basis(times), constants)[0].astype(np.float64)
     return replace(critic, weights=like(weights, critic.weights), log_sizes=log_sizes, offsets=offsets)
 
 

@@ -25,12 +25,19 @@ class Tuning(NamedTuple):
     spread: float
 
 
+# For each problem and hold, the best of over 20 settings tried.
+TUNINGS = {
+    "van-der-pol": {0.01: Tuning(5, 8, 0.029, 0.9), 0.05: Tuning(2, 4, 0.049, 1.0)},
+    "pendulum": {0.01: Tuning(10, 8, 0.85, 3.6), 0.05: Tuning(2, 8, 0.35, 2.3)},
+}
+
+
 class Planner:
     """One MPPI planner for each path. Each has the exact model and the terminal cost."""
 
-    def __init__(self, problem: Problem, hold: float, tuning: Tuning) -> None:
-        self._problem, self._hold, self._tuning = problem, hold, tuning
-        self._step = tuning.stride * hold
+    def __init__(self, problem: Problem, hold: float) -> None:
+        self._problem, self._hold, self._tuning = problem, hold, TUNINGS[problem.name][hold]
+        self._step = self._tuning.stride * hold
         self._B = torch.tensor(problem.B, dtype=torch.float32)
         self._times = torch.zeros(SAMPLES)
         self._planners: list[MPPI] = []

@@ -4,7 +4,6 @@ import math
 import time
 import tracemalloc
 from collections.abc import Callable, Iterator
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -31,6 +30,9 @@ from ...target_choice.command import choose
 from ..measurement import Measurement
 
 DEVICE = "fake_kingston"
+SAMPLED_STEPS = 4
+MIN_SAVING = {"scattered": 2, "clumped": 0}
+"""In per cent of the cost of matching anew at every step."""
 WITHIN_SAMPLING_ERROR = 2.58
 """Standard errors, for a two-sided level of 1%."""
 
@@ -181,7 +183,8 @@ class _AuctionOnly:
 
 class _Run(NamedTuple):
     cost: float
-    processor_seconds: float
+    seconds: float
+    """Of the processor."""
     paths: Floats
 
 
@@ -203,56 +206,37 @@ def _sampled_seconds(swarm: Swarm, paths: Floats, samples: int) -> float:
 def _scale(quick: bool) -> Iterator[Measurement]:
     warm_up = _lattice(80, clumped=True)
     _run(warm_up, lambda: Auto(warm_up, 1))
-    yield from _against_whole_runs(_lattice(100 if quick else 1_000, clumped=False), "scattered", 50, 2)
-    yield from _against_whole_runs(_lattice(80 if quick else 400, clumped=True), "clumped", None, 0)
-    yield from _against_sampled_steps(_lattice(100 if quick else 2_000, clumped=True), "clumped", None, 0)
-    largest = _lattice(100 if quick else 10_000, clumped=False)
-    yield from _against_sampled_steps(largest, "scattered", 500, 2)
+    yield from _against_scipy(100 if quick else 1_000, "scattered", min_speed_up=50)
+    yield from _against_scipy(80 if quick else 400, "clumped")
+    yield from _against_scipy(100 if quick else 2_000, "clumped", extrapolate=True)
+    agents = 100 if quick else 10_000
+    yield from _against_scipy(agents, "scattered", min_speed_up=500, extrapolate=True)
+    largest = _lattice(agents, clumped=False)
     tracemalloc.start()
     _run(largest, lambda: Auto(largest, 1))
     peak = tracemalloc.get_traced_memory()[1] / 1e6
     tracemalloc.stop()
-    detail = f"traced, without the interpreter; SciPy's matrix is {8e-6 * len(largest.agents) ** 2:,.0f} MB"
-    yield Measurement(
-        f"{len(largest.agents):,} agents: auto's peak memory", peak, "MB", at_most=1000, detail=detail
-    )
+    detail = f"traced, without the interpreter; SciPy's matrix is {8e-6 * agents**2:,.0f} MB"
+    yield Measurement(f"{agents:,} agents: auto's peak memory", peak, "MB", at_most=1000, detail=detail)
 
 
-def _against_whole_runs(
-    swarm: Swarm, start: str, speed: float | None, saving: float
+def _against_scipy(
+    agents: int, start: str, *, min_speed_up: float | None = None, extrapolate: bool = False
 ) -> Iterator[Measurement]:
-    name = f"{len(swarm.agents):,} agents, {start}"
-    cost, seconds, _ = _run(swarm, lambda: Auto(swarm, 1))
-    each_cost, each_seconds, _ = _run(swarm, lambda: Hungarian(swarm))
-    tenth_cost, tenth_seconds, _ = _run(swarm, lambda: Hungarian(swarm, period=10))
-    auction_excess = 100 * (_run(swarm, lambda: _AuctionOnly(swarm)).cost / each_cost - 1)
-    detail = f"{seconds:.2f} s against {each_seconds:.1f} s; "
-    detail += f"{tenth_seconds / seconds:.1f}× SciPy at every tenth step"
-    yield Measurement(
-        f"{name}: speed-up over SciPy", each_seconds / seconds, "×", at_least=speed, detail=detail
-    )
-    detail = f"{100 * (1 - cost / tenth_cost):.2f}% against every tenth step; "
-    detail += f"the auction alone differs from SciPy by {auction_excess:+.2f}%"
-    yield Measurement(
-        f"{name}: cost saved", 100 * (1 - cost / each_cost), "%", at_least=saving, detail=detail
-    )
-
-
-def _against_sampled_steps(
-    swarm: Swarm, start: str, speed: float | None, saving: float
-) -> Iterator[Measurement]:
-    name, samples = f"{len(swarm.agents):,} agents, {start}", 4
-    cost, seconds, paths = _run(swarm, lambda: Auto(swarm, 1))
-    each_seconds = _sampled_seconds(swarm, paths, samples)
-    detail = (
-        f"{seconds:.1f} s against {each_seconds:,.0f} s, extrapolated from {samples} steps; "
-        f"{each_seconds / seconds / 10:,.0f}× SciPy at every tenth step"
-    )
-    yield Measurement(
-        f"{name}: speed-up over SciPy", each_seconds / seconds, "×", at_least=speed, detail=detail
-    )
-    each_cost, tenth_cost = (_run(swarm, partial(_AuctionOnly, swarm, period)).cost for period in (1, 10))
-    detail = f"{100 * (1 - cost / tenth_cost):.2f}% against every tenth step; the auction stands in for SciPy"
-    yield Measurement(
-        f"{name}: cost saved", 100 * (1 - cost / each_cost), "%", at_least=saving, detail=detail
-    )
+    """`auto` beside SciPy at every step and at every tenth. Where SciPy would take hours, extrapolate."""
+    name, swarm = f"{agents:,} agents, {start}", _lattice(agents, clumped=start == "clumped")
+    ours, auction = _run(swarm, lambda: Auto(swarm, 1)), _run(swarm, lambda: _AuctionOnly(swarm))
+    if extrapolate:
+        seconds = _sampled_seconds(swarm, ours.paths, SAMPLED_STEPS)
+        each = auction._replace(seconds=seconds)
+        tenth = _run(swarm, lambda: _AuctionOnly(swarm, period=10))._replace(seconds=seconds / 10)
+        timing, costing = f", extrapolated from {SAMPLED_STEPS} steps", "the auction stands in for SciPy"
+    else:
+        each, tenth = _run(swarm, lambda: Hungarian(swarm)), _run(swarm, lambda: Hungarian(swarm, period=10))
+        timing, costing = "", f"the auction alone differs from SciPy by {auction.cost / each.cost - 1:+.2%}"
+    speed_up, saved = each.seconds / ours.seconds, 100 * (1 - ours.cost / each.cost)
+    detail = f"{ours.seconds:.2f} s against {each.seconds:,.1f} s{timing}; "
+    detail += f"{tenth.seconds / ours.seconds:,.1f}× SciPy at every tenth step"
+    yield Measurement(f"{name}: speed-up over SciPy", speed_up, "×", at_least=min_speed_up, detail=detail)
+    detail = f"{1 - ours.cost / tenth.cost:.2%} against every tenth step; {costing}"
+    yield Measurement(f"{name}: cost saved", saved, "%", at_least=MIN_SAVING[start], detail=detail)

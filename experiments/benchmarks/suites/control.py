@@ -2,9 +2,9 @@
 
 import importlib.util
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -20,20 +20,6 @@ if TYPE_CHECKING:
 
 SHORT_HOLD, LONG_HOLD = 0.01, 0.05
 QUICK_HORIZON = 1.25
-# The best stride, steps, temperature and spread of over 20 settings tried for each problem and hold.
-MPPI_TUNINGS = {
-    "Van der Pol": {SHORT_HOLD: (5, 8, 0.029, 0.9), LONG_HOLD: (2, 4, 0.049, 1.0)},
-    "Pendulum": {SHORT_HOLD: (10, 8, 0.85, 3.6), LONG_HOLD: (2, 8, 0.35, 2.3)},
-}
-
-
-class Target(NamedTuple):
-    """A problem, and the most that its gap, in per cent, and its training may be."""
-
-    name: str
-    make: Callable[[], "Case"]
-    max_gap: float
-    max_seconds: float
 
 
 def measure(quick: bool) -> Iterator[Measurement]:
@@ -44,18 +30,14 @@ def measure(quick: bool) -> Iterator[Measurement]:
     from . import _control_cases as cases
 
     if quick:
-        short = partial(cases.van_der_pol, horizon=QUICK_HORIZON, nodes=31)
-        yield from _with_targets(Target("Van der Pol", short, 0.01, 10), seeds=1, paths=1)
+        short = cases.van_der_pol(horizon=QUICK_HORIZON, nodes=31)
+        yield from _with_targets("Van der Pol", short, max_gap=0.01, max_seconds=10, quick=True)
         return
-    targets = (
-        Target("Van der Pol", cases.van_der_pol, 0.01, 10),
-        Target("Scalar case", cases.scalar, 0.01, 10),
-        Target("Delayed choice", cases.delayed_choice, 0.5, 10),
-        Target("Pendulum", cases.pendulum, 0.5, 30),
-        Target("Double well, 10-D", cases.double_well, 0.2, 15),
-    )
-    for target in targets:
-        yield from _with_targets(target, seeds=5, paths=100)
+    yield from _with_targets("Van der Pol", cases.van_der_pol(), max_gap=0.01, max_seconds=10)
+    yield from _with_targets("Scalar case", cases.scalar(), max_gap=0.01, max_seconds=10)
+    yield from _with_targets("Delayed choice", cases.delayed_choice(), max_gap=0.5, max_seconds=10)
+    yield from _with_targets("Pendulum", cases.pendulum(), max_gap=0.5, max_seconds=30)
+    yield from _with_targets("Double well, 10-D", cases.double_well(), max_gap=0.2, max_seconds=15)
     others = (
         ("Forced Duffing", cases.forced_duffing),
         ("Obstacle", cases.obstacle),
@@ -69,19 +51,18 @@ def measure(quick: bool) -> Iterator[Measurement]:
     )
     for name, make in others:
         yield _one_run(f"{name}: gap", make(), "auto")
-    for name, make, *_ in targets[:2]:
+    for name, make in (("Van der Pol", cases.van_der_pol), ("Scalar case", cases.scalar)):
         yield _one_run(f"{name}, the dissertation's critic: gap", make(), "dissertation")
 
 
-def _with_targets(target: Target, seeds: int, paths: int) -> Iterator[Measurement]:
-    name, case = target.name, target.make()
-    policies, seconds = zip(*(_trained(case, seed) for seed in range(seeds)), strict=True)
-    yield from _quality(name, case, policies, target.max_gap)
-    yield Measurement(
-        f"{name}: training", max(seconds), "s", at_most=target.max_seconds, detail="slowest seed"
-    )
-    if name in MPPI_TUNINGS:
-        yield from _alternatives(name, case, policies, paths)
+def _with_targets(
+    name: str, case: "Case", max_gap: float, max_seconds: float, quick: bool = False
+) -> Iterator[Measurement]:
+    policies, seconds = zip(*(_trained(case, seed) for seed in range(1 if quick else 5)), strict=True)
+    yield from _quality(name, case, policies, max_gap)
+    yield Measurement(f"{name}: training", max(seconds), "s", at_most=max_seconds, detail="slowest seed")
+    if name in ("Van der Pol", "Pendulum"):
+        yield from _alternatives(name, case, policies, paths=1 if quick else 100)
 
 
 def _trained(case: "Case", seed: int, method: str = "auto") -> tuple[Policy, float]:
@@ -141,28 +122,22 @@ def _alternatives(name: str, case: "Case", policies: tuple[Policy, ...], paths: 
     if importlib.util.find_spec("pytorch_mppi") is None:
         yield Measurement(f"{name}, pytorch_mppi", None, detail='pip install ".[bench]"')
         return
-    for hold, tuning in MPPI_TUNINGS[name].items():
-        held = [policy.held(hold) for policy in policies]
-        yield from _beside_mppi(f"{name}, held {hold} s", case, held, hold, tuning, paths)
+    for hold in (SHORT_HOLD, LONG_HOLD):
+        yield from _beside_mppi(name, case, [policy.held(hold) for policy in policies], hold, paths)
 
 
 def _beside_mppi(
-    name: str,
-    case: "Case",
-    held: list[Policy],
-    hold: float,
-    tuning: tuple[int, int, float, float],
-    paths: int,
+    name: str, case: "Case", held: list[Policy], hold: float, paths: int
 ) -> Iterator[Measurement]:
     import torch
 
     from ._best_held import BestHeld
-    from ._mppi import Planner, Tuning
+    from ._mppi import Planner
 
-    problem = case.problem
+    name, problem = f"{name}, held {hold} s", case.problem
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)
-        theirs = _gap(case, Planner(problem, hold, Tuning(*tuning)), paths, hold)
+        theirs = _gap(case, Planner(problem, hold), paths, hold)
     ours = max(_gap(case, policy, paths, hold) for policy in held)
     detail = f"{ours:.3g}% at the worst seed, against {theirs:.3g}%"
     yield Measurement(f"{name}: excess cost as a share of MPPI's", ours / theirs, at_most=0.5, detail=detail)
@@ -173,7 +148,7 @@ def _beside_mppi(
         yield Measurement(f"{name}: the same for the best possible control", best / theirs, detail=detail)
 
     assert problem.start is not None
-    state, planner = problem.start[None], Planner(problem, hold, Tuning(*tuning))
+    state, planner = problem.start[None], Planner(problem, hold)
     our_step = max(best_time(partial(policy, state, 1.0), 500) for policy in held)
     their_step = best_time(partial(planner, state, 1.0), 100)
     detail = f"{our_step * 1e6:.0f} µs against {their_step * 1e6:,.0f} µs"
