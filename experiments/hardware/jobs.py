@@ -14,7 +14,7 @@ from classical.wording import counted
 from qcircuits.hardware import HARDWARE
 from qcircuits.hardware.budget import BRIEF_USAGE_SECONDS, await_usage
 from qcircuits.hardware.folders import display_path
-from qcircuits.hardware.journal import DONE, UNCONFIRMED, BusyError, Job, Journal
+from qcircuits.hardware.journal import DONE, EMPTY, UNCONFIRMED, BusyError, Job, Journal
 from qcircuits.hardware.service import tracking
 from qcircuits.hardware.service.account import sign_in
 from qcircuits.hardware.service.client import Client
@@ -27,6 +27,8 @@ from ..runs.result import RUN
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+# The states of jobs that may still run, or still get their result.
+UNSETTLED = (None, UNCONFIRMED, EMPTY)
 RunFolder = Annotated[PathLike, Argument("DIR", "The folder of a hardware run.", kinds.path)]
 
 
@@ -116,13 +118,13 @@ def cancel_jobs(folder: RunFolder) -> JobsResult:
     'cancelled'
     """
     journal, cancelled = Journal(folder), 0
-    if unsettled := [job for job in journal.jobs if job.state in (None, UNCONFIRMED)]:
+    if unsettled := [job for job in journal.jobs if job.state in UNSETTLED]:
         client = _connect(journal.setup.instance)
         cancelled = sum(tracking.cancel(client, job) for job in unsettled)
         # A process that still waits for the job records its end itself.
         with contextlib.suppress(BusyError), journal.locked():
             for job in journal.jobs:
-                if job.state in (None, UNCONFIRMED):
+                if job.state in UNSETTLED:
                     tracking.review(client, job)
                     await_usage(client, [job], BRIEF_USAGE_SECONDS)
     return _listing(folder, [journal], [f"Cancelled {counted(cancelled, 'job')}."])

@@ -46,6 +46,7 @@ class Sequence:
         self.kind = ("command", "sweep", "calls")[seed % 3]
         self.budget, self.fuse, self.fault_rate = self.random.choice([8, 12, 20, 60]), math.inf, 0
         self.said, self.events, self.has_to_move = [], Counter(), False
+        self.late = set()
         ibm.devices, ibm.before = {"ibm_manila": 1, "ibm_lima": 5, "ibm_quito": 9}, self.before
         patch.setenv("QISKIT_IBM_INSTANCE", self.random.choice([FREE, ""]))
         patch.setattr(transport.Transport, "ask", self.killable(transport.Transport.ask))
@@ -75,6 +76,8 @@ class Sequence:
     def before(self, method, path):
         """Time passes with each request, and some requests fail."""
         for job in self.ibm.jobs:
+            if job.search_lag > 10:
+                self.late.add(job.id)
             if job.state in (QUEUED, RUNNING) and job.request["backend"] not in self.ibm.retired:
                 if job.state == RUNNING and self.random.random() < 0.2:
                     self.ibm.finish(job)
@@ -163,10 +166,13 @@ class Sequence:
         return results
 
     def show_late_jobs(self):
-        """The search shows every job at last, and the journal then has them all."""
+        """Time passes after the run's end, and `jobs cancel` then saves what the late jobs have given."""
         for job in self.ibm.jobs:
-            job.search_lag = 0
-        if any(job.state == journal.UNCONFIRMED for job in journal.Journal(self.folder).jobs):
+            if job.id in self.late:
+                job.search_lag = 0
+                if job.result_lag < math.inf:
+                    job.result_lag = 0
+        if self.late:
             self.command(f"jobs cancel {self.folder} --json")
         self.check_spending(len(self.ibm.jobs))
         self.events.update(

@@ -62,6 +62,17 @@ def test_the_default_budget_covers_an_unconfirmed_job_and_its_replacement(ibm, c
     assert ibm.jobs[0].state != RUNNING
 
 
+def test_the_late_result_of_a_late_job_is_saved(ibm, cli):
+    ibm.answers, ibm.search_lag, ibm.result_lag = [HANG_UP], math.inf, math.inf
+    assert cli(RUN).status == 1
+    ibm.result_lag = 0
+    assert cli("jobs resume run --yes").status == 0
+    ibm.jobs[0].search_lag = 0
+    assert cli("jobs cancel run --json").json["jobs"][0]["state"] == "empty"
+    ibm.jobs[0].result_lag = 0
+    assert cli("jobs cancel run --json").json["jobs"][0]["state"] == "surplus"
+
+
 def test_an_unconfirmed_job_that_holds_the_budget_needs_a_larger_one(ibm, cli):
     ibm.rejections = [502]
     assert cli(f"{RUN} --budget 3").status == 1
