@@ -70,7 +70,13 @@ def bell_game_circuit() -> QuantumCircuit:
 def count_outcomes(codes: Ints, players: int) -> Ints:
     """From shots of shape (bindings, shots) to counts of shape (bindings, outcomes), as CC, CD, DC, DD."""
     by_code = np.stack([np.bincount(row, minlength=2**players) for row in codes])
-    return by_code[:, outcome_actions(players) @ (1 << np.arange(players))]
+    return by_code[:, outcome_codes(players)]
+
+
+def outcome_codes(players: int) -> Ints:
+    """The measured integer that stands for each outcome, in the order CC, CD, DC, DD."""
+    codes: Ints = outcome_actions(players) @ (1 << np.arange(players))
+    return codes
 
 
 def _entangle(circuit: QuantumCircuit, gamma: ParameterExpression) -> None:

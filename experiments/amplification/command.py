@@ -12,7 +12,7 @@ from classical.quantities import quantity
 from qcircuits.grover import NO_ACTION, bound_grover, decode_actions, grover_circuit, phase_values
 from qcircuits.running import MAX_SHOTS, backend_name, circuit_cost, open_runner
 
-from ..backends import BackendOption, takes_backend
+from ..backends import BackendOption, Mitigate, NoiseModelOption, takes_backend
 from ..commands import Option, command, kinds
 from ..commands.options import Seed, Shots
 from .result import AmplifyResult
@@ -34,6 +34,8 @@ def amplify(
     circuit: Annotated[str, Option("FORM", "register (Eq. 44 itself) or flag (far shallower).")] = "register",
     shots: Shots = 4096,
     backend: BackendOption = "aer",
+    noise_model: NoiseModelOption = None,
+    mitigate: Mitigate = False,
     seed: Seed = None,
 ) -> AmplifyResult:
     """Amplify the marked actions to a total `probability`, or by the phases `phi1` and `phi2`.
@@ -48,13 +50,16 @@ def amplify(
         actions, choice.marked, valid=choice.valid, iterations=schedule.iterations, form=circuit
     )
     exact = choice.probabilities(schedule)
-    runner = open_runner(backend, seed)
+    runner, mitigated = open_runner(backend, seed, mitigate=mitigate), None
     if runner is None:
         counts = np.random.default_rng(seed).multinomial(shots, exact)
     else:
         codes = runner.sample(template, shots, phase_values(schedule))[0]
         chosen = decode_actions(codes, choice, circuit)
         counts = np.bincount(chosen[chosen != NO_ACTION], minlength=actions)
+        if mitigate:
+            labels = decode_actions(np.arange(2**template.num_clbits), choice, circuit)
+            mitigated = runner.readout(template).mitigated(codes, labels, actions)
     return AmplifyResult(
         settings={
             "actions": actions,
@@ -71,6 +76,7 @@ def amplify(
         schedule=schedule,
         exact=exact,
         counts=counts,
+        mitigated=mitigated,
         invalid=shots - int(counts.sum()),
         circuit=bound_grover(template, schedule),
         cost=circuit_cost(template, runner),

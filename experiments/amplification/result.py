@@ -28,6 +28,7 @@ class AmplifyResult(Result):
     schedule: Schedule
     exact: Floats
     counts: Ints
+    mitigated: Floats | None
     invalid: int
     circuit: QuantumCircuit
     cost: Cost
@@ -57,6 +58,7 @@ class AmplifyResult(Result):
         return {
             "exact": self.exact,
             "counts": self.counts,
+            **({} if self.mitigated is None else {"mitigated": self.mitigated}),
             "invalid": self.invalid,
             "fidelity": self.fidelity,
             **self.schedule._asdict(),

@@ -11,7 +11,7 @@ from classical.checks import resolve_seed, whole_number
 from classical.compiled import stopwatch
 from classical.errors import InputError, option
 
-from ..backends import BackendOption, takes_backend
+from ..backends import BackendOption, NoiseModelOption, takes_backend
 from ..commands import Option, command, kinds
 from ..commands.options import Seed
 from ..runs.exporting import check_export
@@ -57,6 +57,7 @@ def assign(
     gain_offset: Annotated[float | None, Option("C", "Make approach1's gain K / (T − t + C).")] = None,
     shots: Annotated[int, Option("N", "How many shots approach1 and posterior average.")] = 10,
     backend: BackendOption = "aer",
+    noise_model: NoiseModelOption = None,
     seed: Seed = None,
 ) -> AssignResult:
     """Steer noisy agents to different targets: given points or point files, or the paper's `case` I to IV.

@@ -18,7 +18,7 @@ from ..commands import Command, Option, kinds
 from ..commands.options import Json
 from ..console import tell
 from ..runs import Result
-from ..runs.exporting import exporting_circuit
+from ..runs.exporting import needing_circuit
 
 TERMINAL = Path("-")
 
@@ -49,7 +49,8 @@ class Outputs(CommonOptions):
         """Find out before the work, not after it, that its results have nowhere to go."""
         self._check_circuit_files()
         with contextlib.ExitStack() as stack:
-            stack.enter_context(exporting_circuit(self.qasm is not None or self.draw is not None))
+            if self.qasm is not None or self.draw is not None:
+                stack.enter_context(needing_circuit("--qasm", "--draw"))
             if self.out is not None:
                 _check_writable("--out", self.out)
                 stack.enter_context(reserved(self.out))

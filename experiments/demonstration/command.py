@@ -7,7 +7,7 @@ from classical.checks import resolve_seed
 from classical.progress import progress
 
 from ..assignment.command import assign
-from ..backends import BackendOption, takes_backend
+from ..backends import BackendOption, NoiseModelOption, takes_backend
 from ..commands import command
 from ..commands.options import Seed
 from ..games import sweep_gamma
@@ -25,7 +25,9 @@ def _new_folder() -> Path:
     default_out=_new_folder, notes="The run is saved in a new folder qagents-demo, unless --out is given."
 )
 @takes_backend
-def demo(*, backend: BackendOption = "aer", seed: Seed = None) -> DemoResult:
+def demo(
+    *, backend: BackendOption = "aer", noise_model: NoiseModelOption = None, seed: Seed = None
+) -> DemoResult:
     """Run a small example of learning, of a game, of a swarm and of synchronisation.
 
     >>> list(demo(backend="exact", seed=0).parts)

@@ -13,7 +13,7 @@ from classical.games import GameLike, StrategyLike
 from classical.games.coordination import COORDINATION_GAMES
 from classical.games.examples import BUILT_IN_GAMES
 
-from ..backends import BackendOption
+from ..backends import BackendOption, Mitigate, NoiseModelOption
 from ..commands import Argument, Flag, Option, command, kinds
 from ..commands.options import Seed
 from ..runs import Result
@@ -69,6 +69,8 @@ def game(
         ),
     ] = None,
     backend: BackendOption = "aer",
+    noise_model: NoiseModelOption = None,
+    mitigate: Mitigate = False,
     seed: Seed = None,
 ) -> Result:
     """Play a built-in game, a TOML file, a mapping such as `{"CD": [0, 5], …}` or an array of payoffs.
@@ -116,7 +118,7 @@ def game(
         raise InputError(f"{option(unused[0])} does not apply to {mode}. Leave it out.")
     if name == DECISION and "points" in given and not sweep:
         raise InputError(f"{option('points')} applies to the decision model only with {option('sweep')}.")
-    return call(**given, backend=backend, seed=seed)
+    return call(**given, backend=backend, noise_model=noise_model, mitigate=mitigate, seed=seed)
 
 
 def _built_in_name(game: GameLike) -> str | None:

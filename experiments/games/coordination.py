@@ -13,7 +13,7 @@ from classical.statistics import Estimate, counted_estimates
 from qcircuits.games import bell_game_circuit
 from qcircuits.running import Backend
 
-from ..backends import takes_backend
+from ..backends import NoiseModelOption, takes_backend
 from ..runs import Result, Section, Table, provenance
 from .sampling import Sampler
 
@@ -31,6 +31,7 @@ class CoordinationResult(Result):
     plan: ClassicalPlan
     exact: Floats
     counts: Ints
+    mitigated: Floats | None = None
 
     @property
     def classical(self) -> float:
@@ -89,6 +90,7 @@ class CoordinationResult(Result):
             "beats_classical": self.beats_classical,
             "exact": by_input(self.exact),
             "counts": by_input(self.counts),
+            **({} if self.mitigated is None else {"mitigated": by_input(self.mitigated)}),
         }
 
     def tables(self) -> list[Table]:
@@ -135,7 +137,13 @@ class CoordinationResult(Result):
 
 @takes_backend
 def play_coordination(
-    game: str, *, shots: int = 16_384, backend: Backend = "aer", seed: int | None = None
+    game: str,
+    *,
+    shots: int = 16_384,
+    backend: Backend = "aer",
+    noise_model: NoiseModelOption = None,
+    mitigate: bool = False,
+    seed: int | None = None,
 ) -> CoordinationResult:
     """Play `different-targets` or `rendezvous`, with `shots` rounds for each pair of inputs.
 
@@ -143,12 +151,14 @@ def play_coordination(
     True
     """
     rules = COORDINATION_GAMES[one_of("game", game, COORDINATION_GAMES)]
-    sampler = Sampler(shots, backend, seed)
+    sampler = Sampler(shots, backend, seed, mitigate=mitigate)
     exact = rules.probabilities()
+    counts, mitigated = sampler.count(bell_game_circuit(), {"angle": rules.input_angles}, exact)
     return CoordinationResult(
         settings={"game": game, **sampler.settings},
         game=rules,
         plan=rules.best_classical(),
         exact=exact,
-        counts=sampler.count(bell_game_circuit(), {"angle": rules.input_angles}, exact),
+        counts=counts,
+        mitigated=mitigated,
     )

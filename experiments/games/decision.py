@@ -20,7 +20,7 @@ from classical.statistics import Estimate, counted_estimates
 from qcircuits.games import decision_circuit
 from qcircuits.running import Backend
 
-from ..backends import takes_backend
+from ..backends import NoiseModelOption, takes_backend
 from ..runs import Result, Section, Table, provenance
 from .base import label_angles
 from .sampling import Sampler
@@ -41,6 +41,7 @@ class DecisionResult(Result):
     gammas: Floats
     exact: Floats
     counts: Ints
+    mitigated: Floats | None = None
 
     @property
     def probability(self) -> Floats:
@@ -75,6 +76,11 @@ class DecisionResult(Result):
             "gamma": self.gammas[rows],
             "exact": dict(zip(OUTCOMES, self.exact[rows].T, strict=True)),
             "counts": dict(zip(OUTCOMES, self.counts[rows].T, strict=True)),
+            **(
+                {}
+                if self.mitigated is None
+                else {"mitigated": dict(zip(OUTCOMES, self.mitigated[rows].T, strict=True))}
+            ),
             "probability": self.probability[rows],
             "sampled_probability": means,
             "margin": margins,
@@ -128,6 +134,8 @@ def decide(
     points: int = 41,
     shots: int = 4096,
     backend: Backend = "aer",
+    noise_model: NoiseModelOption = None,
+    mitigate: bool = False,
     seed: int | None = None,
 ) -> DecisionResult:
     """A player who means to defect, with the belief γ, imagines the other playing U(θ, 0). θ = π is D.
@@ -144,11 +152,13 @@ def decide(
     points = whole_number("points", points, 2, MAX_POINTS) if sweep else 1
     gammas = np.linspace(0, MAX_GAMMA, points) if belief is None else np.array([belief])
     exact = (np.abs(decision_state(gammas, other)) ** 2).round(15)
-    sampler = Sampler(shots, backend, seed)
+    sampler = Sampler(shots, backend, seed, mitigate=mitigate)
     settings = {"game": "decision", "gamma": belief, "sweep": sweep, "theta": other, "points": points}
+    counts, mitigated = sampler.count(decision_circuit(), {"gamma": gammas, "theta": other}, exact)
     return DecisionResult(
         settings={**settings, **sampler.settings},
         gammas=gammas,
         exact=exact,
-        counts=sampler.count(decision_circuit(), {"gamma": gammas, "theta": other}, exact),
+        counts=counts,
+        mitigated=mitigated,
     )

@@ -15,7 +15,7 @@ from classical.statistics import Estimate
 from classical.wording import counted
 from qcircuits.running import Backend
 
-from ..backends import takes_backend
+from ..backends import NoiseModelOption, takes_backend
 from ..runs import Table
 from .base import MAX_ROWS, SET_NAMES, GameResult, common_fields, numbers_text
 from .sampling import Sampler, pure_players
@@ -124,6 +124,7 @@ def search_equilibria(
     starts: int | None = None,
     shots: int = 4096,
     backend: Backend = "aer",
+    noise_model: NoiseModelOption = None,
     seed: int | None = None,
 ) -> EquilibriaResult:
     """Search `ewl` or `su2` for pure equilibria, and measure the payoffs of all in one job.

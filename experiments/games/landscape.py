@@ -13,7 +13,7 @@ from classical.games import GameLike, Mixture, Strategy, StrategyLike, as_angle,
 from classical.games.strategies import angle_text, profile_text
 from qcircuits.running import Backend
 
-from ..backends import takes_backend
+from ..backends import NoiseModelOption, takes_backend
 from ..runs import Table
 from .base import GameResult, common_fields, label_angles
 from .sampling import Player, Sampler, fixed_players, pure_players
@@ -117,6 +117,7 @@ def payoff_landscape(
     players: int | None = None,
     shots: int = 1024,
     backend: Backend = "aer",
+    noise_model: NoiseModelOption = None,
     seed: int | None = None,
 ) -> LandscapeResult:
     """Vary `player` over θ and φ, against the other players' strategies in `play`.

@@ -16,7 +16,7 @@ from classical.statistics import Estimate
 from qcircuits.games import bound_ewl
 from qcircuits.running import Backend
 
-from ..backends import takes_backend
+from ..backends import NoiseModelOption, takes_backend
 from ..runs import Table
 from .base import MAX_ROWS, GameResult, common_fields
 from .sampling import Sampler, fixed_players
@@ -34,6 +34,7 @@ class PlayResult(GameResult):
     profile: Profile
     exact: Mapping[str, float]
     counts: Mapping[str, int]
+    mitigated: Mapping[str, float] | None = None
     payoffs: Floats
     sampled: Sequence[Estimate]
     best_responses: Mapping[str, Sequence[Response]]
@@ -54,6 +55,7 @@ class PlayResult(GameResult):
         return {
             "exact": self.exact,
             "counts": self.counts,
+            **({} if self.mitigated is None else {"mitigated": self.mitigated}),
             "payoffs": self.payoffs,
             "sampled_payoffs": [estimate.mean for estimate in self.sampled],
             "margins": [estimate.margin for estimate in self.sampled],
@@ -129,6 +131,8 @@ def play_game(
     players: int | None = None,
     shots: int = 4096,
     backend: Backend = "aer",
+    noise_model: NoiseModelOption = None,
+    mitigate: bool = False,
     seed: int | None = None,
 ) -> PlayResult:
     """Play one strategy or mixture for each player, at the entanglement γ.
@@ -138,13 +142,16 @@ def play_game(
     """
     table, angle = as_game(game, players), as_angle("gamma", gamma)
     profile = as_profile(play, table)
-    sampler = Sampler(shots, backend, seed)
+    sampler = Sampler(shots, backend, seed, mitigate=mitigate)
     rounds = sampler.play(table, angle, fixed_players(profile))
     return PlayResult(
         **common_fields(table, sampler, gamma=angle, play=[mixture.text for mixture in profile]),
         profile=profile,
         exact=dict(zip(table.outcomes, rounds.exact[0].tolist(), strict=True)),
         counts=dict(zip(table.outcomes, rounds.counts[0].tolist(), strict=True)),
+        mitigated=None
+        if rounds.mitigated is None
+        else dict(zip(table.outcomes, rounds.mitigated[0].tolist(), strict=True)),
         payoffs=rounds.payoffs[0],
         sampled=list(map(Estimate, rounds.sampled[0].tolist(), rounds.margins[0].tolist())),
         best_responses={name: best_responses(table, angle, profile, name) for name in STRATEGY_SETS},

@@ -14,7 +14,7 @@ from classical.games import Game, Profile
 from classical.games.ewl import probabilities_at_points
 from classical.games.strategies import mixed_moments
 from classical.statistics import counted_estimates
-from qcircuits.games import count_outcomes, ewl_circuit, ewl_values
+from qcircuits.games import count_outcomes, ewl_circuit, ewl_values, outcome_codes
 from qcircuits.running import MAX_SHOTS, Backend, Request, backend_name, open_runner
 
 MAX_BINDINGS = 100_000
@@ -50,15 +50,16 @@ class Rounds(NamedTuple):
     payoffs: Floats
     sampled: Floats
     margins: Floats
+    mitigated: Floats | None = None
 
 
 class Sampler:
     """The options `shots`, `backend` and `seed`. On the backend `exact`, it draws from the closed form."""
 
-    def __init__(self, shots: int, backend: Backend, seed: int | None) -> None:
+    def __init__(self, shots: int, backend: Backend, seed: int | None, *, mitigate: bool = False) -> None:
         self.shots = whole_number("shots", shots, 1, MAX_SHOTS)
         self.seed = resolve_seed(seed)
-        self.runner = open_runner(backend, self.seed)
+        self.runner = open_runner(backend, self.seed, mitigate=mitigate)
         self._rng = np.random.default_rng(self.seed)
 
     @property
@@ -66,12 +67,19 @@ class Sampler:
         """The three options, as a run records them."""
         return {"shots": self.shots, "backend": backend_name(self.runner), "seed": self.seed}
 
-    def count(self, circuit: QuantumCircuit, values: Mapping[str, ArrayLike], exact: Floats) -> Ints:
-        """Counts of outcomes, with one row for each binding, as `exact` has."""
+    def count(
+        self, circuit: QuantumCircuit, values: Mapping[str, ArrayLike], exact: Floats
+    ) -> tuple[Ints, Floats | None]:
+        """Counts of outcomes and their mitigated distribution, with a row for each binding like `exact`."""
         if self.runner is None:
-            return self._rng.multinomial(self.shots, exact)
+            return self._rng.multinomial(self.shots, exact), None
         [codes] = self.runner.run([Request(circuit, self.shots, values)])
-        return count_outcomes(codes, circuit.num_clbits)
+        return count_outcomes(codes, circuit.num_clbits), self._mitigated(circuit, codes)
+
+    def _mitigated(self, circuit: QuantumCircuit, codes: Ints) -> Floats | None:
+        if self.runner is None or not self.runner.mitigates:
+            return None
+        return self.runner.readout(circuit).mitigated(codes)[:, outcome_codes(circuit.num_clbits)]
 
     def play(self, game: Game, gamma: ArrayLike, players: Sequence[Player]) -> Rounds:
         """The EWL circuit, `shots` times at each point."""
@@ -79,7 +87,7 @@ class Sampler:
         self._check_size(points, players)
         exact = probabilities_at_points(gamma, [mixed_moments(*player) for player in players])
         if self.runner is None:
-            counts = self._rng.multinomial(self.shots, exact)
+            counts, mitigated = self._rng.multinomial(self.shots, exact), None
         else:
             point, angles, shots = self._draw_profiles(points, players)
             # A job has one shot count, so a profile takes whole bindings, and leaves its spare shots unread.
@@ -87,12 +95,16 @@ class Sampler:
             bindings = _ceil_divide(shots, size)
             gammas = np.broadcast_to(gamma, points)[point]
             values = ewl_values(gammas.repeat(bindings), angles.repeat(bindings, axis=0))
-            [codes] = self.runner.run([Request(ewl_circuit(game.players), size, values)])
+            circuit = ewl_circuit(game.players)
+            [codes] = self.runner.run([Request(circuit, size, values)])
             wanted = np.full(len(codes), size)
             wanted[bindings.cumsum() - 1] -= bindings * size - shots
             read = codes[np.arange(size) < wanted[:, None]]
             counts = count_outcomes(read.reshape(points, self.shots), game.players)
-        return Rounds(exact, counts, exact @ game.payoffs, *counted_estimates(counts, game.payoffs))
+            mitigated = self._mitigated(circuit, read.reshape(points, self.shots))
+        return Rounds(
+            exact, counts, exact @ game.payoffs, *counted_estimates(counts, game.payoffs), mitigated
+        )
 
     def _draw_profiles(self, points: int, players: Sequence[Player]) -> tuple[Ints, Floats, Ints]:
         """Every shot draws from each mixture afresh. Gives each drawn profile's point, angles and shots."""

@@ -20,7 +20,7 @@ from classical.games.equilibria.thresholds import (
 from classical.games.strategies import profile_text
 from qcircuits.running import Backend
 
-from ..backends import takes_backend
+from ..backends import NoiseModelOption, takes_backend
 from ..runs import Table
 from .base import MAX_ROWS, SET_NAMES, GameResult, common_fields, label_angles, numbers_text
 from .sampling import Sampler, fixed_players, pure_players
@@ -145,6 +145,7 @@ def sweep_gamma(
     players: int | None = None,
     shots: int = 1024,
     backend: Backend = "aer",
+    noise_model: NoiseModelOption = None,
     seed: int | None = None,
 ) -> GammaSweepResult:
     """Follow the profile in `play` over all γ, or else each named profile while it is an equilibrium.

@@ -22,7 +22,7 @@ from classical.tasks.task import Task, open_task
 from qcircuits.running import backend_name, open_runner, run_pooled
 from qcircuits.selections import SelectionCircuits
 
-from ..backends import BackendOption, takes_backend
+from ..backends import BackendOption, NoiseModelOption, takes_backend
 from ..commands import Argument, Flag, Option, command, kinds
 from ..commands.options import Seed
 from ..runs.exporting import check_export
@@ -64,6 +64,7 @@ def learn(
     evaluate: Annotated[bool, Flag("Follow the loaded agent's policy, and learn nothing.")] = False,
     circuit: Annotated[str, Option("FORM", "flag (shallow) or register (Eq. 44 itself).")] = "flag",
     backend: BackendOption = "aer",
+    noise_model: NoiseModelOption = None,
     seed: Seed = None,
 ) -> LearnResult:
     """Train an agent on `maze`, `pursuit`, a map file, a Gymnasium id or a Gymnasium environment.

@@ -9,7 +9,7 @@ from classical.checks import resolve_seed
 from classical.progress import progress
 from qcircuits.running import backend_name, open_runner
 
-from ..backends import BackendOption, takes_backend
+from ..backends import BackendOption, NoiseModelOption, takes_backend
 from ..commands import Argument, Flag, command, kinds
 from ..commands.options import Seed
 from ..runs.exporting import check_export
@@ -33,6 +33,7 @@ def reproduce(
     *,
     quick: Annotated[bool, Flag("Fewer runs and shots, and so looser verdicts.")] = False,
     backend: BackendOption = "aer",
+    noise_model: NoiseModelOption = None,
     seed: Seed = None,
 ) -> ReproduceResult:
     """Recompute the papers' tables and figures, and judge each published number or claim.

@@ -1,4 +1,4 @@
-"""Lets a call say, before its work, that it will have no circuit for `--qasm` or `--draw` to show."""
+"""Lets a call say, before its work, that it will have no circuit for an option such as `--qasm` to act on."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -6,21 +6,24 @@ from contextvars import ContextVar
 
 from classical.errors import InputError
 
-_is_exporting: ContextVar[bool] = ContextVar("is_exporting", default=False)
+_needing: ContextVar[tuple[str, ...]] = ContextVar("needing", default=())
 
 
 @contextmanager
-def exporting_circuit(is_exporting: bool) -> Iterator[None]:
-    """Inside this block, the caller is going to ask the result for its circuit, or is not."""
-    token = _is_exporting.set(is_exporting)
+def needing_circuit(*options: str) -> Iterator[None]:
+    """Inside this block, these options, as the caller wrote them, need the call to run a circuit."""
+    token = _needing.set((*_needing.get(), *options))
     try:
         yield
     finally:
-        _is_exporting.reset(token)
+        _needing.reset(token)
 
 
 def check_export(method: str, *, has_circuit: bool) -> None:
-    """Refuse an export from a method without a circuit. The calls that it goes on to make are not asked."""
-    if _is_exporting.get() and not has_circuit:
-        raise InputError(f"--qasm and --draw need a circuit, and {method} is classical. Leave them out.")
-    _is_exporting.set(False)
+    """Refuse those options for a method without a circuit. The calls that it then makes are not asked."""
+    if (options := _needing.get()) and not has_circuit:
+        need, them = ("needs", "it") if len(options) == 1 else ("need", "them")
+        raise InputError(
+            f"{' and '.join(options)} {need} a circuit, and {method} is classical. Leave {them} out."
+        )
+    _needing.set(())

@@ -21,9 +21,11 @@ from classical.storage import (
     staged_folder,
     write_text,
 )
+from qcircuits.recording import Executed
 
 from .. import __version__
 from .content import Section, Summary, Table
+from .noise import noise_data, noise_tables
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -66,6 +68,13 @@ class Result(ABC):
     """How each input file was understood, in one line: "club.gml: 34 agents, 156 edges, two-way"."""
     hardware: Hardware | None = None
     """The jobs that gave its shots on IBM's devices, and how well they ran."""
+    executed: Sequence[Executed] = ()
+    """Each circuit as the backend ran it, the most used first."""
+
+    @property
+    def noise(self) -> dict[str, Any] | None:
+        """Which form of circuit noise acted on, and its two-qubit gates. None if there was no noise."""
+        return noise_data(self.executed)
 
     @property
     @abstractmethod
@@ -111,13 +120,16 @@ class Result(ABC):
 
     def _summary(self) -> Summary:
         hardware = [] if self.hardware is None else [self.hardware.summary()]
-        return Summary(self.title, self.read, [*self.tables(), *hardware], self.origin)
+        noise = noise_tables(self.executed, self.settings.get("noise_model"))
+        return Summary(self.title, self.read, [*self.tables(), *noise, *hardware], self.origin)
 
     def to_json(self) -> dict[str, Any]:
         """What `--json` prints, as a dictionary of plain values."""
         common = {key: self.settings[key] for key in ("backend", "seed") if key in self.settings}
         if self.read:
             common["read"] = self.read
+        if (noise := self.noise) is not None:
+            common["noise"] = noise
         if self.hardware is not None:
             common["hardware"] = self.hardware.data
         document: dict[str, Any] = plain_data({**common, **self.data(), "settings": self.settings})

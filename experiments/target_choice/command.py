@@ -14,7 +14,7 @@ from qcircuits.assignment.time_limit import refuse_slow_choice
 from qcircuits.running import MAX_SHOTS, Cost, Runner, backend_name, circuit_cost, open_runner
 
 from ..assignment.inputs import ArrayOrFile, load_acceptance
-from ..backends import BackendOption, takes_backend
+from ..backends import BackendOption, NoiseModelOption, takes_backend
 from ..commands import Argument, Option, command, kinds
 from ..commands.options import Seed, Shots
 from .result import MAX_ENUMERATED_AGENTS, ChooseResult
@@ -38,6 +38,7 @@ def choose(
     ] = None,
     shots: Shots = 4096,
     backend: BackendOption = "aer",
+    noise_model: NoiseModelOption = None,
     seed: Seed = None,
 ) -> ChooseResult:
     """Measure conflict-free assignments, in which agent a accepts a free target j with `probabilities[a][j]`.

@@ -11,6 +11,7 @@ from classical.checks import Ints
 from classical.errors import InputError
 
 from ..running.aer import is_dynamic
+from ..running.mitigation import calibration_circuits
 from ..running.requests import Executor, Provider, Tally, Task
 from ..running.transpiling import CircuitCache
 from .journal import DONE, Job, Origin
@@ -35,6 +36,17 @@ class _DeviceExecutor:
 
     def transpile(self, circuit: QuantumCircuit) -> QuantumCircuit:
         return self._routed(circuit)
+
+    def calibration_circuits(self, transpiled: QuantumCircuit) -> list[QuantumCircuit]:
+        """The two circuits that measure its readout errors. All three then run on one set of qubits."""
+        own, calibration = self._compiled[id(transpiled)], self.hardware.calibration
+        self._compiled[id(transpiled)] = own._replace(anchor=own.compact)
+        forms = [calibration_circuits(each) for each in (own.logical, transpiled, own.compact.circuit)]
+        for logical, routed, compact in zip(*forms, strict=True):
+            seconds = calibration.pause + routed.estimate_duration(calibration.connected_target)
+            placed = own.compact._replace(circuit=compact)
+            self._compiled[id(routed)] = Compiled(logical, routed, placed, seconds, anchor=own.compact)
+        return forms[1]
 
     def _route(self, circuit: QuantumCircuit) -> QuantumCircuit:
         if is_dynamic(circuit):

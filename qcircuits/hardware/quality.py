@@ -97,7 +97,7 @@ class ShotSample:
 
 
 def _assess(circuit: _Circuit, target: Target | None, noise: NoiseOfQubits) -> Quality:
-    logical, routed, compact, _ = circuit.compiled
+    logical, routed, compact, *_ = circuit.compiled
     bindings = circuit.bindings
     found = Quality(logical.name, circuit.shots, circuit.copies, cost_of(routed), len(bindings), {}, {})
     if max(logical.num_qubits, logical.num_clbits) > MAX_IDEAL_QUBITS:

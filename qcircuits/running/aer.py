@@ -7,11 +7,13 @@ import numpy as np
 from qiskit import QuantumCircuit
 from qiskit.circuit import Parameter, ParameterExpression
 from qiskit_aer import AerSimulator
+from qiskit_aer.noise import NoiseModel
 
 from classical.checks import Ints
 from classical.errors import RunError
 
 from .aer_job import LONG_JOB_SECONDS, estimated_seconds, run_job
+from .mitigation import calibration_circuits
 from .requests import Task
 from .shots import fresh_seed, shuffled_outcomes
 from .transpiling import CircuitCache, for_simulator, used_qubits
@@ -123,13 +125,13 @@ def sample(simulator: AerSimulator, task: Task, rng: np.random.Generator, **opti
 
 
 class AerExecutor:
-    """Aer without noise, or a user's own `AerSimulator`."""
+    """Aer with no noise or with a model of noise on `u` and `cx` gates, or else a user's own simulator."""
 
     queued = False
 
-    def __init__(self, simulator: AerSimulator | None = None) -> None:
+    def __init__(self, simulator: AerSimulator | None = None, noise_model: NoiseModel | None = None) -> None:
         self._is_ours = simulator is None
-        self._simulator = AerSimulator() if simulator is None else simulator
+        self._simulator = AerSimulator(noise_model=noise_model) if simulator is None else simulator
         self.name = "aer" if simulator is None else str(simulator.name)
         self.noisy = self._simulator.options.noise_model is not None
         self.jobs = 0
@@ -139,6 +141,10 @@ class AerExecutor:
     def transpile(self, circuit: QuantumCircuit) -> QuantumCircuit:
         """The circuit as this backend runs it."""
         return self._transpiled(circuit)
+
+    def calibration_circuits(self, transpiled: QuantumCircuit) -> list[QuantumCircuit]:
+        """The two circuits that measure its readout errors."""
+        return calibration_circuits(transpiled)
 
     def execute(self, tasks: Sequence[Task], rng: np.random.Generator) -> list[Ints]:
         """For each task, outcomes of shape (bindings, shots)."""
@@ -165,7 +171,7 @@ class AerExecutor:
         return unpacked.reshape(task.bindings, -1)[:, : task.shots]
 
     def _copies(self, task: Task) -> int:
-        if not self._is_ours or task.method != "automatic" or is_dynamic(task.circuit):
+        if self.noisy or not self._is_ours or task.method != "automatic" or is_dynamic(task.circuit):
             return 1
         # Keep the state smaller than the sample, or simulating it costs more than the shots saved.
         room = min(PACKED_QUBITS, task.shots.bit_length() - 3 - len(task.circuit).bit_length() // 4)

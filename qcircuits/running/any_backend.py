@@ -16,6 +16,7 @@ from classical.wording import counted
 
 from ..hardware import is_hardware
 from ..hardware.consent import Console, Question, check_switches
+from .mitigation import calibration_circuits
 from .requests import Executor, Provider, Tally, Task
 from .shots import fresh_seed, shuffled_outcomes
 from .transpiling import CircuitCache, for_device
@@ -91,6 +92,12 @@ class BackendExecutor:
     def transpile(self, circuit: QuantumCircuit) -> QuantumCircuit:
         """The circuit as this backend runs it."""
         return self._transpiled(circuit)
+
+    def calibration_circuits(self, transpiled: QuantumCircuit) -> list[QuantumCircuit]:
+        """The two circuits that measure its readout errors, in the backend's gates and on the same qubits."""
+        in_place = {"optimization_level": 0, "layout_method": "trivial"}
+        circuits = calibration_circuits(transpiled)
+        return [for_device(circuit, self._backend.target, self.name, **in_place) for circuit in circuits]
 
     def execute(self, tasks: Sequence[Task], rng: np.random.Generator) -> list[Ints]:
         """For each task, outcomes of shape (bindings, shots)."""

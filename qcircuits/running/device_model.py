@@ -18,6 +18,7 @@ from classical.errors import InputError, option
 
 from .aer import sample
 from .aer_job import estimated_seconds
+from .mitigation import calibration_circuits
 from .requests import Task
 from .transpiling import CircuitCache, check_native, for_device
 
@@ -119,6 +120,10 @@ class DeviceModelExecutor:
     def transpile(self, circuit: QuantumCircuit) -> QuantumCircuit:
         """The circuit as this backend runs it."""
         return self._transpiled(circuit)
+
+    def calibration_circuits(self, transpiled: QuantumCircuit) -> list[QuantumCircuit]:
+        """The two circuits that measure its readout errors."""
+        return calibration_circuits(transpiled)
 
     def execute(self, tasks: Sequence[Task], rng: np.random.Generator) -> list[Ints]:
         """For each task, outcomes of shape (bindings, shots)."""

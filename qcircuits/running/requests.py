@@ -71,6 +71,9 @@ class Executor(Protocol):
     def transpile(self, circuit: QuantumCircuit) -> QuantumCircuit:
         """The circuit as this backend runs it."""
 
+    def calibration_circuits(self, transpiled: QuantumCircuit) -> list[QuantumCircuit]:
+        """Two transpiled circuits that read 0 and then 1 from the physical qubits that this one reads."""
+
     def execute(self, tasks: Sequence[Task], rng: np.random.Generator) -> list[Ints]:
         """For each task, outcomes of shape (bindings, shots) whose bit k is classical bit k."""
 

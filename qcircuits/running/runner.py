@@ -9,12 +9,15 @@ from numpy.typing import ArrayLike
 from qiskit import QuantumCircuit
 from qiskit.providers import BackendV2
 
+from classical.arguments import flag
 from classical.checks import Ints, one_of, resolve_seed
-from classical.errors import InputError
+from classical.errors import InputError, option
 
 from ..hardware import ANY_DEVICE, is_hardware
+from ..recording import Executed, record
 from .any_backend import BackendExecutor, RemoteBackend, is_remote
-from .requests import Executor, Provider, Request, Tally, checked_task
+from .mitigation import MIN_CALIBRATION_SHOTS, Readout
+from .requests import MAX_BINDING_SHOTS, Executor, Provider, Request, Tally, Task, checked_task
 from .transpiling import Cost, cost_of, for_simulator
 
 Backend: TypeAlias = str | BackendV2 | Provider
@@ -24,7 +27,8 @@ EXACT = "exact"
 class Runner:
     """Runs circuits on one backend. The same seed and requests give the same shots on local backends.
 
-    An outcome is an integer whose bit k is classical bit k.
+    An outcome is an integer whose bit k is classical bit k. With `mitigate`, each circuit's first job also
+    measures the readout errors of its qubits, which `readout` then gives. Outcomes stay raw.
 
     >>> circuit = QuantumCircuit(2)
     >>> _ = circuit.x(0)
@@ -33,13 +37,16 @@ class Runner:
     [[1, 1, 1]]
     """
 
-    def __init__(self, backend: Backend = "aer", *, seed: int | None = None) -> None:
-        self.seed = resolve_seed(seed)
+    def __init__(self, backend: Backend = "aer", *, seed: int | None = None, mitigate: bool = False) -> None:
+        self.seed, self.mitigates = resolve_seed(seed), flag("mitigate", mitigate)
         self._tally = Tally()
         self.executor = executor_for(backend, self.seed, self._tally)
         self.is_rehearsal = isinstance(backend, Provider) and backend.is_rehearsal
         # A stream of its own, so that callers may use the same seed for their own generators.
         self._rng = np.random.default_rng([self.seed, *b"shots"])
+        # Both go by the `id` of a transpiled circuit, which the executor's cache keeps alive.
+        self._executed: dict[int, Executed] = {}
+        self._readouts: dict[int, Readout] = {}
 
     @property
     def name(self) -> str:
@@ -69,9 +76,48 @@ class Runner:
     def run(self, requests: Sequence[Request]) -> list[Ints]:
         """For each request, outcomes of shape (bindings, shots), from as few jobs as the backend allows."""
         tasks = [checked_task(request, self.executor) for request in requests]
-        outcomes = self.executor.execute(tasks, self._rng)
+        calibrations = self._calibrations(tasks) if self.mitigates else {}
+        further = [task for pair in calibrations.values() for task in pair]
+        answers = self.executor.execute([*tasks, *further], self._rng)
+        outcomes, readings = answers[: len(tasks)], iter(answers[len(tasks) :])
+        for request, task in zip(requests, tasks, strict=True):
+            self._note(request.circuit.name, task)
+        for key, (first, _) in calibrations.items():
+            self._readouts[key] = Readout.measured(next(readings), next(readings), first.circuit.num_clbits)
+            self._executed[key].calibration_shots = 2 * first.shots
         self._tally.shots += sum(codes.size for codes in outcomes)
         return outcomes
+
+    def readout(self, circuit: QuantumCircuit) -> Readout:
+        """The measured readout errors of a circuit that has run with `mitigate`."""
+        key = id(self.executor.transpile(circuit))
+        if key not in self._readouts:
+            raise InputError(f"The circuit {circuit.name!r} has not run on this runner with mitigate=True.")
+        if self.is_rehearsal:  # Stand-in shots say nothing about the device.
+            return Readout(*np.zeros((2, circuit.num_clbits)))
+        return self._readouts[key]
+
+    def _calibrations(self, tasks: Sequence[Task]) -> dict[int, list[Task]]:
+        """For each new circuit, two tasks with its shots, so that they add about as much sampling error."""
+        calibrations = {}
+        for task in tasks:
+            if (key := id(task.circuit)) not in self._readouts and key not in calibrations:
+                shots = max(task.shots * task.bindings // 2, task.shots, MIN_CALIBRATION_SHOTS)
+                calibrations[key] = [
+                    Task(circuit, min(shots, MAX_BINDING_SHOTS), 1, {}, task.method)
+                    for circuit in self.executor.calibration_circuits(task.circuit)
+                ]
+        return calibrations
+
+    def _note(self, name: str, task: Task) -> None:
+        values = None if task.bindings > 1 else {key: float(value) for key, [value] in task.columns.items()}
+        if id(task.circuit) not in self._executed:
+            self._executed[id(task.circuit)] = Executed(name, task.circuit, values, self.noisy)
+            record(self._executed[id(task.circuit)])
+        executed = self._executed[id(task.circuit)]
+        executed.shots += task.shots * task.bindings
+        if executed.values != values:
+            executed.values = None
 
     def note_dropped(self, shots: int) -> None:
         """Tell a backend that reports on its quality how many shots were invalid."""
@@ -84,9 +130,16 @@ class Runner:
         return self.run([Request(circuit, shots, values or {})])[0]
 
 
-def open_runner(backend: Backend, seed: int) -> Runner | None:
+def open_runner(backend: Backend, seed: int, *, mitigate: bool = False) -> Runner | None:
     """A runner, or None for `exact`, where the caller uses the closed form and says so."""
-    return None if isinstance(backend, str) and backend == EXACT else Runner(backend, seed=seed)
+    if not (isinstance(backend, str) and backend == EXACT):
+        return Runner(backend, seed=seed, mitigate=mitigate)
+    if flag("mitigate", mitigate):
+        raise InputError(
+            f"The backend exact reads no qubits, so {option('mitigate')} has nothing to correct. Use a "
+            f"device model, hardware, or aer with {option('noise_model')}."
+        )
+    return None
 
 
 def backend_name(runner: Runner | None) -> str:

@@ -26,6 +26,8 @@ class Compiled(NamedTuple):
     compact: CompactCircuit
     seconds: float
     """The QPU time of one execution."""
+    anchor: CompactCircuit | None = None
+    """If set, one copy runs, at the best place for this circuit, so that circuits can share their qubits."""
 
     @classmethod
     def of(cls, logical: QuantumCircuit, calibration: Calibration, device: str) -> "Compiled":
@@ -35,6 +37,12 @@ class Compiled(NamedTuple):
         circuit, used = CompactCircuit.of(routed)
         compact = CompactCircuit(circuit, tuple(calibration.connected_qubits[qubit] for qubit in used))
         return cls(logical.copy(), routed, compact, calibration.pause + routed.estimate_duration(target))
+
+    def places(self, calibration: Calibration) -> Ints:
+        """One row of physical qubits for each copy that may run, best first."""
+        if self.anchor is None:
+            return placements(self.compact, calibration.target)
+        return placements(self.anchor, calibration.target)[:1]
 
 
 class Delivery(NamedTuple):
@@ -96,7 +104,7 @@ class Batch:
         demands = {}
         for number, (group, shots) in enumerate(zip(self.groups, lacking, strict=True)):
             if shots.any():
-                places = placements(group.compiled.compact, calibration.target)
+                places = group.compiled.places(calibration)
                 if len(places) == 0:
                     return []
                 demands[number] = Demand(shots, places, group.compiled.seconds)
