@@ -3,14 +3,15 @@
 import itertools
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arguments import instance
-from ..checks import Floats, finite_array
-from ..errors import InputError
+from ..checks import Floats, finite_array, one_of
+from ..errors import InputError, option
+from .referee import ENTANGLERS, IDEAL, Referee, checked_channel
 
 MAX_PLAYERS = 16
 MAX_PAYOFF = 1e100
@@ -34,6 +35,7 @@ class Game:
     name: str = "Game"
     read: tuple[str, ...] = ()
     """How its file, or an array that could mean two games, was understood."""
+    referee: Referee = IDEAL
 
     def __post_init__(self) -> None:
         shape = self.payoffs.shape if isinstance(self.payoffs, np.ndarray) else ()
@@ -114,7 +116,20 @@ class Game:
         """The name of each row of `payoffs`."""
         return outcome_names(self.players)
 
+    def with_referee(
+        self, channel: Mapping[str, float] | None = None, entangler: str | None = None
+    ) -> "Game":
+        """The same payoffs, with a channel such as `{"dephasing": 0.1}`, or with the entangler `xx`."""
+        referee = self.referee
+        if channel is not None:
+            referee = referee._replace(channel=checked_channel(channel))
+        if entangler is not None:
+            referee = referee._replace(entangler=one_of(option("entangler"), entangler, ENTANGLERS))
+        return replace(self, referee=referee)
+
     def normalised(self) -> "Game":
         """The same preferences, with each player's payoffs from 0 to 1, so that one tolerance suits all."""
         spread = np.ptp(self.payoffs, axis=0)
-        return Game((self.payoffs - self.payoffs.min(axis=0)) / np.where(spread > 0, spread, 1), self.name)
+        return replace(
+            self, payoffs=(self.payoffs - self.payoffs.min(axis=0)) / np.where(spread > 0, spread, 1)
+        )

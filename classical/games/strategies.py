@@ -17,7 +17,6 @@ from ..errors import InputError
 
 Complexes = NDArray[np.complex128]
 
-BASIS_NAMES = "CQDX"
 BASIS: Complexes = np.array([[[1, 0], [0, 1]], [[1j, 0], [0, -1j]], [[0, 1], [-1, 0]], [[0, 1j], [1j, 0]]])
 UNITARY_TOLERANCE = 1e-3
 _NEGLIGIBLE = 1e-12
@@ -54,6 +53,16 @@ class Strategy(NamedTuple):
     psi: float = 0.0
 
     @classmethod
+    def basis(cls) -> dict[str, Complexes]:
+        """The named strategy along each coordinate, with its matrix."""
+        return dict(zip("CQDX", BASIS, strict=True))
+
+    @classmethod
+    def named(cls) -> dict[str, "Strategy"]:
+        """The strategies that have names."""
+        return {name: cls.from_coordinates(row) for name, row in zip(cls.basis(), np.eye(4), strict=True)}
+
+    @classmethod
     def from_coordinates(cls, coordinates: Floats) -> "Strategy":
         """From a unit vector of shape (4,)."""
         clean = np.where(np.abs(coordinates) < _NEGLIGIBLE, 0.0, coordinates)
@@ -72,7 +81,9 @@ class Strategy(NamedTuple):
                 f"identity by {error:.3g}. Its rows must be orthogonal and of length 1."
             )
         special = matrix / np.sqrt(np.linalg.det(matrix))
-        return cls.from_coordinates(np.einsum("aij,ij->a", BASIS.conj(), special).real / 2)
+        return cls.from_coordinates(
+            np.array([np.vdot(axis, special).real / 2 for axis in cls.basis().values()])
+        )
 
     @property
     def coordinates(self) -> Floats:
@@ -82,13 +93,13 @@ class Strategy(NamedTuple):
     @property
     def matrix(self) -> Complexes:
         """The 2×2 unitary, which is Eq. 148 where ψ = 0."""
-        return np.tensordot(self.coordinates, BASIS, 1)
+        return np.tensordot(self.coordinates, list(self.basis().values()), 1)
 
     @property
     def name(self) -> str | None:
         """C, Q, D or X if it is one of them, up to its sign."""
         along = np.abs(self.coordinates)
-        return BASIS_NAMES[along.argmax()] if np.sort(along)[-2] < _NEGLIGIBLE else None
+        return list(self.basis())[along.argmax()] if np.sort(along)[-2] < _NEGLIGIBLE else None
 
     @property
     def text(self) -> str:
@@ -102,7 +113,23 @@ class Strategy(NamedTuple):
         return [float(angle) for angle in (self if self.psi else self[:2])]
 
 
-NAMED = {name: Strategy.from_coordinates(row) for name, row in zip(BASIS_NAMES, np.eye(4), strict=True)}
+class XXStrategy(Strategy):
+    """U(θ, φ, ψ) = [[e^{iφ}·cos(θ/2), i·e^{iψ}·sin(θ/2)], [i·e^{−iψ}·sin(θ/2), e^{−iφ}·cos(θ/2)]].
+
+    These go with the entangler `xx`, as in Flitney and Abbott, J. Phys. A 38, 449 (2005).
+    """
+
+    __slots__ = ()
+
+    @classmethod
+    def basis(cls) -> dict[str, Complexes]:
+        """D is iX here, and the strategy outside the two-parameter family is Y = −iY."""
+        return {"C": BASIS[0], "Q": BASIS[1], "D": BASIS[3], "Y": -BASIS[2]}
+
+    @classmethod
+    def named(cls) -> dict[str, Strategy]:
+        """X is still iX, and so another name for D."""
+        return super().named() | {"X": cls(math.pi)}
 
 
 class Mixture(NamedTuple):
@@ -134,9 +161,9 @@ Profile: TypeAlias = Sequence[Mixture]
 
 
 def mixed_moments(angles: ArrayLike, weights: ArrayLike) -> Floats:
-    """From angles of shape (…, strategies, 3) and one weight for each strategy."""
+    """From angles of shape (…, strategies, 3) and weights of shape (…, strategies)."""
     coordinates = coordinates_of(angles)
-    moments: Floats = (coordinates.swapaxes(-1, -2) * np.asarray(weights)) @ coordinates
+    moments: Floats = (coordinates.swapaxes(-1, -2) * np.asarray(weights)[..., None, :]) @ coordinates
     return moments
 
 

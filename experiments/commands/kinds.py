@@ -4,6 +4,7 @@ import itertools
 import json
 import math
 import numbers
+import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -87,7 +88,24 @@ def keywords(value: Any) -> dict[str, Any]:
     return merged
 
 
-REPEATABLE = (indices, names, items, keywords)
+def rates(value: Any) -> Any:
+    """`depolarizing=0.01,readout=0.02`. An object of another type, such as Aer's `NoiseModel`, passes."""
+    if not isinstance(value, str | list):
+        return value
+    merged: dict[str, Any] = {}
+    for item in items(value):
+        if isinstance(item, Mapping):
+            pairs = list(item.items())
+        else:
+            pairs = [part.partition("=")[::2] for part in names(re.sub(r"\s*=\s*", "=", str(item)))]
+        for key, rate in pairs:
+            if key in merged:
+                raise ValueError(f"give {key} once")
+            merged[key] = _number(rate, float, numbers.Real, "KIND=P, where P is a number such as 0.1")
+    return merged
+
+
+REPEATABLE = (indices, names, items, keywords, rates)
 """The kinds whose option may be given several times on a command line."""
 
 

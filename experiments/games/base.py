@@ -1,20 +1,28 @@
 """What the results of the EWL protocol share."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from qiskit import QuantumCircuit
 
-from classical.games import Game
+from classical.arguments import flag
+from classical.games import Game, GameLike, as_game
+from classical.games.referee import IDEAL
 from qcircuits.games import ewl_circuit
 
+from ..commands import Option, kinds
 from ..runs import Result, Section, Table, provenance
 from .sampling import Sampler
 
 MAX_ROWS = 16
 SET_NAMES = {"ewl": "Eq. 148's two-parameter family", "su2": "all of SU(2)"}
+ChannelLike: TypeAlias = Mapping[str, float] | str
+CHANNEL = Option(
+    "KIND=P", "Noise on each qubit after J: dephasing, depolarizing or damping.", kinds.rates, name="channel"
+)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -22,14 +30,50 @@ class GameResult(Result):
     """The base of the results that play `game` on the EWL circuit."""
 
     game: Game
+    noisy: bool
+    """Whether the backend has noise of its own. The sampled figures then belong to another game."""
+
+    @property
+    def game_text(self) -> str:
+        """The game's name, with the referee's entangler and channel if they are not the usual ones."""
+        referee = self.game.referee
+        parts = [] if referee.entangler == IDEAL.entangler else [f"{referee.entangler} entangler"]
+        parts += [referee.channel_text] if referee.channel else []
+        return f"{self.game.name} ({', '.join(parts)})" if parts else self.game.name
+
+    @property
+    def regret_label(self) -> str:
+        """What to call the exact regret."""
+        return "Regret without the backend's noise" if self.noisy else "Regret"
 
     @property
     def origin(self) -> str:
         """Which figures were measured, and on what."""
-        return (
+        origin = (
             f"Sampled figures came from {provenance(self.settings['backend'])}; ± is a 95% interval. "
             "Exact payoffs, best responses and regrets are classical calculations."
         )
+        if self.game.referee.channel:
+            origin += f" Both include the channel: {self.game.referee.channel_text}."
+        if self.noisy:
+            origin += (
+                " Exact figures, equilibria and thresholds belong to the game without the backend's noise. "
+                "Sampled and measured ones belong to the game with it, whose equilibria may differ."
+            )
+        return origin
+
+    def to_json(self) -> dict[str, Any]:
+        """On a noisy backend, `figures` says which game each figure belongs to."""
+        figures = {
+            "without_backend_noise": "exact, payoffs, regret, best_responses, equilibria, thresholds",
+            "with_backend_noise": "counts, sampled_payoffs, margins, measured_regret",
+        }
+        return super().to_json() | ({"figures": figures} if self.noisy else {})
+
+    def unmeasured_regret(self) -> list[tuple[str, str]]:
+        """A row for a table that shows only the exact regret, where that leaves out the backend's noise."""
+        advice = "not measured. --measure-regret does so, in two more jobs"
+        return [("Regret with the backend's noise", advice)] if self.noisy else []
 
     def sections(self) -> list[Section]:
         """The plot, the payoff table if it is short, and the circuit."""
@@ -46,7 +90,19 @@ class GameResult(Result):
 
     def logical_circuit(self) -> QuantumCircuit:
         """The parameterised circuit of Eq. 153."""
-        return ewl_circuit(self.game.players)
+        return ewl_circuit(self.game.players, self.game.referee)
+
+
+def refereed_game(
+    game: GameLike, players: int | None, channel: ChannelLike | None, entangler: str | None
+) -> Game:
+    """The game that these options describe."""
+    return as_game(game, players).with_referee(CHANNEL.read(channel), entangler)
+
+
+def measures_regret(wanted: bool | None, sampler: Sampler) -> bool:
+    """Whether to spend two more jobs on the regret."""
+    return False if wanted is None else flag("measure_regret", wanted)
 
 
 def common_fields(game: Game, sampler: Sampler, **settings: Any) -> dict[str, Any]:
@@ -55,8 +111,11 @@ def common_fields(game: Game, sampler: Sampler, **settings: Any) -> dict[str, An
     A file may change, so a run records the payoffs too. A large table is in `run.npz` only.
     """
     table = dict(zip(game.outcomes, game.payoffs, strict=True)) if len(game.payoffs) <= MAX_ROWS else None
-    described = {"game": game.name, "players": game.players, "payoff_table": table}
-    return {"settings": described | settings | sampler.settings, "read": game.read, "game": game}
+    described: dict[str, Any] = {"game": game.name, "players": game.players, "payoff_table": table}
+    if game.referee != IDEAL:
+        described |= {"entangler": game.referee.entangler, "channel": dict(game.referee.channel)}
+    settings = described | settings | sampler.settings
+    return {"settings": settings, "read": game.read, "game": game, "noisy": sampler.noisy}
 
 
 def numbers_text(values: Any) -> str:

@@ -17,9 +17,10 @@ from ..backends import BackendOption, Mitigate, NoiseModelOption
 from ..commands import Argument, Flag, Option, command, kinds
 from ..commands.options import Seed
 from ..runs import Result
+from .base import CHANNEL, ChannelLike
 from .coordination import play_coordination
 from .decision import decide
-from .equilibria import search_equilibria
+from .equilibria import enumerate_equilibria, search_equilibria
 from .landscape import payoff_landscape
 from .play import play_game
 from .sweep import sweep_gamma
@@ -45,16 +46,31 @@ def game(
         ),
     ] = None,
     equilibria: Annotated[bool, Flag("Search for pure equilibria.")] = False,
+    mixed: Annotated[
+        str | Sequence[StrategyLike] | None,
+        Option(
+            "C,D,Q", "With equilibria: find all those of two players who mix these strategies.", kinds.items
+        ),
+    ] = None,
     landscape: Annotated[
         bool,
         Flag(
             "Vary one player's θ and φ against the others' play, or else both players from Q through C to D."
         ),
     ] = False,
-    sweep: Annotated[bool, Flag("Vary γ from 0 to π/2: for the play, or else for named equilibria.")] = False,
+    sweep: Annotated[
+        bool, Flag("Vary γ from 0 to π/2: for the play, or else for named strategies only.")
+    ] = False,
     strategies: Annotated[
         str | None, Option("SET", "For equilibria and sweeps: ewl (two parameters, the default) or su2.")
     ] = None,
+    channel: Annotated[ChannelLike | None, CHANNEL] = None,
+    entangler: Annotated[
+        str | None, Option("NAME", "yy (the default), or xx: J = exp(iγ·X⊗X/2), with D = iX.")
+    ] = None,
+    measure_regret: Annotated[
+        bool, Flag("Measure the regret too, with the backend's noise, in two more jobs.")
+    ] = False,
     players: Annotated[int | None, Option("N", "In a built-in game. Default: 2, or 4 for minority.")] = None,
     player: Annotated[int | None, Option("K", "Whose payoff a landscape shows. Default: 0.")] = None,
     points: Annotated[int | None, Option("N", "On each axis of a landscape or sweep. Default: 41.")] = None,
@@ -87,6 +103,10 @@ def game(
         "gamma": gamma,
         "play": play,
         "strategies": strategies,
+        "mixed": mixed,
+        "channel": channel,
+        "entangler": entangler,
+        "measure_regret": flag("measure_regret", measure_regret) or None,
         "players": players,
         "player": player,
         "points": points,
@@ -104,6 +124,10 @@ def game(
         mode, given = f"the game {name}", given | dict.fromkeys(flags, True)
     elif len(flags) > 1:
         raise InputError(f"{option(flags[0])} and {option(flags[1])} are separate runs. Choose one.")
+    elif mixed is not None:
+        if not equilibria:
+            raise InputError(f"{option('mixed')} goes with {option('equilibria')}. Add that.")
+        call, mode = functools.partial(enumerate_equilibria, name or game), option("mixed")
     else:
         call = functools.partial(_MODES[flags[0]] if flags else play_game, name or game)
         mode = option(flags[0] if flags else "play")

@@ -1,4 +1,4 @@
-"""The pure equilibria of a game, each played on the circuit."""
+"""The pure or mixed equilibria of a game, each played on the circuit."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,17 +8,29 @@ import numpy as np
 
 from classical import plotting
 from classical.checks import Floats
-from classical.games import GameLike, as_angle, as_game, find_equilibria
+from classical.games import GameLike, Mixture, StrategyLike, as_angle, as_strategies, find_equilibria
+from classical.games.equilibria.mixed import MixedEquilibrium, mixed_equilibria
+from classical.games.equilibria.responses import STRATEGY_SETS, best_responses
 from classical.games.equilibria.search import Equilibrium
-from classical.games.strategies import angle_text, profile_text
+from classical.games.strategies import Strategy, angle_text, profile_text
 from classical.statistics import Estimate
 from classical.wording import counted
 from qcircuits.running import Backend
 
 from ..backends import NoiseModelOption, takes_backend
 from ..runs import Table
-from .base import MAX_ROWS, SET_NAMES, GameResult, common_fields, numbers_text
-from .sampling import Sampler, pure_players
+from .base import (
+    MAX_ROWS,
+    SET_NAMES,
+    ChannelLike,
+    GameResult,
+    common_fields,
+    measures_regret,
+    numbers_text,
+    refereed_game,
+)
+from .regret import MeasuredRegret, measured_regrets, measured_regrets_among
+from .sampling import Sampler, profile_players
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -30,12 +42,14 @@ MAX_LABELS = 6
 class EquilibriaResult(GameResult):
     """The `equilibria` found, best first. `sampled` and `margins` have the shape (profiles, players)."""
 
-    equilibria: Sequence[Equilibrium]
+    equilibria: Sequence[Equilibrium | MixedEquilibrium]
     closest: Equilibrium | None
     """If there is no equilibrium, the profile of least regret that the search met."""
     sampled: Floats
     """The measured payoffs of each equilibrium, or else of `closest`."""
     margins: Floats
+    measured_regret: Sequence[MeasuredRegret]
+    """That of each of the first 16 profiles in the game that the backend plays, if it was measured."""
 
     @property
     def title(self) -> str:
@@ -44,17 +58,17 @@ class EquilibriaResult(GameResult):
         if self.equilibria:
             found = counted(len(self.equilibria), "pure equilibrium", "pure equilibria")
         return (
-            f"{self.game.name} at γ = {angle_text(self.settings['gamma'])}: "
+            f"{self.game_text} at γ = {angle_text(self.settings['gamma'])}: "
             f"{found} found in {SET_NAMES[self.settings['strategies']]}"
         )
 
     @property
-    def _profiles(self) -> Sequence[Equilibrium]:
+    def _profiles(self) -> Sequence[Equilibrium | MixedEquilibrium]:
         return self.equilibria if self.closest is None else [self.closest]
 
     def data(self) -> dict[str, Any]:
         """Each equilibrium with its measured payoffs, or else the closest profile."""
-        entries = [
+        entries: list[dict[str, Any]] = [
             {
                 "strategies": [strategy.text for strategy in entry.strategies],
                 "payoffs": entry.payoffs,
@@ -65,6 +79,8 @@ class EquilibriaResult(GameResult):
             }
             for entry, sampled, margins in zip(self._profiles, self.sampled, self.margins, strict=True)
         ]
+        for described, regret in zip(entries, self.measured_regret, strict=False):
+            described["measured_regret"] = regret.data()
         if self.closest is None:
             return {"equilibria": entries, "closest": None}
         return {"equilibria": [], "closest": entries[0]}
@@ -75,7 +91,8 @@ class EquilibriaResult(GameResult):
         for index, entry in enumerate(self._profiles[:MAX_ROWS]):
             name = profile_text(entry.strategies) + (" *" if entry.continuum else "")
             sampled = map(Estimate, self.sampled[index], self.margins[index])
-            rows.append((name, numbers_text(entry.payoffs), ", ".join(map(str, sampled)), entry.regret))
+            payoffs = numbers_text(entry.payoffs), ", ".join(map(str, sampled))
+            rows.append((name, *payoffs, entry.regret, *self.measured_regret[index : index + 1]))
         caption = ""
         if self.closest:
             caption = (
@@ -83,11 +100,19 @@ class EquilibriaResult(GameResult):
             )
         elif len(self.equilibria) > MAX_ROWS:
             caption = f"The {MAX_ROWS} of highest total payoff. --json lists all"
+        header, facts = ["Strategies", "Exact payoffs", "Sampled", self.regret_label], self._facts()
+        if self.measured_regret:
+            header.append("Measured regret")
+        else:
+            facts += self.unmeasured_regret()
+        return [Table(rows, header, caption), Table([*facts, ("Seed", str(self.settings["seed"]))])]
+
+    def _facts(self) -> list[tuple[str, str]]:
         searched = f"profiles of named strategies, and {self.settings['starts']} starts of Newton's method"
-        facts = [("Searched", searched), ("Seed", str(self.settings["seed"]))]
+        facts = [("Searched", searched)]
         if any(entry.continuum for entry in self._profiles[:MAX_ROWS]):
             facts.insert(0, ("*", "one point of a continuum of equilibria"))
-        return [Table(rows, ("Strategies", "Exact payoffs", "Sampled", "Regret"), caption), Table(facts)]
+        return facts
 
     def plot(self) -> "Figure":
         """Player 0's payoff against the mean of the others'."""
@@ -114,6 +139,48 @@ class EquilibriaResult(GameResult):
         return canvas
 
 
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class MixedEquilibriaResult(EquilibriaResult):
+    """The extreme `equilibria` among mixtures of a finite set. `MixedEquilibria` describes the rest."""
+
+    equilibria: Sequence[MixedEquilibrium]
+    strategies: Sequence[Strategy]
+    convex_sets: Sequence[Sequence[int]]
+    equivalent: Sequence[Sequence[Strategy]]
+
+    @property
+    def title(self) -> str:
+        """The game, γ, and how many equilibria there are."""
+        extreme = "extreme " if self.convex_sets else ""
+        found = counted(len(self.equilibria), f"{extreme}equilibrium", f"{extreme}equilibria")
+        return (
+            f"{self.game_text} at γ = {angle_text(self.settings['gamma'])}: "
+            f"{found} among mixtures of {', '.join(map(str, self.strategies))}"
+        )
+
+    def data(self) -> dict[str, Any]:
+        """Each equilibrium with its weights, and with its regret if players may leave the set."""
+        entries, gamma = super().data()["equilibria"], self.settings["gamma"]
+        for described, entry in zip(entries, self.equilibria, strict=True):
+            described["weights"] = entry.weights
+            for name in STRATEGY_SETS:
+                replies = best_responses(self.game, gamma, entry.strategies, name)
+                described[f"regret_in_{name}"] = max(reply.regret for reply in replies)
+        equivalent = [[strategy.text for strategy in group] for group in self.equivalent]
+        return {"equilibria": entries, "convex_sets": self.convex_sets, "equivalent": equivalent}
+
+    def _facts(self) -> list[tuple[str, str]]:
+        facts = [("Method", "vertex enumeration, which misses none. Regrets count switches within the set")]
+        for first, *others in self.equivalent:
+            facts.append(
+                (f"{first} stands for", f"{', '.join(map(str, others))} too, with the same outcomes here")
+            )
+        for indices in self.convex_sets[:MAX_ROWS]:
+            rows = ", ".join(str(index + 1) for index in indices)
+            facts.append(("*", f"every average of the mixtures in rows {rows} is an equilibrium too"))
+        return facts
+
+
 @takes_backend
 def search_equilibria(
     game: GameLike,
@@ -121,6 +188,9 @@ def search_equilibria(
     gamma: float | str,
     strategies: str = "ewl",
     players: int | None = None,
+    channel: ChannelLike | None = None,
+    entangler: str | None = None,
+    measure_regret: bool | None = None,
     starts: int | None = None,
     shots: int = 4096,
     backend: Backend = "aer",
@@ -133,15 +203,59 @@ def search_equilibria(
     >>> [strategy.name for strategy in equilibrium.strategies]
     ['Q', 'Q']
     """
-    table, angle = as_game(game, players), as_angle("gamma", gamma)
+    table, angle = refereed_game(game, players, channel, entangler), as_angle("gamma", gamma)
     sampler = Sampler(shots, backend, seed)
     search = find_equilibria(table, angle, strategies, starts=starts)
-    profiles = search.equilibria if search.closest is None else [search.closest]
-    rounds = sampler.play(table, angle, pure_players([entry.strategies for entry in profiles]))
+    entries = search.equilibria if search.closest is None else [search.closest]
+    profiles = [[Mixture((strategy,)) for strategy in entry.strategies] for entry in entries]
+    rounds = sampler.play(table, angle, profile_players(profiles))
+    measured = []
+    if measures_regret(measure_regret, sampler):
+        measured = measured_regrets(sampler, table, angle, profiles[:MAX_ROWS], rounds, [strategies])
     return EquilibriaResult(
         **common_fields(table, sampler, gamma=angle, strategies=strategies, starts=search.starts),
         equilibria=search.equilibria,
         closest=search.closest,
         sampled=rounds.sampled,
         margins=rounds.margins,
+        measured_regret=[regrets[strategies] for regrets in measured],
+    )
+
+
+@takes_backend
+def enumerate_equilibria(
+    game: GameLike,
+    *,
+    gamma: float | str,
+    mixed: str | Sequence[StrategyLike],
+    players: int | None = None,
+    channel: ChannelLike | None = None,
+    entangler: str | None = None,
+    measure_regret: bool | None = None,
+    shots: int = 4096,
+    backend: Backend = "aer",
+    seed: int | None = None,
+) -> MixedEquilibriaResult:
+    """Find all equilibria of two players who mix the strategies in `mixed`, and measure them in one job.
+
+    >>> len(enumerate_equilibria("battle-of-the-sexes", gamma=0, mixed=["C", "D"]).equilibria)
+    3
+    """
+    table, angle = refereed_game(game, players, channel, entangler), as_angle("gamma", gamma)
+    strategies = as_strategies(mixed, table.referee.strategy_type)
+    sampler = Sampler(shots, backend, seed)
+    found = mixed_equilibria(table, angle, strategies)
+    profiles = [entry.strategies for entry in found.equilibria]
+    rounds = sampler.play(table, angle, profile_players(profiles))
+    measured = []
+    if measures_regret(measure_regret, sampler):
+        measured = measured_regrets_among(sampler, table, angle, profiles[:MAX_ROWS], rounds, strategies)
+    return MixedEquilibriaResult(
+        **common_fields(table, sampler, gamma=angle, mixed=[strategy.text for strategy in strategies]),
+        **found._asdict(),
+        strategies=strategies,
+        closest=None,
+        sampled=rounds.sampled,
+        margins=rounds.margins,
+        measured_regret=measured,
     )

@@ -9,13 +9,13 @@ import numpy as np
 
 from classical import plotting
 from classical.checks import Floats, whole_number
-from classical.games import GameLike, Mixture, Strategy, StrategyLike, as_angle, as_game, as_profile
+from classical.games import GameLike, Mixture, StrategyLike, as_angle, as_profile
 from classical.games.strategies import angle_text, profile_text
 from qcircuits.running import Backend
 
 from ..backends import NoiseModelOption, takes_backend
 from ..runs import Table
-from .base import GameResult, common_fields, label_angles
+from .base import ChannelLike, GameResult, common_fields, label_angles, refereed_game
 from .sampling import Player, Sampler, fixed_players, pure_players
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ class LandscapeResult(GameResult):
         """The game, γ, and whose payoff is shown."""
         against = f" against {profile_text(self.others)}" if self.others else ""
         return (
-            f"{self.game.name} at γ = {angle_text(self.settings['gamma'])}: "
+            f"{self.game_text} at γ = {angle_text(self.settings['gamma'])}: "
             f"player {self.settings['player']}'s payoff{against}"
         )
 
@@ -58,15 +58,16 @@ class LandscapeResult(GameResult):
     def tables(self) -> list[Table]:
         """The grid's size, its extremes and the sampling error."""
         player = self.settings["player"]
+        kind = self.game.referee.strategy_type
         exact, sampled = self.payoffs[..., player], self.sampled[..., player]
 
         def at(flat_index: np.intp) -> str:
             row, column = np.unravel_index(flat_index, exact.shape)
             place = self.rows[row], self.columns[column]
             if self.others:
-                where = str(Strategy(*place))
+                where = str(kind(*place))
             else:
-                where = profile_text([Strategy(*angles) for angles in path_angles(place)])
+                where = profile_text([kind(*angles) for angles in path_angles(place)])
             return f"{exact[row, column]:.5g} at {where}"
 
         grid = f"{len(self.rows)} × {len(self.columns)}, with {self.settings['shots']:,} shots at each"
@@ -115,6 +116,8 @@ def payoff_landscape(
     player: int = 0,
     points: int = 41,
     players: int | None = None,
+    channel: ChannelLike | None = None,
+    entangler: str | None = None,
     shots: int = 1024,
     backend: Backend = "aer",
     noise_model: NoiseModelOption = None,
@@ -127,7 +130,7 @@ def payoff_landscape(
     >>> payoff_landscape("prisoners-dilemma", gamma="pi/2", play=["Q"], points=5).payoffs.shape
     (5, 5, 2)
     """
-    table, angle = as_game(game, players), as_angle("gamma", gamma)
+    table, angle = refereed_game(game, players, channel, entangler), as_angle("gamma", gamma)
     player = whole_number("player", player, 0, table.players - 1)
     points = whole_number("points", points, 2, MAX_POINTS)
     if play is None and table.players == 2:

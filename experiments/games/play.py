@@ -9,7 +9,7 @@ from qiskit import QuantumCircuit
 
 from classical import plotting
 from classical.checks import Floats
-from classical.games import GameLike, Profile, StrategyLike, as_angle, as_game, as_profile
+from classical.games import GameLike, Profile, StrategyLike, as_angle, as_profile
 from classical.games.equilibria.responses import STRATEGY_SETS, Response, best_responses
 from classical.games.strategies import angle_text
 from classical.statistics import Estimate
@@ -18,7 +18,8 @@ from qcircuits.running import Backend
 
 from ..backends import NoiseModelOption, takes_backend
 from ..runs import Table
-from .base import MAX_ROWS, GameResult, common_fields
+from .base import MAX_ROWS, ChannelLike, GameResult, common_fields, measures_regret, refereed_game
+from .regret import MeasuredRegret, measured_regrets
 from .sampling import Sampler, fixed_players
 
 if TYPE_CHECKING:
@@ -39,6 +40,8 @@ class PlayResult(GameResult):
     sampled: Sequence[Estimate]
     best_responses: Mapping[str, Sequence[Response]]
     """Each player's, within `ewl` and within `su2`."""
+    measured_regret: Mapping[str, MeasuredRegret]
+    """The regret within each set in the game that the backend plays, if it was measured."""
 
     @property
     def regret(self) -> dict[str, float]:
@@ -48,10 +51,11 @@ class PlayResult(GameResult):
     @property
     def title(self) -> str:
         """The game and γ."""
-        return f"{self.game.name} at γ = {angle_text(self.settings['gamma'])}"
+        return f"{self.game_text} at γ = {angle_text(self.settings['gamma'])}"
 
     def data(self) -> dict[str, Any]:
         """Outcomes, payoffs, regrets and best responses."""
+        measured = {name: regret.data() for name, regret in self.measured_regret.items()}
         return {
             "exact": self.exact,
             "counts": self.counts,
@@ -60,6 +64,7 @@ class PlayResult(GameResult):
             "sampled_payoffs": [estimate.mean for estimate in self.sampled],
             "margins": [estimate.margin for estimate in self.sampled],
             "regret": self.regret,
+            **({"measured_regret": measured} if measured else {}),
             "best_responses": {
                 name: list(map(_response_data, replies)) for name, replies in self.best_responses.items()
             },
@@ -78,13 +83,14 @@ class PlayResult(GameResult):
         if len(shown) < len(self.exact):
             caption = f"The {len(shown)} likeliest of {len(self.exact):,} outcomes"
         verdicts = [
-            (f"Regret in {name}", regret or "0: nobody gains by switching")
+            (f"{self.regret_label} in {name}", regret or "0: nobody gains by switching")
             for name, regret in self.regret.items()
         ]
+        measured = [(f"Measured regret in {name}", regret) for name, regret in self.measured_regret.items()]
         return [
             Table(outcomes, ("Outcome", "Exact", "Sampled", "Count"), caption),
             Table(players, ("Player", "Strategy", "Exact payoff", "Sampled", *switches)),
-            Table([*verdicts, ("Seed", str(self.settings["seed"]))]),
+            Table([*verdicts, *(measured or self.unmeasured_regret()), ("Seed", str(self.settings["seed"]))]),
         ]
 
     def _likeliest(self) -> list[str]:
@@ -111,7 +117,9 @@ class PlayResult(GameResult):
         """The bound circuit, or the parameterised one if a player mixes."""
         if not all(mixture.is_pure for mixture in self.profile):
             return super().logical_circuit()
-        return bound_ewl(self.settings["gamma"], [mixture.strategies[0] for mixture in self.profile])
+        return bound_ewl(
+            self.settings["gamma"], [mixture.strategies[0] for mixture in self.profile], self.game.referee
+        )
 
 
 def _response_data(reply: Response) -> dict[str, Any]:
@@ -129,6 +137,9 @@ def play_game(
     gamma: float | str,
     play: Sequence[StrategyLike],
     players: int | None = None,
+    channel: ChannelLike | None = None,
+    entangler: str | None = None,
+    measure_regret: bool | None = None,
     shots: int = 4096,
     backend: Backend = "aer",
     noise_model: NoiseModelOption = None,
@@ -140,10 +151,13 @@ def play_game(
     >>> play_game("prisoners-dilemma", gamma="pi/2", play=["Q", "D"], shots=100).counts
     {'CC': 0, 'CD': 0, 'DC': 100, 'DD': 0}
     """
-    table, angle = as_game(game, players), as_angle("gamma", gamma)
+    table, angle = refereed_game(game, players, channel, entangler), as_angle("gamma", gamma)
     profile = as_profile(play, table)
     sampler = Sampler(shots, backend, seed, mitigate=mitigate)
     rounds = sampler.play(table, angle, fixed_players(profile))
+    measured = {}
+    if measures_regret(measure_regret, sampler):
+        [measured] = measured_regrets(sampler, table, angle, [profile], rounds, STRATEGY_SETS)
     return PlayResult(
         **common_fields(table, sampler, gamma=angle, play=[mixture.text for mixture in profile]),
         profile=profile,
@@ -155,4 +169,5 @@ def play_game(
         payoffs=rounds.payoffs[0],
         sampled=list(map(Estimate, rounds.sampled[0].tolist(), rounds.margins[0].tolist())),
         best_responses={name: best_responses(table, angle, profile, name) for name in STRATEGY_SETS},
+        measured_regret=measured,
     )

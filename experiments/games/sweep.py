@@ -9,8 +9,10 @@ import numpy as np
 
 from classical import plotting
 from classical.checks import Floats, whole_number
-from classical.games import Game, GameLike, Profile, StrategyLike, as_game, as_profile
+from classical.games import Game, GameLike, Profile, StrategyLike, as_profile
+from classical.games.equilibria.responses import DIMENSIONS
 from classical.games.equilibria.thresholds import (
+    MAX_ALL_NAMED_PLAYERS,
     MAX_GAMMA,
     Interval,
     Regime,
@@ -22,7 +24,16 @@ from qcircuits.running import Backend
 
 from ..backends import NoiseModelOption, takes_backend
 from ..runs import Table
-from .base import MAX_ROWS, SET_NAMES, GameResult, common_fields, label_angles, numbers_text
+from .base import (
+    MAX_ROWS,
+    SET_NAMES,
+    ChannelLike,
+    GameResult,
+    common_fields,
+    label_angles,
+    numbers_text,
+    refereed_game,
+)
 from .sampling import Sampler, fixed_players, pure_players
 
 if TYPE_CHECKING:
@@ -60,7 +71,17 @@ class GammaSweepResult(GameResult):
     @property
     def title(self) -> str:
         """The game and the set of strategies."""
-        return f"{self.game.name} as γ grows: equilibria in {SET_NAMES[self.settings['strategies']]}"
+        found = "equilibria" if self.settings["play"] else "named equilibria"
+        return f"{self.game_text} as γ grows: {found} in {SET_NAMES[self.settings['strategies']]}"
+
+    @property
+    def tried(self) -> str:
+        """Which profiles were tried. Others may be equilibria too."""
+        if self.settings["play"]:
+            return "the played profile only"
+        names = list(self.game.referee.strategy_type.basis())[: DIMENSIONS[self.settings["strategies"]]]
+        alike = ", with all playing alike" if self.game.players > MAX_ALL_NAMED_PLAYERS else ""
+        return f"named strategies only ({', '.join(names)}){alike}. --equilibria searches for others at one γ"
 
     def data(self) -> dict[str, Any]:
         """The thresholds and every curve."""
@@ -75,7 +96,7 @@ class GammaSweepResult(GameResult):
             }
             for curve in self.curves
         ]
-        return {"thresholds": self.thresholds, "curves": curves}
+        return {"thresholds": self.thresholds, "tried": self.tried, "curves": curves}
 
     def tables(self) -> list[Table]:
         """Where each profile is an equilibrium, and the sampling error."""
@@ -89,9 +110,10 @@ class GammaSweepResult(GameResult):
             for curve in self.curves[:MAX_ROWS]
         ]
         if not rows:
-            return [Table([("Equilibria", "none among the named profiles. Try --equilibria at one γ")])]
+            return [Table([("Equilibria", "none among the named profiles"), ("Tried", self.tried)])]
         errors = np.concatenate([curve.sampled - curve.payoffs for curve in self.curves])
         facts = [
+            ("Tried", self.tried),
             ("Sampled", f"{len(errors):,} points, with {self.settings['shots']:,} shots at each"),
             ("Sampled minus exact, root mean square", math.sqrt(np.mean(errors**2))),
             ("Seed", str(self.settings["seed"])),
@@ -143,6 +165,8 @@ def sweep_gamma(
     strategies: str = "ewl",
     points: int = 41,
     players: int | None = None,
+    channel: ChannelLike | None = None,
+    entangler: str | None = None,
     shots: int = 1024,
     backend: Backend = "aer",
     noise_model: NoiseModelOption = None,
@@ -153,7 +177,7 @@ def sweep_gamma(
     >>> [round(math.sin(gamma) ** 2, 9) for gamma in sweep_gamma("prisoners-dilemma").thresholds]
     [0.2, 0.4]
     """
-    table = as_game(game, players)
+    table = refereed_game(game, players, channel, entangler)
     grid = np.linspace(0, MAX_GAMMA, whole_number("points", points, 2, MAX_POINTS))
     profile = None if play is None else as_profile(play, table)
     sampler = Sampler(shots, backend, seed)

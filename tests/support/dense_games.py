@@ -35,6 +35,35 @@ def dense_state(gamma, matrices):
     return (gate.conj().T @ reduce(np.kron, matrices) @ gate)[:, 0]
 
 
+def dense_channel(density, qubit, kind, p):
+    """The channel as the manual words it."""
+    players = len(density).bit_length() - 1
+
+    def apply(matrix):
+        whole = reduce(np.kron, [matrix if k == qubit else np.eye(2) for k in range(players)])
+        return whole @ density @ whole.conj().T
+
+    if kind == "dephasing":
+        return (1 - p) * density + p * apply(np.diag([1, -1]))
+    if kind == "damping":
+        return apply(np.diag([1, np.sqrt(1 - p)])) + p * apply(np.array([[0, 1], [0, 0]]))
+    return (1 - p) * density + p / 2 * sum(map(apply, np.eye(4).reshape(4, 2, 2)))
+
+
+def dense_probabilities(gamma, angles, channel, name="yy"):
+    players, gate = len(angles), entangler(gamma, len(angles))
+    matrices = [unitary(*each) for each in angles]
+    if name == "xx":
+        gate = expm(0.5j * gamma * reduce(np.kron, [np.abs(DEFECT)] * players))
+        matrices = [matrix * [[1, 1j], [-1j, 1]] for matrix in matrices]
+    density = np.outer(gate[:, 0], gate[:, 0].conj())
+    for kind, p in channel.items():
+        for qubit in range(players):
+            density = dense_channel(density, qubit, kind, p)
+    rest = gate.conj().T @ reduce(np.kron, matrices)
+    return np.diag(rest @ density @ rest.conj().T).real
+
+
 def profile(*play):
     return [as_mixture(strategy) for strategy in play]
 

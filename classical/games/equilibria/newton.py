@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...checks import Floats
-from ..ewl import payoff_forms
+from ..ewl import payoff_forms, probabilities
 from ..payoffs import Game
 from ..strategies import pure_moments
 from .responses import DIMENSIONS, EWL, best_coordinates, form_value
@@ -35,6 +35,10 @@ class NashConditions:
             # The floor keeps a player whose step left the octant altogether.
             profiles = np.maximum(profiles, 1e-100) * [1, 1, 1, 0]
         return _unit(profiles)
+
+    def probabilities(self, profiles: Floats) -> Floats:
+        """Those of each profile's outcomes."""
+        return probabilities(self.gamma, pure_moments(profiles), self.game.referee)
 
     def best_response_dynamics(self, profiles: Floats, rounds: int) -> Floats:
         """Let each player in turn switch to a best response."""

@@ -35,7 +35,7 @@ def best_responses(game: Game, gamma: float, profile: Profile, strategies: str =
     lowest, spread = game.payoffs.min(axis=0), np.ptp(game.payoffs, axis=0)
     gains = _gains(forms, values, moments) * spread
     return [
-        Response(Strategy.from_coordinates(coordinates), float(payoff), float(gain))
+        Response(game.referee.strategy_type.from_coordinates(coordinates), float(payoff), float(gain))
         for coordinates, payoff, gain in zip(best, lowest + spread * values, gains, strict=True)
     ]
 

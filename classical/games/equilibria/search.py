@@ -6,7 +6,6 @@ import numpy as np
 
 from ...checks import Bools, Floats, one_of, whole_number
 from ...errors import InputError, option
-from ..ewl import probabilities
 from ..payoffs import Game, outcome_actions
 from ..strategies import Strategy, angles_of, coordinates_of, pure_moments
 from .newton import NashConditions
@@ -77,8 +76,8 @@ def find_equilibria(game: Game, gamma: float, strategies: str = EWL, *, starts: 
 
     def report(index: int, continuum: bool = False) -> Equilibrium:
         return Equilibrium(
-            tuple(map(Strategy.from_coordinates, profiles[index])),
-            probabilities(gamma, pure_moments(profiles[index])) @ game.payoffs,
+            tuple(map(game.referee.strategy_type.from_coordinates, profiles[index])),
+            conditions.probabilities(profiles[index]) @ game.payoffs,
             float((regret[index] * np.ptp(game.payoffs, axis=0)).max()),
             continuum,
         )
@@ -128,7 +127,7 @@ def _starts(conditions: NashConditions, count: int, rng: np.random.Generator) ->
     without_phases[:] = np.abs(without_phases) * [1, 0, 1, 0]
     # Among many players, payoffs are nearly flat except where the phases add up, so screen for such places.
     screened = at_random(_SCREENED * len(best_symmetric), 1).repeat(players, axis=1)
-    totals = probabilities(conditions.gamma, pure_moments(screened)) @ conditions.game.payoffs.sum(axis=1)
+    totals = conditions.probabilities(screened) @ conditions.game.payoffs.sum(axis=1)
     best_symmetric[:] = screened[np.argsort(-totals)[: len(best_symmetric)]]
     symmetric[:] = symmetric[:, :1]
     responding[:] = conditions.best_response_dynamics(responding, rounds=2)
@@ -153,7 +152,7 @@ def _representatives(
     conditions: NashConditions, profiles: Floats, named: int, rng: np.random.Generator
 ) -> list[tuple[int, bool]]:
     """Which equilibria to list, and whether each lies on a continuum. The first `named` are exact."""
-    shares = probabilities(conditions.gamma, pure_moments(profiles))
+    shares = conditions.probabilities(profiles)
     payoffs = shares @ conditions.game.payoffs
     distinct = sorted(np.unique(shares[:named].round(9), axis=0, return_index=True)[1].tolist())
     listed = [(index, False) for index in distinct]
@@ -180,7 +179,7 @@ def _is_on_continuum(
     """Nudge each equilibrium and solve again. An isolated one returns to the same probabilities."""
     perturbed = profiles + _PERTURBATION * rng.normal(size=(_TRIALS, *profiles.shape))
     ends, errors = conditions.solve(perturbed.reshape(-1, *profiles.shape[1:]))
-    change = probabilities(conditions.gamma, pure_moments(ends.reshape(perturbed.shape))) - shares
+    change = conditions.probabilities(ends.reshape(perturbed.shape)) - shares
     is_solved = errors.reshape(_TRIALS, -1) <= TOLERANCE
     distance = np.where(is_solved, np.abs(change).sum(axis=-1), np.inf)
     returned = distance < _SAME_DISTANCE

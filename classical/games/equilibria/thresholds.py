@@ -8,7 +8,7 @@ import numpy as np
 from ...checks import Bools, Floats, one_of
 from ..ewl import probabilities
 from ..payoffs import Game
-from ..strategies import Mixture, Profile, Strategy, profile_moments, pure_moments
+from ..strategies import Mixture, Profile, profile_moments, pure_moments
 from .responses import DIMENSIONS, EWL, STRATEGY_SETS, regrets
 from .search import named_profiles
 
@@ -45,12 +45,14 @@ def named_regimes(game: Game, strategies: str = EWL) -> list[Regime]:
         profiles = np.repeat(np.eye(4)[: DIMENSIONS[strategies], None], game.players, axis=1)
     moments = pure_moments(profiles)
     # Named profiles that agree at one γ inside the range agree at all.
-    shares = probabilities(MAX_GAMMA / 3, moments).round(9)
+    shares = probabilities(MAX_GAMMA / 3, moments, game.referee).round(9)
     regimes: dict[bytes, Regime] = {}
     all_intervals = _intervals(game, moments, strategies)
     for coordinates, row, intervals in zip(profiles, shares, all_intervals, strict=True):
         if intervals:
-            profile = [Mixture((Strategy.from_coordinates(player),)) for player in coordinates]
+            profile = [
+                Mixture((game.referee.strategy_type.from_coordinates(player),)) for player in coordinates
+            ]
             regimes.setdefault(row.tobytes() + np.round(intervals, 6).tobytes(), Regime(profile, intervals))
     ranges = [regime for regime in regimes.values() if not _is_repeat_at_zero(regime, list(regimes.values()))]
     return sorted(ranges, key=lambda regime: np.round(regime.intervals[0], 6).tolist())
