@@ -8,7 +8,6 @@ from typing import Any, TypeAlias
 import numpy as np
 from qiskit import QuantumCircuit
 
-from classical.arguments import flag
 from classical.games import Game, GameLike, as_game
 from classical.games.referee import IDEAL
 from qcircuits.games import ewl_circuit
@@ -98,11 +97,6 @@ def refereed_game(
 ) -> Game:
     """The game that these options describe."""
     return as_game(game, players).with_referee(CHANNEL.read(channel), entangler)
-
-
-def measures_regret(wanted: bool | None, sampler: Sampler) -> bool:
-    """Whether to spend two more jobs on the regret."""
-    return False if wanted is None else flag("measure_regret", wanted)
 
 
 def common_fields(game: Game, sampler: Sampler, **settings: Any) -> dict[str, Any]:

@@ -25,11 +25,10 @@ from .base import (
     ChannelLike,
     GameResult,
     common_fields,
-    measures_regret,
     numbers_text,
     refereed_game,
 )
-from .regret import MeasuredRegret, measured_regrets, measured_regrets_among
+from .regret import MeasuredRegret, measured_regrets, measured_regrets_among, measures_regret
 from .sampling import Sampler, profile_players
 
 if TYPE_CHECKING:
@@ -190,7 +189,7 @@ def search_equilibria(
     players: int | None = None,
     channel: ChannelLike | None = None,
     entangler: str | None = None,
-    measure_regret: bool | None = None,
+    measure_regret: bool = False,
     starts: int | None = None,
     shots: int = 4096,
     backend: Backend = "aer",
@@ -210,7 +209,7 @@ def search_equilibria(
     profiles = [[Mixture((strategy,)) for strategy in entry.strategies] for entry in entries]
     rounds = sampler.play(table, angle, profile_players(profiles))
     measured = []
-    if measures_regret(measure_regret, sampler):
+    if measures_regret(measure_regret, backend):
         measured = measured_regrets(sampler, table, angle, profiles[:MAX_ROWS], rounds, [strategies])
     return EquilibriaResult(
         **common_fields(table, sampler, gamma=angle, strategies=strategies, starts=search.starts),
@@ -231,9 +230,10 @@ def enumerate_equilibria(
     players: int | None = None,
     channel: ChannelLike | None = None,
     entangler: str | None = None,
-    measure_regret: bool | None = None,
+    measure_regret: bool = False,
     shots: int = 4096,
     backend: Backend = "aer",
+    noise_model: NoiseModelOption = None,
     seed: int | None = None,
 ) -> MixedEquilibriaResult:
     """Find all equilibria of two players who mix the strategies in `mixed`, and measure them in one job.
@@ -248,7 +248,7 @@ def enumerate_equilibria(
     profiles = [entry.strategies for entry in found.equilibria]
     rounds = sampler.play(table, angle, profile_players(profiles))
     measured = []
-    if measures_regret(measure_regret, sampler):
+    if measures_regret(measure_regret, backend):
         measured = measured_regrets_among(sampler, table, angle, profiles[:MAX_ROWS], rounds, strategies)
     return MixedEquilibriaResult(
         **common_fields(table, sampler, gamma=angle, mixed=[strategy.text for strategy in strategies]),

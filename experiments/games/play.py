@@ -8,6 +8,7 @@ import numpy as np
 from qiskit import QuantumCircuit
 
 from classical import plotting
+from classical.arguments import flag
 from classical.checks import Floats
 from classical.games import GameLike, Profile, StrategyLike, as_angle, as_profile
 from classical.games.equilibria.responses import STRATEGY_SETS, Response, best_responses
@@ -18,7 +19,7 @@ from qcircuits.running import Backend
 
 from ..backends import NoiseModelOption, takes_backend
 from ..runs import Table
-from .base import MAX_ROWS, ChannelLike, GameResult, common_fields, measures_regret, refereed_game
+from .base import MAX_ROWS, ChannelLike, GameResult, common_fields, refereed_game
 from .regret import MeasuredRegret, measured_regrets
 from .sampling import Sampler, fixed_players
 
@@ -139,7 +140,7 @@ def play_game(
     players: int | None = None,
     channel: ChannelLike | None = None,
     entangler: str | None = None,
-    measure_regret: bool | None = None,
+    measure_regret: bool = False,
     shots: int = 4096,
     backend: Backend = "aer",
     noise_model: NoiseModelOption = None,
@@ -156,7 +157,7 @@ def play_game(
     sampler = Sampler(shots, backend, seed, mitigate=mitigate)
     rounds = sampler.play(table, angle, fixed_players(profile))
     measured = {}
-    if measures_regret(measure_regret, sampler):
+    if flag("measure_regret", measure_regret):
         [measured] = measured_regrets(sampler, table, angle, [profile], rounds, STRATEGY_SETS)
     return PlayResult(
         **common_fields(table, sampler, gamma=angle, play=[mixture.text for mixture in profile]),

@@ -12,11 +12,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from classical.arguments import flag
 from classical.checks import Floats
 from classical.games import Game, Mixture, Profile, Strategy
 from classical.games.equilibria.responses import best_coordinates
 from classical.games.strategies import pure_moments
 from classical.statistics import Estimate
+from qcircuits.running import Backend
+from qcircuits.running.noise import NoisyAer
 
 from .sampling import Rounds, Sampler, profile_players
 
@@ -41,6 +44,11 @@ class MeasuredRegret(NamedTuple):
         if self.gain.mean <= self.gain.margin:
             return f"{self.gain}: no gain seen"
         return f"{self.gain}: player {self.player} switches to {self.strategy}"
+
+
+def measures_regret(measure_regret: bool, backend: Backend) -> bool:
+    """Whether to measure equilibria's regrets: when asked, and under a noise model, where shots are free."""
+    return flag("measure_regret", measure_regret) or isinstance(backend, NoisyAer)
 
 
 def measured_regrets(

@@ -115,9 +115,8 @@ class Sampler:
             bindings = _ceil_divide(shots, size)
             gammas = np.broadcast_to(gamma, points)[point]
             values = ewl_values(gammas.repeat(bindings), angles.repeat(bindings, axis=0))
-            circuit = ewl_circuit(game.players)
+            circuit = ewl_circuit(game.players, game.referee)
             [codes] = self.runner.run([Request(circuit, size, values)])
-            [codes] = self.runner.run([Request(ewl_circuit(game.players, game.referee), size, values)])
             wanted = np.full(len(codes), size)
             wanted[bindings.cumsum() - 1] -= bindings * size - shots
             read = codes[np.arange(size) < wanted[:, None]]

@@ -74,6 +74,14 @@ def test_an_equilibrium_that_the_backends_noise_breaks_has_a_measured_regret(mix
     assert "Regret without the backend's noise" in result.report().replace("&#39;", "'")
 
 
+def test_equilibria_under_a_noise_model_are_measured_unasked():
+    """With one bit in five misread, (D, D) pays 1.56, and Q earns 0.84 + 3·sin²γ against D."""
+    options = {"noise_model": {"readout": 0.2}, "mixed": "D,Q", "shots": 50_000, "seed": 1}
+    result = qagents.game("prisoners-dilemma", gamma=0.47, equilibria=True, **options)
+    assert result.equilibria[0].regret == 0
+    assert result.measured_regret[0].gain.mean == pytest.approx(0.72 - 3 * np.sin(0.47) ** 2, abs=0.03)
+
+
 def test_without_noise_the_measured_regret_is_the_exact_one():
     options = {"channel": {"damping": 0.2}, "backend": "exact", "shots": 10**7, "seed": 1}
     result = qagents.game("chicken", players=3, gamma=1, play=[*PLAY, "C+X"], measure_regret=True, **options)
