@@ -15,6 +15,7 @@ WORKING = [
     "amplify --actions 5 --marked 3 --probability 0.9 --backend fake_kingston --draw circuit.png",
     "learn Taxi-v4 --episodes 50",
     "game prisoners-dilemma --gamma 0.6 --equilibria",
+    "team apart",
     "choose choice.csv",
     "assign --case I --method hungarian --runs 2",
     "sync six",

@@ -37,5 +37,8 @@ from .synchronisation.command import sync as sync
 from .synchronisation.result import SyncResult as SyncResult
 from .target_choice.command import choose as choose
 from .target_choice.result import ChooseResult as ChooseResult
+from .teams import TeamGame as TeamGame
+from .teams.command import team as team
+from .teams.result import TeamResult as TeamResult
 
 __version__: str

@@ -22,6 +22,7 @@ COMMANDS = {
     "learn": Entry("learning.command:learn", "Train an agent whose every decision is one measured shot."),
     "race": Entry("racing.command:race", "Let two trained predators chase one prey."),
     "game": Entry("games.command:game", "Play a quantum game, or find its equilibria."),
+    "team": Entry("teams.command:team", "Find, prove and measure what entanglement gains a silent team."),
     "choose": Entry("target_choice.command:choose", "Give each agent its own target, with one measurement."),
     "assign": Entry("assignment.command:assign", "Steer noisy agents to different targets."),
     "control": Entry("stochastic_control.command:control", "Solve a stochastic control problem."),

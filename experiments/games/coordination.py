@@ -1,6 +1,7 @@
 """Games without communication: a measured Bell pair against the best classical plan."""
 
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -8,8 +9,10 @@ from qiskit import QuantumCircuit
 
 from classical import plotting
 from classical.checks import Floats, Ints, one_of
-from classical.games.coordination import COORDINATION_GAMES, ClassicalPlan, CoordinationGame
+from classical.games.coordination import COORDINATION_GAMES, CoordinationGame
 from classical.statistics import Estimate, counted_estimates
+from classical.teams.plans import Plan, best_plan
+from classical.teams.strategy import Strategy, joint_inputs
 from qcircuits.games import bell_game_circuit
 from qcircuits.running import Backend
 
@@ -28,7 +31,7 @@ class CoordinationResult(Result):
     """`exact` and `counts` have a row for each pair of inputs, and a column for each pair of answers."""
 
     game: CoordinationGame
-    plan: ClassicalPlan
+    plan: Plan
     exact: Floats
     counts: Ints
     mitigated: Floats | None = None
@@ -36,7 +39,7 @@ class CoordinationResult(Result):
     @property
     def classical(self) -> float:
         """The best share of wins without entanglement."""
-        return float(self.plan.value)
+        return self.plan.value
 
     @property
     def quantum(self) -> float:
@@ -55,7 +58,9 @@ class CoordinationResult(Result):
         return bool(self.sampled.mean - self.classical > np.sqrt(np.log(20) / (2 * self.counts.sum())))
 
     def _per_input(self, amounts: Floats | Ints) -> Floats:
-        return np.asarray(np.sum(amounts * self.game.winning, axis=1), dtype=float)
+        return np.asarray(
+            np.sum(amounts.reshape(-1, 4) * self.game.team.reward.reshape(-1, 4), axis=1), dtype=float
+        )
 
     def _sampled_per_input(self) -> tuple[Floats, Floats]:
         wins = self._per_input(self.counts)
@@ -78,7 +83,7 @@ class CoordinationResult(Result):
         """The three shares of wins, and the answers to each pair of inputs."""
 
         def by_input(rows: Floats | Ints) -> dict[str, Any]:
-            pairs = zip(self.game.inputs, rows, strict=True)
+            pairs = zip(joint_inputs(self.game.team), rows, strict=True)
             return {f"{x},{y}": dict(zip(ANSWERS, row, strict=True)) for (x, y), row in pairs}
 
         return {
@@ -97,7 +102,10 @@ class CoordinationResult(Result):
         """The rule, and the classical, exact and sampled shares of wins."""
         rows = [
             ("Rule", self.game.rule),
-            ("Best classical plan wins", f"{self.plan.value} = {self.classical:.5g}"),
+            (
+                "Best classical plan wins",
+                f"{Fraction(self.classical).limit_denominator()} = {self.classical:.5g}",
+            ),
             ("Bell pair wins, exact", self.quantum),
             ("Bell pair wins, sampled", self.sampled),
             ("Beyond classical luck", self.beats_classical),
@@ -108,7 +116,7 @@ class CoordinationResult(Result):
 
     def plot(self) -> "Figure":
         """The shares of wins, overall and for each pair of inputs."""
-        names = [f"{x},{y}" for x, y in self.game.inputs]
+        names = [f"{x},{y}" for x, y in joint_inputs(self.game.team)]
         with plotting.figure(1, 2) as (canvas, (overall, inputs)):
             overall.axhline(self.classical, color=plotting.GREY, ls="--", label="best classical plan")
             overall.axhline(self.quantum, color=plotting.ORANGE, label="Bell pair, exact")
@@ -120,7 +128,7 @@ class CoordinationResult(Result):
             overall.margins(y=0.3)
             inputs.bar(names, self._sampled_per_input()[0], color=plotting.BLUE, width=0.6)
             inputs.plot(names, self._per_input(self.exact), "o", color=plotting.ORANGE)
-            plan_wins = self.game.plan_wins(*self.plan.actions)
+            plan_wins = self._per_input(Strategy.of_plan(self.plan.actions).probabilities(self.game.team))
             inputs.plot(names, plan_wins, "_", color=plotting.GREY, ms=22, mew=3, clip_on=False)
             inputs.set(xlabel="private inputs", title="Each pair of inputs", ylim=(0, 1.05))
             canvas.legend(loc="outside lower center", ncols=3)
@@ -157,7 +165,7 @@ def play_coordination(
     return CoordinationResult(
         settings={"game": game, **sampler.settings},
         game=rules,
-        plan=rules.best_classical(),
+        plan=best_plan(rules.team),
         exact=exact,
         counts=counts,
         mitigated=mitigated,

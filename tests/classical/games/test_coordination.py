@@ -7,6 +7,7 @@ import pytest
 from numpy import pi
 
 from classical.games.coordination import COORDINATION_GAMES
+from classical.teams.plans import best_plan
 
 
 @pytest.mark.parametrize(
@@ -15,5 +16,5 @@ from classical.games.coordination import COORDINATION_GAMES
 )
 def test_values_without_communication(name, classical, quantum):
     game = COORDINATION_GAMES[name]
-    assert game.best_classical().value == classical
-    assert (game.probabilities() * game.winning).sum(axis=1).mean() == pytest.approx(quantum)
+    assert best_plan(game.team).value == pytest.approx(classical, abs=1e-15)
+    assert game.team.value(game.probabilities().reshape(game.team.reward.shape)) == pytest.approx(quantum)

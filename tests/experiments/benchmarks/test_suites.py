@@ -15,7 +15,7 @@ def test_a_quick_run_gives_finite_measurements(cli, suite):
     assert len(rows) >= MIN_ROWS.get(suite, 5)
     for row in rows:
         if row["value"] is None:
-            assert row["detail"] == "This needs two cores.", row
+            assert row["detail"] == "This needs two cores." or "needs toqito" in row["detail"], row
         else:
             assert math.isfinite(row["value"]), row
             assert row["value"] >= 0 or suite not in ("learning", "regret"), row
