@@ -4,8 +4,17 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
-from ..checks import Floats
+from ..checks import Floats, Ints
+from .matching import FREE
 from .swarm import Swarm
+
+
+def linear_assignment(points: Floats, targets: Floats) -> Ints:
+    """Each point's target in the best matching, or `FREE` for the points that are left over."""
+    choice = np.full(len(points), FREE)
+    matched, chosen = linear_sum_assignment(cdist(points, targets, "sqeuclidean"))
+    choice[matched] = chosen
+    return choice
 
 
 class Hungarian:
@@ -20,7 +29,7 @@ class Hungarian:
     def aims(self, positions: Floats, remaining: float, dt: float) -> Floats:
         """Each agent's target in the best matching."""
         if self._calls % self._period == 0:
-            choices = [linear_sum_assignment(cdist(run, self._slots, "sqeuclidean"))[1] for run in positions]
+            choices = [linear_assignment(run, self._slots) for run in positions]
             self._aims = self._slots[np.array(choices)]
         self._calls += 1
         return self._aims

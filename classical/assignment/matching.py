@@ -11,10 +11,14 @@ from ..compiled import kernel
 from .distances import as_columns, squared_distances
 
 FREE = -1
+OVERREACH_WEIGHT = 1e6
+"""How much more a squared distance counts beyond an agent's reach."""
 
 
 @kernel
-def _augment(first: int, points: Floats, columns: Floats, prices: Floats, owner: Ints, choice: Ints) -> None:
+def _augment(
+    first: int, points: Floats, columns: Floats, reach: float, prices: Floats, owner: Ints, choice: Ints
+) -> None:
     """Give the agent `first` a target, along the cheapest chain of exchanges."""
     count = len(prices)
     distances, lengths = np.empty(count), np.full(count, np.inf)
@@ -22,6 +26,9 @@ def _augment(first: int, points: Floats, columns: Floats, prices: Floats, owner:
     agent, end, length = first, 0, 0.0
     while agent != FREE:
         squared_distances(points[agent], columns, distances)
+        if reach < np.inf:
+            for target in range(count):
+                distances[target] += OVERREACH_WEIGHT * max(distances[target] - reach**2, 0.0)
         offset = 0.0 if agent == first else length - distances[end] - prices[end]
         length = np.inf
         for target in range(count):
@@ -43,10 +50,11 @@ def _augment(first: int, points: Floats, columns: Floats, prices: Floats, owner:
 
 
 @kernel
-def complete_matching(points: Floats, columns: Floats, choice: Ints) -> Floats:
+def complete_matching(points: Floats, columns: Floats, reach: float, choice: Ints) -> Floats:
     """Fill in `choice`, in which each agent is `FREE` or alone on its nearest target. Returns the prices.
 
     Each agent's choice then minimises squared distance plus price, and targets left over cost nothing.
+    Pairs farther apart than `reach` are avoided as far as possible.
     """
     prices, owner = np.zeros(columns.shape[1]), np.full(columns.shape[1], FREE)
     for agent in range(len(points)):
@@ -54,11 +62,13 @@ def complete_matching(points: Floats, columns: Floats, choice: Ints) -> Floats:
             owner[choice[agent]] = agent
     for agent in range(len(points)):
         if choice[agent] == FREE:
-            _augment(agent, points, columns, prices, owner, choice)
+            _augment(agent, points, columns, reach, prices, owner, choice)
     return prices
 
 
-def best_matching(points: Floats, targets: Floats, nearest: Ints | None = None) -> tuple[Ints, Floats]:
+def best_matching(
+    points: Floats, targets: Floats, nearest: Ints | None = None, reach: float = np.inf
+) -> tuple[Ints, Floats]:
     """Each point's target, and each target's price. Knowing the `nearest` targets saves most of the work."""
     choice = np.full(len(points), FREE)
     if nearest is not None:
@@ -66,4 +76,11 @@ def best_matching(points: Floats, targets: Floats, nearest: Ints | None = None) 
         choice[takers] = taken
         if len(taken) == len(points):
             return choice, np.zeros(len(targets))
-    return choice, complete_matching(points, as_columns(targets), choice)
+    return choice, complete_matching(points, as_columns(targets), reach, choice)
+
+
+def inverse(choice: Ints, targets: int) -> Ints:
+    """From each point's target to each target's point, or `FREE`. Shape (targets,)."""
+    owner = np.full(targets, FREE)
+    owner[choice] = np.arange(len(choice))
+    return owner

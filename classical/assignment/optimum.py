@@ -8,7 +8,7 @@ import numpy as np
 from ..checks import Floats
 from ..compiled import kernel
 from .matching import best_matching
-from .swarm import TERMINAL_WEIGHT, Swarm
+from .swarm import Swarm
 
 MAX_OPTIMUM_AGENTS = 20
 MAX_OPTIMUM_WORK = 2**28
@@ -46,13 +46,15 @@ def permanent(weights: Floats, vacancy: Floats) -> float:
 
 def optimum(swarm: Swarm) -> Optimum | None:
     """J* = σ²·[n·(d/2)·ln(τα) − ln perm W], with W = exp(−distance²/2σ²τ). None where it is too large."""
-    agents, dimensions = swarm.agents.shape
+    # With spare agents the targets choose among the agents, and the formula is the same.
+    fewer, more = sorted((swarm.agents, swarm.slots), key=len)
+    agents, dimensions = fewer.shape
     if agents > MAX_OPTIMUM_AGENTS:
         return None
     remaining = swarm.remaining(0)
     temperature = swarm.temperature(remaining)
-    distances = ((swarm.agents[:, None] - swarm.slots) ** 2).sum(axis=2)
-    choice, prices = best_matching(swarm.agents, swarm.slots)
+    distances = ((fewer[:, None] - more) ** 2).sum(axis=2)
+    choice, prices = best_matching(fewer, more)
     matched = distances[np.arange(agents), choice]
     # Measured from the best matching, the largest term is 1 and nothing that matters underflows.
     reduced_costs = np.maximum(distances + prices - (matched + prices[choice])[:, None], 0)
@@ -67,8 +69,8 @@ def optimum(swarm: Swarm) -> Optimum | None:
     repeats = len(swarm.targets) * math.lgamma(swarm.beta + 1)
     travel = matched.sum() / (2 * remaining) - swarm.variance * (math.log(total) - repeats)
     noise = swarm.variance * agents * dimensions / 2
-    steps_left = swarm.dt * np.arange(swarm.steps) + 1 / TERMINAL_WEIGHT
+    steps_left = swarm.dt * np.arange(swarm.steps) + 1 / swarm.terminal_weight
     return Optimum(
-        bound=float(travel + noise * math.log(remaining * TERMINAL_WEIGHT)),
+        bound=float(travel + noise * math.log(remaining * swarm.terminal_weight)),
         stepped=float(travel + noise * (swarm.dt / steps_left).sum()),
     )

@@ -8,7 +8,7 @@ import numpy as np
 from ..checks import Floats, Ints
 from .dissertation.choice import permutations
 from .dissertation.coins import DECIDED
-from .swarm import Swarm
+from .swarm import Swarm, has_shrunk
 
 REDRAWS = 100
 INVALID = -1
@@ -49,7 +49,7 @@ class Posterior:
 
     def aims(self, positions: Floats, remaining: float, dt: float) -> Floats:
         """Each agent's mean target over the latest valid samples."""
-        if self._aims is None or remaining - dt / 2 <= self._redraw_at:
+        if self._aims is None or has_shrunk(remaining - dt / 2, self._redraw_at, 1):
             self._redraw_at = remaining - min(self._swarm.horizon / REDRAWS, remaining / 4)
             self._aims = self._redraw(positions, remaining, positions if self._aims is None else self._aims)
         return self._aims

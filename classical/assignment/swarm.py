@@ -11,9 +11,8 @@ from numpy.typing import ArrayLike
 from ..checks import Floats, finite_array, one_of, positive_number, real_number, whole_number
 from ..errors import InputError
 
-TERMINAL_WEIGHT = 100.0
-"""α of Eq. 165. The control weight R is 1."""
-VARIANCE, HORIZON, DT = 0.1, 10.0, 0.01
+VARIANCE, HORIZON, STEPS, TERMINAL_WEIGHT = 0.1, 10.0, 1000, 100.0
+"""The paper's σ², T, number of Euler steps, and α of Eq. 165. The control weight R is 1."""
 CASES = {"I": 5, "II": 5, "III": 10, "IV": 20}
 MAX_AGENTS = 100_000
 MAX_TARGETS = 200_000
@@ -27,7 +26,7 @@ class Swarm:
     """Agents that move as dz = u dt + σ dξ (Eq. 163) and must end with `beta` of them on each target.
 
     `agents` (the starts z) and `targets` (μ) have one point a row. `variance` is σ², in squared length per
-    second, and `horizon` is T, in seconds.
+    second, `horizon` is T, in seconds, and `max_speed` bounds |u|. Any other units do as well.
     """
 
     agents: Floats
@@ -36,11 +35,22 @@ class Swarm:
     horizon: float
     steps: int
     beta: int
+    max_speed: float = math.inf
 
     @property
     def dt(self) -> float:
         """The Euler step, in seconds."""
         return self.horizon / self.steps
+
+    @property
+    def pace(self) -> float:
+        """The paper's horizon over this one. It multiplies each of the paper's rates."""
+        return HORIZON / self.horizon
+
+    @property
+    def terminal_weight(self) -> float:
+        """α, a rate: R/α is a thousandth of the horizon, as in the paper."""
+        return TERMINAL_WEIGHT * self.pace
 
     @cached_property
     def slots(self) -> Floats:
@@ -49,7 +59,7 @@ class Swarm:
 
     def remaining(self, time: float) -> float:
         """τ = T − t + R/α, the denominator of Eq. 166."""
-        return self.horizon - time + 1 / TERMINAL_WEIGHT
+        return self.horizon - time + 1 / self.terminal_weight
 
     def temperature(self, remaining: float) -> float:
         """2σ²τ, the denominator of Eq. 171, kept above zero."""
@@ -64,6 +74,11 @@ class Steering(Protocol):
 
         The control of Eq. 170 is (aim − position) / `remaining`. Rules that learn advance by `dt`.
         """
+
+
+def has_shrunk(remaining: float, earlier: float, share: float) -> bool:
+    """Whether the time left is at most this share of what it was. Rounding decides no tie."""
+    return remaining < share * earlier * (1 + 1e-9)
 
 
 def checked_points(name: str, points: ArrayLike, limit: int) -> Floats:
@@ -87,8 +102,9 @@ def checked_swarm(
     *,
     variance: float = VARIANCE,
     horizon: float = HORIZON,
-    dt: float = DT,
+    dt: float | None = None,
     beta: int = 1,
+    max_speed: float | None = None,
 ) -> Swarm:
     """A swarm from users' values. A `dt` that does not divide the horizon shrinks until it does.
 
@@ -103,23 +119,20 @@ def checked_swarm(
             "Give both the same."
         )
     beta = whole_number("beta", beta, 1, MAX_AGENTS)
-    if beta > 1 and len(starts) != beta * len(ends):
+    if beta > 1 and len(starts) < beta * len(ends):
         raise InputError(
             f"beta = {beta} on {len(ends):,} targets needs {beta * len(ends):,} agents, not {len(starts):,}."
         )
-    if len(starts) > beta * len(ends):
-        raise InputError(
-            f"Too few targets: {len(ends):,} for {len(starts):,} agents. Add targets, or set beta to send "
-            "several agents to each."
-        )
     variance = real_number("variance", variance, 0, MAX_MAGNITUDE)
-    horizon = real_number("horizon", positive_number("horizon", horizon), high=MAX_MAGNITUDE)
-    if not horizon / MAX_STEPS <= positive_number("dt", dt) <= horizon:
+    horizon = real_number("horizon", positive_number("horizon", horizon), 1 / MAX_MAGNITUDE, MAX_MAGNITUDE)
+    dt = horizon / STEPS if dt is None else positive_number("dt", dt)
+    if not horizon / MAX_STEPS <= dt <= horizon:
         raise InputError(
             f"dt must be at most the horizon, {horizon:g}, and cut it into at most {MAX_STEPS:,} steps, "
             f"but it is {dt:g}."
         )
-    return Swarm(starts, ends, variance, horizon, math.ceil(horizon / dt - 1e-9), beta)
+    speed = math.inf if max_speed is None else positive_number("max_speed", max_speed)
+    return Swarm(starts, ends, variance, horizon, math.ceil(horizon / dt - 1e-9), beta, speed)
 
 
 def paper_case(case: str) -> tuple[Floats, Floats]:

@@ -9,7 +9,7 @@ from ..checks import Floats
 from ..errors import InputError
 from ..storage import PathLike
 from .axes import FRAMES, GLOBE, coordinate_columns, parse_name
-from .cells import counts_up, is_label_name, is_number
+from .cells import counts_up, is_label_name, is_number, is_word, name_words
 from .formats import TSPLIB, Array, Text, read_file
 from .numeric import numbers
 from .projection import project
@@ -18,13 +18,14 @@ from .table import Table
 
 
 class Points(NamedTuple):
-    """`values` has a row for each point. `axes` names its columns, if the file does."""
+    """`values` has a row for each point. `axes` names its columns and `names` its rows, if the file does."""
 
     values: Floats
     origin: str
     axes: tuple[str, ...] = ()
     unit: str = ""
     is_reordered: bool = False
+    names: tuple[str, ...] = ()
 
 
 def read_points(path: PathLike, *, partner: PathLike | None = None) -> Floats:
@@ -63,8 +64,12 @@ def read_layout(agents: PathLike, targets: PathLike, *, allow_degrees: bool = Tr
     if not in_degrees:
         return first, second
     metres = project(np.vstack([first.values, second.values]), f"{agents} and {targets}")
-    size, note = len(first.values), "; projected to metres east and north"
-    return Points(metres[:size], first.origin + note), Points(metres[size:], second.origin + note)
+    return _projected(first, metres[: len(first.values)]), _projected(second, metres[len(first.values) :])
+
+
+def _projected(points: Points, metres: Floats) -> Points:
+    origin, axes = f"{points.origin}; projected to metres east and north", ("east", "north", "z")
+    return Points(metres, origin, axes[: metres.shape[1]], "m", names=points.names)
 
 
 def _points(path: PathLike, partner: PathLike | None) -> Points:
@@ -81,7 +86,26 @@ def _points(path: PathLike, partner: PathLike | None) -> Points:
         _refuse_other_layouts(table, columns)
     units = {"m" if axis in GLOBE else parse_name(table.names[column]).unit for axis, column in axes.items()}
     unit, is_reordered = _one_unit(units, f"The columns of {path}"), columns != sorted(columns)
-    return Points(numbers(table, columns), table.describe(columns), tuple(axes), unit, is_reordered)
+    values, (origin, names) = numbers(table, columns), _origin_and_names(table, columns)
+    return Points(values, origin, tuple(axes), unit, is_reordered, names)
+
+
+def _origin_and_names(table: Table, coordinates: list[int]) -> tuple[str, tuple[str, ...]]:
+    """What was read, and the points' names.
+
+    A column headed as names goes before one of ids, and that before other words. The first in which all
+    differ is taken. Failing that, a column of words only sorts the points into kinds, and names none.
+    """
+    others = [column for column in range(table.width) if column not in coordinates]
+    labels = [column for column in others if is_label_name(table.names[column])]
+    labels.sort(key=lambda column: not {"name", "label"}.intersection(name_words(table.names[column])))
+    words = [column for column in others if any(map(is_word, table.sample(column)))]
+    cells = {column: tuple(row.cell(column) for row in table.rows) for column in labels + words}
+    distinct = [column for column, names in cells.items() if all(names) and len(set(names)) == len(names)]
+    for column in distinct + labels:
+        if any(cells[column]):
+            return table.describe(coordinates, column), cells[column]
+    return table.describe(coordinates), ()
 
 
 def _one_unit(units: set[str], source: str) -> str:
@@ -104,7 +128,8 @@ def _unnamed_points(table: Table, partner: PathLike | None) -> Points:
         raise table.unclear_first_row(header, "the numbers of rows and columns")
     # A comment such as `# tag u v` may be a header.
     _refuse_index(values, table.source, len(table.titles.rpartition("\n")[2].split()[1:]) == table.width)
-    return Points(values, table.describe(columns))
+    origin, names = _origin_and_names(table, columns)
+    return Points(values, origin, names=names)
 
 
 def _table(file: Text, path: PathLike) -> Table:

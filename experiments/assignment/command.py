@@ -1,13 +1,19 @@
 """`assign`: many runs of one or more coordinators, under the same noise (Rajagopal, §4.6)."""
 
 import functools
+import math
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
+import numpy as np
+
+from classical.assignment.matching import FREE
 from classical.assignment.optimum import optimum
 from classical.assignment.simulation import simulate
-from classical.assignment.swarm import DT, HORIZON, VARIANCE, Swarm, checked_swarm, paper_case
-from classical.checks import resolve_seed, whole_number
+from classical.assignment.speed_limit import first_matching
+from classical.assignment.swarm import HORIZON, VARIANCE, Swarm, checked_swarm, paper_case
+from classical.checks import Bools, resolve_seed, whole_number
 from classical.compiled import stopwatch
 from classical.errors import InputError, option
 
@@ -35,7 +41,10 @@ MAX_RUNS = 100_000
 MAX_AGENT_RUNS = 20_000_000
 
 
-@command(metrics=["methods.*.costs.mean", "costs.mean", "expected_cost", "distinct"])
+@command(
+    metrics=["methods.*.costs.mean", "costs.mean", "expected_cost", "distinct"],
+    files=["assignment.csv", "paths.csv"],
+)
 @takes_backend
 def assign(
     agents: Annotated[
@@ -51,9 +60,12 @@ def assign(
     runs: Annotated[int | None, Option("N", "How many runs. Default: 20, or 1 beyond 50 agents.")] = None,
     variance: Annotated[float, Option("V", "σ², the noise per second and axis.")] = VARIANCE,
     horizon: Annotated[float, Option("T", "When the agents must arrive, in seconds.")] = HORIZON,
-    dt: Annotated[float, Option("H", "The time step, in seconds.")] = DT,
+    dt: Annotated[float | None, Option("H", "The time step. Default: a thousandth of the horizon.")] = None,
+    max_speed: Annotated[float | None, Option("S", "The agents' top speed, for auto and hungarian.")] = None,
     beta: Annotated[int, Option("B", "Agents for each target.")] = 1,
-    gain: Annotated[float | None, Option("K", "approach1's gain. Default: 10, or 30 from 20 agents.")] = None,
+    gain: Annotated[
+        float | None, Option("K", "approach1's gain. Default: 100 / T, or 300 / T from 20 agents.")
+    ] = None,
     gain_offset: Annotated[float | None, Option("C", "Make approach1's gain K / (T − t + C).")] = None,
     shots: Annotated[int, Option("N", "How many shots approach1 and posterior average.")] = 10,
     backend: BackendOption = "aer",
@@ -67,8 +79,11 @@ def assign(
     ((3,), 1.0, 11.9666)
     """
     case = case.upper() if isinstance(case, str) else case
-    starts, ends, read = _layout(agents, targets, case)
-    swarm = checked_swarm(starts, ends, variance=variance, horizon=horizon, dt=dt, beta=beta)
+    layout = _layout(agents, targets, case)
+    starts, ends = layout.agents, layout.targets
+    swarm = checked_swarm(
+        starts, ends, variance=variance, horizon=horizon, dt=dt, beta=beta, max_speed=max_speed
+    )
     if runs is None:
         runs = 20 if len(starts) <= 50 else 1
     runs = whole_number("runs", runs, 1, min(MAX_RUNS, MAX_AGENT_RUNS // len(starts)))
@@ -80,7 +95,8 @@ def assign(
         if reason := refusal(name, swarm, runner):
             raise InputError(reason)
     check_export(f"the method {names[0]}", has_circuit=any(METHODS[name].circuit for name in names))
-    methods = {name: _run_and_time(name, swarm, tuning, runner, runs, seed) for name in names}
+    spare = _spare_agents(swarm)
+    methods = {name: _run_and_time(name, swarm, spare, tuning, runner, runs, seed) for name in names}
     return AssignResult(
         settings={
             "case": case,
@@ -91,6 +107,7 @@ def assign(
             "variance": swarm.variance,
             "horizon": swarm.horizon,
             "dt": swarm.dt,
+            "max_speed": None if max_speed is None else swarm.max_speed,
             "beta": swarm.beta,
             "shots": tuning.shots,
             "gain": tuning.gain,
@@ -98,7 +115,8 @@ def assign(
             "backend": backend if runner is None else runner.name,
             "seed": seed,
         },
-        read=read,
+        read=layout.read,
+        labels=layout.labels,
         swarm=swarm,
         methods=methods,
         best_possible=optimum(swarm),
@@ -116,12 +134,21 @@ def _layout(agents: ArrayOrFile | None, targets: ArrayOrFile | None, case: str |
     )
 
 
+def _spare_agents(swarm: Swarm) -> Bools:
+    """Which agents get no target. Targets that are out of reach are refused here, before any run."""
+    if len(swarm.agents) <= len(swarm.slots) and swarm.max_speed == math.inf:
+        return np.zeros(len(swarm.agents), bool)
+    spare: Bools = first_matching(swarm) == FREE
+    return spare
+
+
 def _run_and_time(
-    name: str, swarm: Swarm, tuning: Tuning, runner: "Runner | None", runs: int, seed: int
+    name: str, swarm: Swarm, spare: Bools, tuning: Tuning, runner: "Runner | None", runs: int, seed: int
 ) -> MethodRuns:
     with stopwatch() as elapsed:
-        work = functools.partial(simulate, swarm, runs=runs, seed=seed)
-        done, count_shots = run_method(name, swarm, tuning, runner, seed, work)
+        work = functools.partial(simulate, swarm, runs=runs, seed=seed, spare=spare)
+        moving = replace(swarm, agents=swarm.agents[~spare])
+        done, count_shots = run_method(name, moving, tuning, runner, seed, work)
         seconds = elapsed()
     used, invalid = count_shots()
     return MethodRuns(**vars(done), shots_used=used, invalid=invalid, seconds=seconds)

@@ -17,6 +17,14 @@ from classical.wording import counted
 ArrayOrFile: TypeAlias = ArrayLike | PathLike
 
 
+class Labels(NamedTuple):
+    """What the user's files call the agents, the targets and the coordinates. Empty where they do not say."""
+
+    agents: Sequence[str] = ()
+    targets: Sequence[str] = ()
+    axes: Sequence[str] = ()
+
+
 class Layout(NamedTuple):
     """Starts and targets, with one point a row."""
 
@@ -24,6 +32,7 @@ class Layout(NamedTuple):
     targets: Floats
     read: Sequence[str] = ()
     """A line for each file, on what was read from it."""
+    labels: Labels = Labels()
 
 
 def load_layout(agents: ArrayOrFile, targets: ArrayOrFile, *, allow_degrees: bool = True) -> Layout:
@@ -33,15 +42,19 @@ def load_layout(agents: ArrayOrFile, targets: ArrayOrFile, *, allow_degrees: boo
         agent_file, target_file = read_layout(agents, targets, allow_degrees=allow_degrees)
     starts, agents_read = _points("agent", agents, agent_file, MAX_AGENTS)
     ends, targets_read = _points("target", targets, target_file, MAX_TARGETS)
-    return Layout(starts, ends, agents_read + targets_read)
+    named = starts if starts.axes else ends
+    axes = [f"{axis} ({named.unit})" if named.unit else axis for axis in named.axes]
+    return Layout(
+        starts.values, ends.values, agents_read + targets_read, Labels(starts.names, ends.names, axes)
+    )
 
 
-def _points(noun: str, source: ArrayOrFile, points: Points | None, limit: int) -> tuple[Floats, list[str]]:
+def _points(noun: str, source: ArrayOrFile, points: Points | None, limit: int) -> tuple[Points, list[str]]:
     if not isinstance(source, str | os.PathLike):
-        return checked_points(f"{noun}s", source, limit), []
+        return Points(checked_points(f"{noun}s", source, limit), "an array"), []
     points = points or planar_points(source)
     values = checked_points(str(source), points.values, limit)
-    return values, [f"{source}: {counted(len(values), noun)} from {points.origin}"]
+    return points._replace(values=values), [f"{source}: {counted(len(values), noun)} from {points.origin}"]
 
 
 def load_acceptance(source: ArrayOrFile) -> tuple[Floats, list[str]]:

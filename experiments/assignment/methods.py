@@ -1,20 +1,23 @@
 """The table of coordinators by name, their limits, and how each is connected to a backend."""
 
+import math
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from classical.assignment.auto.coordinator import Auto
+from classical.assignment.auto.rematching import Rematching
 from classical.assignment.dissertation.approach1 import Approach1
 from classical.assignment.dissertation.approach2 import Approach2
 from classical.assignment.dissertation.coins import LEVELS, exact_coins
 from classical.assignment.dissertation.fictitious_play import FictitiousPlay
-from classical.assignment.hungarian import Hungarian
+from classical.assignment.hungarian import Hungarian, linear_assignment
+from classical.assignment.live import Matcher
 from classical.assignment.posterior import Posterior, Sampler, exact_sampler
 from classical.assignment.swarm import MAX_AGENTS, MAX_TARGETS, Steering, Swarm
 from classical.checks import one_of, positive_number, whole_number
-from classical.errors import InputError
+from classical.errors import InputError, option
 from classical.pool import Pool
 
 if TYPE_CHECKING:
@@ -59,8 +62,8 @@ class Method(NamedTuple):
     """`PAIR` or `RANK`, or None if it is classical."""
     origin: str = "draws came from {}"
     """What the report says of its use of the circuit, with a gap for the backend."""
-    spare_targets: bool = False
-    """Whether it takes more targets than agents."""
+    matcher: Callable[[Swarm], Matcher] | None = None
+    """Builds its matching for a fleet that changes. With one, it takes spares and a speed limit too."""
 
 
 def _approach1(batch: Batch) -> Steering:
@@ -77,10 +80,14 @@ def _posterior(batch: Batch) -> Steering:
     return Posterior(batch.swarm, shots=batch.tuning.shots, sampler=batch.source)
 
 
+def _hungarian_matcher(swarm: Swarm) -> Matcher:
+    return lambda points, targets, remaining: linear_assignment(points, targets)
+
+
 # Each row: how to build it, the limit on agents, and up to how many it is compared by default.
 METHODS = {
-    "auto": Method(lambda batch: Auto(batch.swarm, batch.runs), MAX_TARGETS, MAX_AGENTS, spare_targets=True),
-    "hungarian": Method(lambda batch: Hungarian(batch.swarm), 10_000, 200, spare_targets=True),
+    "auto": Method(lambda batch: Auto(batch.swarm, batch.runs), MAX_TARGETS, MAX_AGENTS, matcher=Rematching),
+    "hungarian": Method(lambda batch: Hungarian(batch.swarm), 10_000, 200, matcher=_hungarian_matcher),
     "fictitious": Method(lambda batch: FictitiousPlay(batch.swarm, batch.runs), 2_000, 50),
     "approach1": Method(_approach1, 200, 20, PAIR, "weights came from {}, of separate pair states"),
     "approach2": Method(
@@ -91,8 +98,11 @@ METHODS = {
 
 
 def checked_tuning(swarm: Swarm, shots: int, gain: float | None, gain_offset: float | None) -> Tuning:
-    """From users' values. The default gain is the paper's K_g: 10, or 30 from 20 agents on."""
-    paper_gain = 10.0 if len(swarm.agents) < 20 else 30.0
+    """From users' values. The default gain is the paper's K_g: 10, or 30 from 20 agents on.
+
+    That is a rate, which scales with the horizon. Over the time left, as in Eq. 185, it is a pure number.
+    """
+    paper_gain = (10.0 if len(swarm.agents) < 20 else 30.0) * (swarm.pace if gain_offset is None else 1)
     return Tuning(
         whole_number("shots", shots, 1, MAX_ESTIMATE_SHOTS),
         paper_gain if gain is None else positive_number("gain", gain),
@@ -103,10 +113,12 @@ def checked_tuning(swarm: Swarm, shots: int, gain: float | None, gain_offset: fl
 def refusal(name: str, swarm: Swarm, runner: "Runner | None") -> str | None:
     """Why the method cannot steer this swarm on this backend, if it cannot."""
     method, agents, targets = METHODS[name], len(swarm.agents), len(swarm.slots)
-    if targets > agents and not method.spare_targets:
+    if targets != agents and not method.matcher:
         return (
             f"{name} needs as many targets as agents, not {targets:,} for {agents:,}. Use auto or hungarian."
         )
+    if swarm.max_speed < math.inf and not method.matcher:
+        return f"{name} takes no {option('max_speed')}. Use auto or hungarian."
     if agents * targets > method.max_agents**2:
         return (
             f"{name} is limited to {method.max_agents:,} agents × {method.max_agents:,} targets, "

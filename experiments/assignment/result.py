@@ -3,8 +3,12 @@
 import statistics
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
+from classical.assignment.matching import FREE
 from classical.assignment.optimum import Optimum
 from classical.assignment.simulation import Runs
 from classical.assignment.swarm import Swarm
@@ -13,7 +17,8 @@ from classical.statistics import estimate
 from classical.wording import counted
 
 from ..runs import Result, Section, Table, provenance
-from . import plots
+from . import plots, spreadsheets
+from .inputs import Labels
 from .methods import METHODS, PAIR
 
 if TYPE_CHECKING:
@@ -30,6 +35,16 @@ class MethodRuns(Runs):
     invalid: int
     seconds: float
 
+    @property
+    def worst_miss(self) -> float:
+        """The farthest that an agent ended from its target, in any run."""
+        return float(self.misses.max())
+
+    @property
+    def closest_approach(self) -> float | None:
+        """The least distance between two agents at any time of any run, or None for a lone agent."""
+        return float(self.closest_approaches.min()) if self.misses.shape[1] > 1 else None
+
     def summary(self) -> dict[str, Any]:
         """The method's entry under `methods` in JSON."""
         expected = estimate(self.steadied_costs)
@@ -38,6 +53,8 @@ class MethodRuns(Runs):
             "expected_cost": expected.mean,
             "expected_cost_margin": expected.margin,
             "distinct": self.distinct.mean(),
+            "worst_miss": self.worst_miss,
+            "closest_approach": self.closest_approach,
             "shots_used": self.shots_used,
             "invalid": self.invalid,
             "seconds": self.seconds,
@@ -46,9 +63,10 @@ class MethodRuns(Runs):
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class AssignResult(Result):
-    """`methods` holds each method's runs. `costs`, `distinct`, `assignments` and `paths` are the first's."""
+    """`methods` holds each method's runs. `costs`, `assignments`, `paths` and the like are the first's."""
 
     swarm: Swarm
+    labels: Labels
     methods: Mapping[str, MethodRuns]
     best_possible: Optimum | None
     jobs: int
@@ -69,8 +87,18 @@ class AssignResult(Result):
         return float(self.methods[self.method].distinct.mean())
 
     @property
+    def worst_miss(self) -> float:
+        """The farthest that an agent ended from its target, in any run."""
+        return self.methods[self.method].worst_miss
+
+    @property
+    def closest_approach(self) -> float | None:
+        """The least distance between two agents at any time of any run, or None for a lone agent."""
+        return self.methods[self.method].closest_approach
+
+    @property
     def assignments(self) -> Ints:
-        """The target on which each agent ended. Shape (runs, agents)."""
+        """The target on which each agent ended, or −1 for a spare agent. Shape (runs, agents)."""
         return self.methods[self.method].assignments
 
     @property
@@ -125,7 +153,7 @@ class AssignResult(Result):
         return {
             "method": self.method,
             **self.methods[self.method].summary(),
-            "assignment": self.assignments[0],
+            "assignment": [None if target == FREE else target for target in self.assignments[0].tolist()],
             "optimum": self.optimum,
             "stepped_optimum": self.stepped_optimum,
             "shots_used": self.shots_used,
@@ -136,13 +164,13 @@ class AssignResult(Result):
         }
 
     def tables(self) -> list[Table]:
-        """A row for each method, then the optimum."""
+        """Each method's costs and distances, then the optimum."""
         rows = [
             (
                 name,
                 runs.costs.mean(),
-                round(statistics.stdev(runs.costs.tolist()), 3) if len(runs.costs) > 1 else None,
-                str(estimate(runs.steadied_costs.round(9))),
+                float(f"{statistics.stdev(runs.costs.tolist()):.4g}") if len(runs.costs) > 1 else None,
+                str(estimate(np.array([float(f"{cost:.10g}") for cost in runs.steadied_costs]))),
                 f"{runs.distinct.mean():.1%}",
                 runs.shots_used,
                 round(runs.seconds, 2),
@@ -153,10 +181,17 @@ class AssignResult(Result):
         facts: list[tuple[str, object]] = [("Optimum J*, a bound on the expected cost", bound)]
         if self.stepped_optimum is not None:
             facts.append(("The same with Euler steps, J_dt", self.stepped_optimum))
+        if spare := int((self.assignments[0] == FREE).sum()):
+            facts.append(("Spare agents, which stay where they are", spare))
         if invalid := sum(runs.invalid for runs in self.methods.values()):
             facts.append(("Invalid shots, never used", invalid))
         header = ("Method", "Mean cost", "SD", "Expected cost", "Distinct", "Shots", "Seconds")
-        return [Table(rows, header), Table([*facts, ("Seed", str(self.settings["seed"]))])]
+        distances = [(name, runs.worst_miss, runs.closest_approach) for name, runs in self.methods.items()]
+        return [
+            Table(rows, header),
+            Table(distances, ("Method", "Worst miss", "Closest approach")),
+            Table([*facts, ("Seed", str(self.settings["seed"]))]),
+        ]
 
     def plot(self) -> "Figure":
         """Each method's paths in the first run."""
@@ -193,9 +228,17 @@ class AssignResult(Result):
             arrays[f"{name}_steadied_costs"] = runs.steadied_costs
             arrays[f"{name}_distinct"] = runs.distinct
             arrays[f"{name}_assignments"] = runs.assignments
+            arrays[f"{name}_misses"] = runs.misses
+            arrays[f"{name}_closest_approaches"] = runs.closest_approaches
             arrays[f"{name}_times"] = runs.times
             arrays[f"{name}_paths"] = runs.paths
         return arrays
+
+    def save_extras(self, folder: Path) -> None:
+        """Write `assignment.csv` and `paths.csv`, of the first method's first run."""
+        runs = self.methods[self.method]
+        spreadsheets.write_assignment(folder / "assignment.csv", self.swarm, runs, self.labels)
+        spreadsheets.write_paths(folder / "paths.csv", runs, self.labels)
 
     def logical_circuit(self) -> "QuantumCircuit | None":
         """The circuit of the first method that has one."""

@@ -64,6 +64,29 @@ def forward_auction(
 
 
 @kernel
+def listed_auction(
+    points: Floats, centre: Floats, prices: Floats, lists: Lists, epsilon: float, choice: Ints, owner: Ints
+) -> None:
+    """A forward auction within the agents' lists, which needs no search. It may leave some agents free."""
+    (starts, nodes), bids = lists, np.zeros(len(points), np.int64)
+    for first in range(len(points)):
+        agent = first if choice[first] == NO_NODE else NOBODY
+        while agent != NOBODY and bids[agent] < MAX_BIDS_PER_AGENT:
+            bids[agent] += 1
+            best, second, target = np.inf, np.inf, NO_NODE
+            for entry in range(starts[agent], starts[agent + 1]):
+                cost = squared_distance(points, agent, centre, nodes[entry]) + prices[nodes[entry]]
+                second = min(second, max(cost, best))
+                if cost < best:
+                    best, target = cost, nodes[entry]
+            prices[target] += second - best + epsilon
+            outbid, owner[target], choice[agent] = owner[target], agent, target
+            if outbid != NOBODY:
+                choice[outbid] = NO_NODE
+            agent = outbid
+
+
+@kernel
 def reverse_auction(
     points: Floats, centre: Floats, prices: Floats, epsilon: float, budget: int, choice: Ints, owner: Ints
 ) -> bool:
@@ -93,6 +116,29 @@ def reverse_auction(
     return True
 
 
+def update_origins(points: Floats, duals: DualPotentials, choice: Ints) -> None:
+    """Make each agent the origin of the target that it holds."""
+    placed = choice != NO_NODE
+    duals.origins[choice[placed]] = points[placed]
+
+
+def run_phase(
+    points: Floats, tree: Tree, duals: DualPotentials, lists: Lists, epsilon: float, choice: Ints, owner: Ints
+) -> float:
+    """Restore ε-complementary slackness. Returns the ε that this took, which a price war raises."""
+    prices, max_bids = duals.potentials, MAX_BIDS_PER_AGENT * len(points)
+    if unassign_violators(points, tree.centre, prices, lists, 2 * epsilon, choice, owner):
+        update_origins(points, duals, choice)
+        update_lower_bounds(tree, duals)
+        while not forward_auction(points, tree, duals, epsilon, max_bids, choice, owner):
+            epsilon *= EPSILON_SCALING
+    if tree.size[ROOT] > len(points):
+        budget = min(max_bids, MAX_REVERSE_WORK // len(points))
+        while not reverse_auction(points, tree.centre, prices, epsilon, budget, choice, owner):
+            epsilon *= EPSILON_SCALING
+    return epsilon
+
+
 class Auction:
     """Starts from the prices that Sinkhorn reached at `temperature`. `aims` is always free of conflicts."""
 
@@ -100,7 +146,7 @@ class Auction:
         self, tree: Tree, duals: DualPotentials, agents: int, remaining: float, temperature: float
     ) -> None:
         self._tree, self._duals, self._remaining = tree, duals, remaining
-        self._choice, self._owner = np.full(agents, NO_NODE), np.full(len(tree.size), NOBODY)
+        self.choice, self._owner = np.full(agents, NO_NODE), np.full(len(tree.size), NOBODY)
         self._epsilon, self._min_epsilon = temperature, MIN_EPSILON * temperature
         self._is_first = True
 
@@ -113,29 +159,19 @@ class Auction:
         for _ in range(MAX_SCALING_PHASES if self._is_first else 1):
             self._epsilon = max(self._epsilon / EPSILON_SCALING, wanted)
             if self._is_first or self._candidates.is_stale(points, remaining, self.aims):
-                self._update_origins(points)
+                update_origins(points, self._duals, self.choice)
                 span = max(temperature, self._epsilon)
                 self._candidates: Candidates = Candidates(points, remaining, self._tree, self._duals, span)
-            self._run_phase(points, self._candidates.lists)
+            self._epsilon = run_phase(
+                points,
+                self._tree,
+                self._duals,
+                self._candidates.lists,
+                self._epsilon,
+                self.choice,
+                self._owner,
+            )
             if self._epsilon == wanted:
                 break
         self._is_first = False
-        self.aims: Floats = self._tree.centre[self._choice]
-
-    def _update_origins(self, points: Floats) -> None:
-        placed = self._choice != NO_NODE
-        self._duals.origins[self._choice[placed]] = points[placed]
-
-    def _run_phase(self, points: Floats, lists: Lists) -> None:
-        tree, duals, choice, owner = self._tree, self._duals, self._choice, self._owner
-        prices, max_bids = duals.potentials, MAX_BIDS_PER_AGENT * len(points)
-        if unassign_violators(points, tree.centre, prices, lists, 2 * self._epsilon, choice, owner):
-            self._update_origins(points)
-            update_lower_bounds(tree, duals)
-            # A price war ends sooner with a larger ε. Later steps bring it down again.
-            while not forward_auction(points, tree, duals, self._epsilon, max_bids, choice, owner):
-                self._epsilon *= EPSILON_SCALING
-        if tree.size[ROOT] > len(points):
-            budget = min(max_bids, MAX_REVERSE_WORK // len(points))
-            while not reverse_auction(points, tree.centre, prices, self._epsilon, budget, choice, owner):
-                self._epsilon *= EPSILON_SCALING
+        self.aims: Floats = self._tree.centre[self.choice]

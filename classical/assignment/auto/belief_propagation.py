@@ -95,7 +95,7 @@ def _update(
             if _is_balanced(loads, radii, len(points), temperature):
                 continue
         choice = np.full(len(points), FREE)
-        matching_prices = complete_matching(points, columns, choice)
+        matching_prices = complete_matching(points, columns, np.inf, choice)
         if temperature > 0 and may_restart:
             _weigh(points, columns, matching_prices, temperature, weights)
             loads = _balance(weights, matching_prices, temperature, RESTART_SWEEPS, marginals[run])

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from ...checks import Floats, Ints
 from ...compiled import kernel
+from ..swarm import has_shrunk
 from .tree import DualPotentials, Tree, cheapest_nodes, squared_distance, update_lower_bounds
 
 WINDOW = 7.0
@@ -71,5 +72,11 @@ class Candidates:
     def is_stale(self, points: Floats, remaining: float, last_aims: Floats) -> bool:
         """Whether the lists need renewing. Ask at every step, from the one after they were made."""
         self._aims = last_aims if self._aims is None else self._aims
-        left = remaining / self._remaining
-        return left < MIN_TIME_LEFT or _have_drifted(points, self._points, self._aims, left, self._tolerances)
+        if has_shrunk(remaining, self._remaining, MIN_TIME_LEFT):
+            return True
+        return _have_drifted(points, self._points, self._aims, remaining / self._remaining, self._tolerances)
+
+    def tolerate(self, drifts: Floats) -> bool:
+        """Whether the lists hold for agents off their paths by `drifts`, of shape (agents, 3)."""
+        origins = np.zeros_like(drifts)
+        return not _have_drifted(drifts, origins, origins, 1.0, self._tolerances)

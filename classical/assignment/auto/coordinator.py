@@ -33,6 +33,6 @@ class Auto:
     def aims(self, positions: Floats, remaining: float, dt: float) -> Floats:
         """Each agent's mean target under the approximate optimal marginals."""
         swarm = self._swarm
-        commit = remaining < swarm.remaining(swarm.horizon) + (FINAL_STEPS + 0.5) * swarm.dt
-        max_spread = MAX_LOG_ODDS_STEP * swarm.variance * remaining * (remaining - swarm.dt) / swarm.dt
+        commit = remaining < swarm.remaining(swarm.horizon) + (FINAL_STEPS + 0.5) * dt
+        max_spread = MAX_LOG_ODDS_STEP * swarm.variance * remaining * (remaining - dt) / dt
         return self._solver.aims(positions, remaining, commit or self._is_noiseless, max_spread)

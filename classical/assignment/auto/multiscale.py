@@ -8,6 +8,7 @@ annealing: high temperatures need few groups, and each stage starts from the pri
 import numpy as np
 
 from ...checks import Floats, Ints
+from ..swarm import has_shrunk
 from . import sinkhorn
 from .candidates import Candidates
 from .tree import ROOT, DualPotentials, Tree
@@ -72,9 +73,9 @@ class MultiscaleSinkhorn:
     def update(self, points: Floats, remaining: float, temperature: float) -> bool:
         """Bring `aims` up to date. False if the swarm has changed too much for that."""
         is_stale = self._candidates.is_stale(points, remaining, self.aims)
-        if not is_stale and remaining > (1 - UPDATE_INTERVAL) * self._remaining:
+        if not is_stale and not has_shrunk(remaining, self._remaining, 1 - UPDATE_INTERVAL):
             return True
-        sweeps = sinkhorn.MAX_SWEEPS if remaining < (1 - LONG_STEP) * self._remaining else WARM_SWEEPS
+        sweeps = sinkhorn.MAX_SWEEPS if has_shrunk(remaining, self._remaining, 1 - LONG_STEP) else WARM_SWEEPS
         # In units of cost, squared distance over τ, the prices stay put along straight paths.
         self._prices *= remaining / self._remaining
         self._remaining, self.temperature = remaining, temperature

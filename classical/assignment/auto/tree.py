@@ -27,6 +27,8 @@ class Tree(NamedTuple):
     """The squared diagonal of the box from `low` to `high`."""
     isolation: Floats
     """The squared gap from a group's box to its sibling's, or 0 unless that is far above its own spacing."""
+    leaves: Ints
+    """Each target's node: the one array with an entry for each target."""
 
 
 class DualPotentials(NamedTuple):
@@ -54,8 +56,10 @@ def build_tree(targets: Floats) -> Tree:
     count = 2 * len(targets) - 1
     size, parent, right = np.full((3, count), NO_NODE)
     centre, low, high = np.empty((3, count, 3))
-    points, nodes, sizes = targets, np.array([ROOT]), np.array([len(targets)])
+    members, leaves = np.arange(len(targets)), np.empty(len(targets), np.int64)
+    nodes, sizes = np.array([ROOT]), np.array([len(targets)])
     while len(nodes):
+        points = targets[members]
         starts, groups = np.cumsum(sizes) - sizes, np.repeat(np.arange(len(nodes)), sizes)
         size[nodes], centre[nodes] = sizes, np.add.reduceat(points, starts) / sizes[:, None]
         low[nodes], high[nodes] = np.minimum.reduceat(points, starts), np.maximum.reduceat(points, starts)
@@ -63,7 +67,8 @@ def build_tree(targets: Floats) -> Tree:
         along = points[np.arange(len(points)), axes[groups]]
         lower = np.bincount(groups, along < (low[nodes, axes] + high[nodes, axes])[groups] / 2).astype(int)
         lower = np.where(lower == 0, sizes // 2, lower)
-        points = points[np.lexsort((along, groups))][sizes[groups] > 1]
+        leaves[members] = nodes[groups]
+        members = members[np.lexsort((along, groups))][sizes[groups] > 1]
         nodes, lower, sizes = nodes[sizes > 1], lower[sizes > 1], sizes[sizes > 1]
         right[nodes] = nodes + 2 * lower
         parent[nodes + 1] = parent[right[nodes]] = nodes
@@ -74,7 +79,21 @@ def build_tree(targets: Floats) -> Tree:
     isolation[first] = isolation[second] = (gaps**2).sum(axis=1)
     extent = ((high - low) ** 2).sum(axis=1)
     isolation[(size < 4) | (isolation * size < 4 * extent)] = 0
-    return Tree(size, parent, right, centre, low, high, extent, isolation)
+    return Tree(size, parent, right, centre, low, high, extent, isolation, leaves)
+
+
+@kernel
+def move_leaves(tree: Tree, targets: Floats) -> None:
+    """Put the leaves on the targets' new places, and fit the boxes around them. A search needs no more."""
+    centre, low, high = tree.centre, tree.low, tree.high
+    for target, node in enumerate(tree.leaves):
+        for axis in range(3):
+            centre[node, axis] = low[node, axis] = high[node, axis] = targets[target, axis]
+    for node in range(len(tree.size) - 1, -1, -1):
+        if tree.size[node] > 1:
+            for axis in range(3):
+                low[node, axis] = min(low[node + 1, axis], low[tree.right[node], axis])
+                high[node, axis] = max(high[node + 1, axis], high[tree.right[node], axis])
 
 
 @kernel

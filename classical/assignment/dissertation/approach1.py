@@ -120,7 +120,9 @@ class Approach1:
         swarm, gain = self._swarm, self._gain
         if self._gain_offset is not None:
             gain /= remaining - swarm.remaining(swarm.horizon) + self._gain_offset
-        _learn(positions, self._columns, swarm.temperature(remaining), gain, dt, self.weights)
+        # Eq. 183 adds a probability to a rate, so it holds in the paper's unit of time.
+        temperature = swarm.temperature(remaining)
+        _learn(positions, self._columns, temperature, gain / swarm.pace, dt * swarm.pace, self.weights)
         rows = self.weights.reshape(self._estimates.shape)
         if self._pool is not None:
             keys = prepare_tosses(rows, self._shots, self._pool, self._rng)

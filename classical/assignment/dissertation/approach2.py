@@ -94,5 +94,6 @@ class Approach2:
         keys = prepare_tosses(self.acceptance, 1, self._pool, self._rng)
         draw_assignment(self.acceptance, keys, self._pool.draws, self._choices, self._conditional)
         temperature = self._swarm.temperature(remaining)
-        replicator_step(positions, self._columns, temperature, self._choices, dt, self.acceptance)
+        paper_dt = dt * self._swarm.pace  # Table 4.3's utilities are rates, in the paper's unit of time.
+        replicator_step(positions, self._columns, temperature, self._choices, paper_dt, self.acceptance)
         return self._conditional @ self._swarm.slots

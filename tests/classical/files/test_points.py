@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from classical.errors import InputError
-from classical.files import read_points
+from classical.files import read_layout, read_points
 
 POINTS = [[2, 5], [8, -1], [3, 9]]
 
@@ -106,3 +106,20 @@ def test_whole_numbers_need_no_header(saved, form, size):
         points = np.random.default_rng(seed).integers(0, 1000, size)
         np.savetxt(path := saved(""), points, form)
         assert np.array_equal(read_points(path), points)
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("id,x,y,Robot name\n1,0,0,Ada\n2,1,1,Bo\n", ("Ada", "Bo")),
+        ("team,serial,x,y\nred,007,0,0\nred,12,1,1\n", ("007", "12")),
+        ("team,callsign,lat,lon\nred,Ada,0,0\n\nred,Bo,1,1\n", ("Ada", "Bo")),
+        (",x,y\nAda,0,0\nBo,1,1\n", ("Ada", "Bo")),
+        ("Ada 0.5 0\nBo 1 1\n", ("Ada", "Bo")),
+        ("name,x,y\nAda,0,0\n,1,1\n", ("Ada", "")),
+        ("team,x,y,mass\nred,0,0,3\nred,1,1,4\n", ()),
+    ],
+)
+def test_points_keep_their_names(tmp_path, text, names):
+    (path := tmp_path / "points.csv").write_text(text)
+    assert [points.names for points in read_layout(path, path)] == [names, names]

@@ -5,6 +5,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from scipy import stats
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
 
 import qagents
 from qcircuits.running.aer import AerExecutor
@@ -117,7 +119,10 @@ def test_point_files_and_the_report(cli):
     [
         ("assign --agents bad.csv --targets T.csv", "0,0\n1,nan\n", "bad.csv"),
         ("assign --agents bad.csv --targets T.csv", "0,0\n1,\n", "bad.csv"),
-        ("assign --agents bad.csv --targets T.csv", "0,0\n1,1\n2,2\n", "Too few targets: 2 for 3"),
+        ("assign --agents bad.csv --targets T.csv --method fictitious", "0,0\n1,1\n2,2\n", "not 2 for 3"),
+        ("assign --case I --max-speed 0", "", "--max-speed must be above 0"),
+        ("assign --case I --max-speed 0.5", "", "at least --max-speed 0.6 or --horizon 12"),
+        ("assign --case I --max-speed 5 --method approach2", "", "takes no --max-speed"),
         ("assign --agents bad.csv --targets T.csv", "5,0,0\n", "3 coordinates"),
         ("assign --agents bad.csv --targets T.csv --method approach2", "0,0\n", "as many targets"),
         ("assign --agents bad.csv", "0,0\n", "both --agents and --targets"),
@@ -164,3 +169,33 @@ def test_the_largest_coordinates_have_finite_statistics():
     margin = stats.t.ppf(0.975, 7) * stats.sem(scaled)
     assert result.to_json()["expected_cost_margin"] / 1e190 == pytest.approx(margin) != 0
     assert "inf" not in str(result)
+
+
+@pytest.mark.parametrize(("agents", "count"), [(7, 4), (100, 70)])
+def test_spare_agents_stay_where_they_are(agents, count):
+    points = np.random.default_rng(0).uniform(0, 20, (agents + count, 2))
+    starts, targets = points[:agents], points[agents:]
+    result = qagents.assign(starts, targets, runs=2, dt=0.05, seed=0)
+    spare = np.setdiff1d(range(agents), linear_sum_assignment(cdist(starts, targets, "sqeuclidean"))[0])
+    assert list(result.methods) == ["auto", "hungarian"]
+    for runs in result.methods.values():
+        assert (runs.paths[:, spare] == starts[spare]).all()
+        assert (runs.assignments[:, spare] == -1).all()
+        assert sorted(np.delete(runs.assignments[0], spare)) == [*range(count)]
+        assert runs.worst_miss < 0.3
+    assert result.optimum == qagents.assign(targets, starts, method="auto", runs=1, dt=10).optimum
+
+
+@pytest.mark.parametrize("method", ["auto", "hungarian"])
+def test_a_speed_limit_holds_and_changes_the_matching_if_it_must(method):
+    # Staying costs 0 + 25, and changing places 16 + 17. Only that keeps both ways under 4.2.
+    options = {"method": method, "variance": 0, "runs": 1}
+    starts, targets = np.array([[0.0, 0], [1, 4]]), np.array([[0.0, 0], [4, 0]])
+    assert qagents.assign(starts, targets, **options).assignments.tolist() == [[0, 1]]
+    limited = qagents.assign(starts, targets, max_speed=0.42, **options)
+    assert limited.assignments.tolist() == [[1, 0]]
+    assert limited.worst_miss < 0.005
+    noisy = qagents.assign(starts, targets, method=method, max_speed=0.42, variance=1e-8, runs=1, seed=0)
+    assert np.linalg.norm(np.diff(noisy.paths, axis=0), axis=2).max() < 0.01 * 0.42 + 1e-4
+    with pytest.raises(qagents.InputError, match=r"must travel 4\.12311.*max_speed=0\.4124"):
+        qagents.assign(starts, targets, max_speed=0.41, **options)

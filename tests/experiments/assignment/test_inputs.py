@@ -17,7 +17,7 @@ ASSIGN = "assign --agents A.csv --targets T.csv --method hungarian --variance 0 
 def test_assign_matches_columns_by_name_and_says_what_it_read(cli):
     Path("A.csv").write_text("name,east,north\nAda,0,9\nBo,9,0\n")
     Path("T.csv").write_text("north,east\n1,9\n9,1\n")
-    lines = ["A.csv: 2 agents from the columns east, north; ignored: name"]
+    lines = ["A.csv: 2 agents from the columns east, north; names: name"]
     lines += ["T.csv: 2 targets from the columns east, north"]
     answer = cli(f"{ASSIGN} --json").json
     assert (answer["assignment"], answer["read"]) == ([1, 0], lines)
@@ -52,7 +52,11 @@ def test_choose_and_sync_say_what_they_read(cli):
     ("call", "good", "others"),
     [
         (qagents.choose, {"probabilities": np.eye(2)}, "circuit shots backend seed"),
-        (qagents.assign, {"agents": PAIR, "targets": PAIR, "backend": "exact"}, "case method runs dt beta"),
+        (
+            qagents.assign,
+            {"agents": PAIR, "targets": PAIR, "backend": "exact"},
+            "case method runs dt beta max_speed",
+        ),
         (qagents.Coordinator, {"agents": PAIR, "targets": PAIR}, "method variance horizon gain shots seed"),
         (qagents.sync, {"network": "ring"}, "method agents leader noise iterations steps simulator seed"),
         (Network, {"A": 1, "B": 1, "graph": nx.path_graph(2), "pinning": [1, 0]}, "Q R R_neighbours names"),

@@ -118,7 +118,7 @@ def test_grouped_targets_give_the_aims_of_a_dense_balancing():
     for _ in range(60):
         logits -= logsumexp(logits, axis=0)
         logits -= logsumexp(logits, axis=1, keepdims=True)
-    aims = Auto(checked_swarm(agents, targets), 1).aims(agents[None], 10.01, 1e-12)[0]
+    aims = Auto(checked_swarm(agents, targets), 1).aims(agents[None], 10.01, 0.01)[0]
     dense = np.exp(logits) @ targets
     assert ((aims - dense) ** 2).mean() < 0.01 * dense.var()
 
