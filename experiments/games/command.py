@@ -28,7 +28,9 @@ from .sweep import sweep_gamma
 DECISION = "decision"
 GAME_NAMES = (*BUILT_IN_GAMES, DECISION, *COORDINATION_GAMES)
 _MODES: dict[str, Callable[..., Result]] = {
+    "play": play_game,
     "equilibria": search_equilibria,
+    "mixed": enumerate_equilibria,
     "landscape": payoff_landscape,
     "sweep": sweep_gamma,
 }
@@ -124,17 +126,15 @@ def game(
         mode, given = f"the game {name}", given | dict.fromkeys(flags, True)
     elif len(flags) > 1:
         raise InputError(f"{option(flags[0])} and {option(flags[1])} are separate runs. Choose one.")
-    elif mixed is not None:
-        if not equilibria:
-            raise InputError(f"{option('mixed')} goes with {option('equilibria')}. Add that.")
-        call, mode = functools.partial(enumerate_equilibria, name or game), option("mixed")
+    elif mixed is not None and not equilibria:
+        raise InputError(f"{option('mixed')} goes with {option('equilibria')}. Add that.")
     else:
-        call = functools.partial(_MODES[flags[0]] if flags else play_game, name or game)
-        mode = option(flags[0] if flags else "play")
+        chosen = "mixed" if mixed is not None else flags[0] if flags else "play"
+        call, mode = functools.partial(_MODES[chosen], name or game), option(chosen)
     parameters = inspect.signature(call).parameters
     needed = [key for key, each in parameters.items() if each.default is each.empty and key not in given]
     if "play" in needed:
-        modes = ", ".join(map(option, _MODES))
+        modes = ", ".join(map(option, switches))
         raise InputError(f"Give {option('play', ...)} once for each player, or one of {modes}.")
     if "gamma" in needed:
         raise InputError(f"Give the entanglement as {option('gamma', ...)}: from 0 (classical) to pi/2.")

@@ -34,7 +34,7 @@ MAX_WORKERS = 512
 def sweep(
     file: Annotated[
         PathLike | Mapping[str, Any],
-        Argument("FILE.toml", "The command, its seeds, [options] and [grid].", kinds.path),
+        Argument("FILE.toml", "The command, its seeds, [options], [grid] and [[cases]].", kinds.path),
     ],
     *,
     out: Annotated[
@@ -52,8 +52,8 @@ def sweep(
 ) -> SweepResult:
     """Run a command over a grid of options and seeds, here or on a Dask cluster.
 
-    `file` may be a mapping with the same keys, and `scheduler` a `distributed.Client`. A dry run on
-    hardware raises `DryRun` with the cost.
+    `file` may be a mapping with the same keys, whose values may be objects such as a backend or a rule.
+    `scheduler` may be a `distributed.Client`. A dry run on hardware raises `DryRun` with the cost.
 
     >>> grid = {"probability": [0.5, 1.0]}
     >>> result = sweep({"command": "amplify", "options": {"actions": 4, "marked": 2}, "grid": grid})
@@ -105,7 +105,8 @@ def sweep(
 
 
 def _worker_settings(plan: Plan) -> WorkerSettings:
-    return WorkerSettings(plan.file.command, plan.file.keys, plan.file.keep, plan.inputs.contents, releases())
+    file, objects = plan.file, plan.command.objects.pickles
+    return WorkerSettings(file.command, file.keys, file.keep, plan.inputs.contents, releases(), objects)
 
 
 def _size_text(plan: Plan) -> str:

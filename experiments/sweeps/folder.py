@@ -18,7 +18,7 @@ from ..runs.result import RUN, load_run
 from .digests import digest_of
 
 JOURNAL = "tasks.jsonl"
-OUTPUTS = ("run.json", "run.npz", "report.html", "results.csv", "summary.csv", "timings.csv")
+OUTPUTS = ("run.json", "run.npz", "report.html", "results.csv", "summary.csv", "timings.csv", "curves.csv")
 LOCK = ".lock"
 OUTPUT_DIGESTS = ".outputs.json"
 """The digests of the outputs that the sweep has written."""

@@ -20,7 +20,7 @@ SAVED_RUN_SUFFIXES = (".json", ".npz")
 
 
 class Inputs:
-    """ReadTracker each file once, under its name as seen from `folder`, where the sweep's own file lies.
+    """Reads each file once, under its name as seen from `folder`, where the sweep's own file lies.
 
     `out` is the folder of the sweep's outputs, which no pattern takes for inputs.
     """

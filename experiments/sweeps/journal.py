@@ -50,6 +50,7 @@ class Line(pydantic.BaseModel, strict=True):
     result: Any
     reads: dict[str, str] | None = None
     releases: dict[str, str] | None = None
+    curves: dict[str, list[int | float | None]] | None = None
 
     @classmethod
     def of(cls, task: Task, outcome: Outcome) -> "Line":
@@ -64,12 +65,15 @@ class Line(pydantic.BaseModel, strict=True):
             result=outcome.result,
             reads=outcome.reads,
             releases=outcome.releases,
+            curves=outcome.curves,
         )
 
     def outcome(self, header_releases: Mapping[str, str]) -> Outcome:
         """The outcome, without its bulky `result`. A line that names no releases has the header's."""
         made_by = self.releases or header_releases
-        return Outcome(self.values, self.error, self.seconds, reads=self.reads, releases=made_by)
+        return Outcome(
+            self.values, self.error, self.seconds, reads=self.reads, releases=made_by, curves=self.curves
+        )
 
 
 class Contents(NamedTuple):

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any
 from classical.checks import one_of
 from classical.errors import InputError, options_spelled
 
-from ..commands import Flag
+from ..commands import Flag, kinds
 from ..commands.options import REQUIRED, read_options
 from ..commands.registry import COMMANDS, find_command
+from .objects import Objects
 
 if TYPE_CHECKING:
     from ..runs import Result
@@ -25,7 +26,8 @@ HARDWARE_OPTIONS = ("yes", "dry-run", "budget", "instance", "dynamical-decouplin
 class SweptCommand:
     """A command that takes its options from a sweep. Its errors spell them as the file's `keys` do."""
 
-    def __init__(self, name: str, keys: Iterable[str] = ()) -> None:
+    def __init__(self, name: str, keys: Iterable[str] = (), objects: Objects | None = None) -> None:
+        self.objects = Objects() if objects is None else objects
         self.name = one_of("command", name, [name for name, entry in COMMANDS.items() if entry.can_be_swept])
         self.declared = find_command(name)
         self._written = {_hyphenated(key): key.partition(".")[0] for key in keys}
@@ -50,28 +52,29 @@ class SweptCommand:
         return name + dot + entry
 
     def arguments(self, options: Options) -> dict[str, Any]:
-        """The arguments of the command's function."""
+        """The arguments of the command's function, with each object as its reference."""
         values: dict[str, Any] = {}
         for key, value in options.items():
             name, _, entry = key.partition(".")
             parameter = self._parameters[name]
             if entry:
-                value = [*values.get(parameter, []), {entry: value}]
+                value = [*kinds.items(values.get(parameter) or []), {entry: value}]
             elif name != self.declared.options[parameter].name and isinstance(value, bool):
                 value = not value
             values[parameter] = value
         for parameter, option in self.declared.options.items():
             if option.default is REQUIRED and parameter not in values:
                 raise InputError(f"{self.name} needs {option.name}. Add it to [options] or [grid].")
+        references = {name: values.pop(name) for name in list(values) if values[name] in self.objects}
         try:
             with options_spelled(self._spell):
-                return read_options(self.declared.options, values)
+                return read_options(self.declared.options, values) | references
         except InputError as error:
             raise InputError(f"{error} The task had {describe(options)}.") from None
 
     def run(self, options: Options, seed: int, backend: object = None) -> "Result":
         """One task. `backend` replaces the task's own, for a sweep on hardware."""
-        arguments = self.arguments(options)
+        arguments = self.objects.resolved(self.arguments(options))
         if "seed" in arguments:
             arguments["seed"] = seed
         if backend is not None:

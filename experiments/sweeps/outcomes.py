@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 from classical.errors import InputError, RunError
 from classical.storage import plain_data
 
+from .curves import BY_EPISODE, TaskCurves, task_curves
 from .options import Options, SweptCommand
 
 Cell = bool | int | float | str | None
 MAX_ENTRIES = 32
 BY_RUN = ("costs", "path_costs")
-BY_EPISODE = ("returns", "steps")
 OMITTED_KEYS = ("seconds", "policy", "assignment", "names", "gain", "best_responses")
 """Labels whose averages mean nothing, and timings, which would differ from one run to the next."""
 
@@ -29,6 +29,7 @@ class Outcome(NamedTuple):
     """The digest of each file that a worker read in place. None if no worker ran the task."""
     releases: Mapping[str, str] = {}
     """Those of the packages that computed it."""
+    curves: TaskCurves | None = None
 
     @property
     def is_finished(self) -> bool:
@@ -43,9 +44,10 @@ def run_task(
     start = time.perf_counter()
     try:
         result = command.run(options, seed, backend)
-        values = dict(_cells("", plain_data(result.data())))
+        data = plain_data(result.data())
+        values, curves = dict(_cells("", data)), task_curves(data)
         kept = result.to_json() if keep else None
-        return Outcome(values, result.failure, time.perf_counter() - start, kept)
+        return Outcome(values, result.failure, time.perf_counter() - start, kept, curves=curves)
     except (Exception, SystemExit) as error:
         return Outcome(None, error_text(error), time.perf_counter() - start)
 

@@ -1,10 +1,10 @@
-"""From a sweep's file to its tasks. Every option is checked here, before any task_digest."""
+"""From a sweep's file to its tasks. Every option is checked here, before any task runs."""
 
 import hashlib
 import itertools
 import json
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,10 +19,12 @@ from classical.storage import PathLike, plain_data
 from qcircuits.hardware import is_hardware
 
 from .inputs import Inputs
+from .objects import Objects
 from .options import Options, SweptCommand, describe
 
 MAX_TASKS = 100_000
 SEED_RANGE = 2**31
+CASES, LABEL = "cases", "label"
 
 
 class HardwareTable(TomlModel):
@@ -45,12 +47,14 @@ class SweepFile(TomlModel):
     keep: bool = False
     options: dict[str, Any] = pydantic.Field(default_factory=dict)
     grid: dict[str, Any] = pydantic.Field(default_factory=dict)
+    cases: list[dict[str, Any]] = pydantic.Field(default_factory=list)
+    optimum: pydantic.FiniteFloat | None = None
     hardware: HardwareTable = HardwareTable()
 
     @property
     def keys(self) -> list[str]:
         """The options' names, as they are written."""
-        return [*self.options, *self.grid]
+        return list(dict.fromkeys(itertools.chain(self.options, self.grid, *self.cases)))
 
 
 @dataclass(frozen=True)
@@ -69,15 +73,26 @@ class Task:
 
 @dataclass(frozen=True)
 class Plan:
-    """A checked sweep: the grid's `axes` by option, its points, and a task for each point and seed."""
+    """A checked sweep: its axes, its points, and a task for each point and seed."""
 
     file: SweepFile
     command: SweptCommand
     axes: Mapping[str, Sequence[Any]]
+    """The names of the `cases`, if there are any, and the grid's values by option."""
     points: Sequence[Options]
-    """Each combination of the axes' values."""
+    """For each combination of the axes' values, the value of each option that varies, or None if unset."""
     tasks: Sequence[Task]
     inputs: Inputs
+
+    @property
+    def columns(self) -> list[str]:
+        """The names that tell the points apart."""
+        return list(self.points[0])
+
+    @property
+    def names(self) -> list[str]:
+        """Each point in words."""
+        return [point_name(self.axes, values) for values in itertools.product(*self.axes.values())]
 
     @property
     def seeds_per_point(self) -> int:
@@ -85,24 +100,31 @@ class Plan:
         return len(self.tasks) // len(self.points)
 
 
+def point_name(axes: Iterable[str], values: Iterable[Any]) -> str:
+    """Such as "noisy, rule = paper", from a value on each of these axes."""
+    pairs = zip(axes, values, strict=True)
+    return ", ".join(value if axis == CASES else describe({axis: value}) for axis, value in pairs)
+
+
 def read_plan(source: PathLike | Mapping[str, Any], seed: int | None = None, out: Path | None = None) -> Plan:
     """The plan of a TOML file, or of a mapping with the same keys. `seed` replaces the file's."""
+    objects = Objects()
     if isinstance(source, Mapping):
-        file, folder, name = _validated(source), Path(), "The sweep"
+        file, folder, name = _validated(objects.referenced(source)), Path(), "The sweep"
     else:
         path = path_of("file, unless it is a mapping,", source)
         file, folder, name = read_toml(path, SweepFile), path.parent, str(source)
     if seed is not None:
         file = file.model_copy(update={"seed": resolve_seed(seed)})
     try:
-        return _plan(file, Inputs(folder, out))
+        return _plan(file, Inputs(folder, out), objects)
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
 
 
 def _validated(document: Mapping[str, Any]) -> SweepFile:
     try:
-        return SweepFile.model_validate(plain_data(document))
+        return SweepFile.model_validate(document)
     except pydantic.ValidationError as error:
         fault = error.errors()[0]
         raise InputError(
@@ -111,16 +133,19 @@ def _validated(document: Mapping[str, Any]) -> SweepFile:
         ) from None
 
 
-def _plan(file: SweepFile, inputs: Inputs) -> Plan:
-    command = SweptCommand(file.command, file.keys)
+def _plan(file: SweepFile, inputs: Inputs, objects: Objects) -> Plan:
+    command = SweptCommand(file.command, file.keys, objects)
     fixed, axes = _by_option(command, file.options), _by_option(command, file.grid)
+    cases = [_case(command, table, axes) for table in file.cases] or [{}]
     _check_axes(axes, fixed)
-    _check_size(file, math.prod(map(len, axes.values())))
+    _check_size(file, len(cases) * math.prod(map(len, axes.values())))
     listed = {name: digest for entry in file.files for name, digest in inputs.matching(entry).items()}
-    points = [dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())]
+    grid = [dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())]
+    points = [case | point for case in cases for point in grid]
     tasks, seen = [], set()
     for number, point in enumerate(points):
-        options = {name: inputs.portable(value) for name, value in sorted((fixed | point).items())}
+        given = sorted((fixed | point).items())
+        options = {name: inputs.portable(value) for name, value in given if name != LABEL}
         arguments = command.arguments(options)
         digests = listed | inputs.named_in(options.values())
         for name, path in arguments.items():
@@ -128,7 +153,8 @@ def _plan(file: SweepFile, inputs: Inputs) -> Plan:
                 digests |= inputs.required(name, path)
         identity = _digest(command.name, options)
         if (parsed := _digest(plain_data(arguments))) in seen:
-            raise InputError(f"[grid] gives the same task twice: {describe(point)}. List each value once.")
+            source = "[[cases]]" if file.cases else "[grid]"
+            raise InputError(f"{source} gives the same task twice: {describe(point)}. List each value once.")
         seen.add(parsed)
         device = arguments["backend"] if is_hardware(arguments.get("backend")) else None
         task_digest = _digest(identity, digests, file.keep)
@@ -139,7 +165,27 @@ def _plan(file: SweepFile, inputs: Inputs) -> Plan:
         raise InputError(
             f"A sweep uses one IBM device, not {' and '.join(sorted(devices))}. Split the sweep."
         )
+    columns = dict.fromkeys(itertools.chain(*cases, axes))
+    points = [
+        {name: objects.labelled(point.get(name, fixed.get(name))) for name in columns} for point in points
+    ]
+    axes = {name: list(map(objects.labelled, values)) for name, values in axes.items()}
+    if file.cases:
+        axes = {CASES: [_case_name(case, objects) for case in cases], **axes}
     return Plan(file, command, axes, points, tasks, inputs)
+
+
+def _case(command: SweptCommand, table: Mapping[str, Any], axes: Mapping[str, Any]) -> dict[str, Any]:
+    """One table of `[[cases]]`: its label, if it has one, and its options."""
+    options = _by_option(command, {key: value for key, value in table.items() if key != LABEL})
+    if shared := [name for name in options if name in axes]:
+        raise InputError(f"{shared[0]} is in both [[cases]] and [grid]. Keep one.")
+    return {LABEL: str(table[LABEL]), **options} if LABEL in table else options
+
+
+def _case_name(case: Options, objects: Objects) -> str:
+    options = {name: objects.labelled(value) for name, value in case.items()}
+    return case.get(LABEL) or describe(options) or "[options] alone"
 
 
 def _by_option(command: SweptCommand, table: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,5 +1,6 @@
-"""Each metric along one axis of the grid, with a series for each combination of the other axes."""
+"""A sweep's figures: each metric along one axis of the grid, and the learning curves."""
 
+import itertools
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -9,8 +10,9 @@ import numpy as np
 
 from classical import plotting
 
-from .options import describe, text_of
-from .plan import Plan
+from .curves import REGRET, Curve
+from .options import text_of
+from .plan import Plan, point_name
 from .summary import Summary
 
 if TYPE_CHECKING:
@@ -27,9 +29,14 @@ def intervals(plan: Plan, summaries: Sequence[Mapping[str, Summary]], metrics: S
     along = max(plan.axes, key=lambda name: (_is_numeric(plan.axes[name]), len(plan.axes[name])), default="")
     values = plan.axes.get(along, ["all seeds"])
     series = defaultdict(list)
-    for point, summary in zip(plan.points, summaries, strict=True):
-        series[describe({name: value for name, value in point.items() if name != along})].append(summary)
-    shown = dict(list(series.items())[:MAX_SERIES])
+    others = {name: axis for name, axis in plan.axes.items() if name != along}
+    places = itertools.product(*(range(len(axis)) for axis in plan.axes.values()))
+    for place, summary in zip(places, summaries, strict=True):
+        series[tuple(index for name, index in zip(plan.axes, place, strict=True) if name != along)].append(
+            summary
+        )
+    names = (point_name(others, values) for values in itertools.product(*others.values()))
+    shown = list(zip(names, series.values(), strict=True))[:MAX_SERIES]
     panels = metrics[:MAX_PANELS]
     columns = max(1, len(panels) if len(panels) < 4 else 2)
     with plotting.figure(max(1, math.ceil(len(panels) / columns)), columns, squeeze=False) as (canvas, grid):
@@ -45,12 +52,35 @@ def intervals(plan: Plan, summaries: Sequence[Mapping[str, Summary]], metrics: S
     return canvas
 
 
+def learning_curves(plan: Plan, curves: Sequence[Mapping[str, Curve]]) -> "Figure":
+    """The returns, and the cumulative regret where it is known, with a 95% band for each point."""
+    series = [(name, each) for name, each in zip(plan.names, curves, strict=True) if each]
+    titles = {"returns": "Return of an episode", REGRET: "Cumulative regret"}
+    drawn = [name for name in titles if any(name in each for _, each in series[:MAX_SERIES])]
+    with plotting.figure(1, len(drawn), squeeze=False) as (canvas, grid):
+        for panel, name in zip(grid.flat, drawn, strict=True):
+            for colour, (label, each) in zip(plotting.COLOURS, series, strict=False):
+                if curve := each.get(name):
+                    panel.plot(curve.episodes, curve.mean, color=colour, label=plotting.literal(label))
+                    panel.fill_between(curve.episodes, curve.low, curve.high, color=colour, alpha=0.2, lw=0)
+            panel.set(xlabel="episode", title=titles[name])
+        if len(plan.points) > 1:
+            title = f"{MAX_SERIES} of {len(series):,} points" if len(series) > MAX_SERIES else None
+            columns = 1 if max(len(label) for label, _ in series) > MAX_LABEL_LENGTH else 2
+            handles = grid.flat[0].get_legend_handles_labels()
+            canvas.legend(*handles, loc="outside lower center", ncols=columns, title=title)
+    return canvas
+
+
 def _draw(
-    panel: Any, values: Sequence[Any], series: Mapping[str, Sequence[Mapping[str, Summary]]], metric: str
+    panel: Any,
+    values: Sequence[Any],
+    series: Sequence[tuple[str, Sequence[Mapping[str, Summary]]]],
+    metric: str,
 ) -> None:
     is_numeric = _is_numeric(values)
     order = np.argsort(values) if is_numeric else np.arange(min(len(values), MAX_CATEGORIES))
-    for number, (label, summaries) in enumerate(series.items()):
+    for number, (label, summaries) in enumerate(series):
         estimates = [summaries[i][metric].estimate if metric in summaries[i] else (np.nan, 0) for i in order]
         means, margins = np.array(estimates).T
         offset = 0.5 * (number - (len(series) - 1) / 2) / len(series)

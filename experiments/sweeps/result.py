@@ -1,18 +1,20 @@
 """What a sweep returns, prints and saves."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from classical.errors import InputError
 from classical.files import write_csv
 from classical.wording import counted
 
 from ..runs import Result, Section, Table, provenance
 from . import plots
-from .options import Options, describe, text_of
+from .curves import REGRET, Curve, TaskCurves, mean_curves, with_regret
+from .options import Options, text_of
 from .outcomes import Cell, Outcome
 from .plan import Plan, Task
 from .summary import Summary, shown_metrics, summarise
@@ -69,6 +71,22 @@ class SweepResult(Result):
         starts = range(0, len(self._values), seeds)
         return [summarise(self._values[start : start + seeds]) for start in starts]
 
+    @cached_property
+    def curves(self) -> list[dict[str, Curve]]:
+        """For each of `plan.points`, any `returns`, `steps` and cumulative `regret`, by episode."""
+        seeds, tasks = self.plan.seeds_per_point, self._task_curves
+        return [mean_curves(tasks[start : start + seeds]) for start in range(0, len(tasks), seeds)]
+
+    @cached_property
+    def _task_curves(self) -> list[TaskCurves]:
+        found = []
+        for outcome in self.outcomes:
+            curves, optimum = (outcome.curves if outcome else None) or {}, self.plan.file.optimum
+            if optimum is None and outcome and outcome.values:
+                optimum = outcome.values.get("optimal_return")  # type: ignore[assignment]
+            found.append(with_regret(curves, optimum) if curves and optimum is not None else curves)
+        return found
+
     @property
     def unfinished(self) -> int:
         """How many tasks have no values yet."""
@@ -77,7 +95,7 @@ class SweepResult(Result):
     @cached_property
     def metrics(self) -> list[str]:
         """The columns that the report shows."""
-        defaults = self.plan.command.declared.metrics
+        defaults = [*self.plan.command.declared.metrics, REGRET]
         return shown_metrics(defaults, self.plan.file.metrics, self._numeric_columns)
 
     @property
@@ -88,14 +106,15 @@ class SweepResult(Result):
     @cached_property
     def _values(self) -> list[dict[str, Cell]]:
         """Each task's cells. A number whose name the table already uses becomes `result.NAME`."""
-        taken = {*self.plan.axes, *OWN_COLUMNS}
+        taken = {*self.plan.columns, *OWN_COLUMNS}
         return [
             {
                 f"result.{name}" if name in taken else name: value
                 for name, value in (outcome.values if outcome and outcome.values else {}).items()
                 if not (name in taken and isinstance(value, str))
             }
-            for outcome in self.outcomes
+            | ({REGRET: curves[REGRET][-1]} if REGRET in curves else {})
+            for outcome, curves in zip(self.outcomes, self._task_curves, strict=True)
         ]
 
     @cached_property
@@ -124,12 +143,13 @@ class SweepResult(Result):
     @property
     def origin(self) -> str:
         """The backends that the tasks drew from."""
-        default = self.plan.command.arguments(self.plan.tasks[0].options).get("backend")
+        usual = self.plan.command.declared.options.get("backend")
         intervals = "± is a 95% confidence interval of the mean over seeds."
-        if default is None:
+        if usual is None:
             return f"No task ran a circuit. {intervals}"
-        backends = dict.fromkeys(str(task.options.get("backend", default)) for task in self.plan.tasks)
-        sources = "; or ".join(map(provenance, backends))
+        given = (task.options.get("backend", usual.default) for task in self.plan.tasks)
+        backends = dict.fromkeys(str(self.plan.command.objects.labelled(backend)) for backend in given)
+        sources = "; or ".join(dict.fromkeys(map(provenance, backends)))
         return f"Where a task's method uses a circuit, its draws came from {sources}. {intervals}"
 
     @property
@@ -147,7 +167,7 @@ class SweepResult(Result):
         return None
 
     def data(self) -> dict[str, Any]:
-        """The counts of tasks, the rows, and the shown metrics' means and intervals."""
+        """The counts of tasks, the rows, and the means and intervals of the metrics and curves."""
         header = self._summary_header
         return {
             "tasks": len(self.rows),
@@ -156,11 +176,16 @@ class SweepResult(Result):
             "seconds": self.seconds,
             "rows": self.rows,
             "summary": [dict(zip(header, row, strict=True)) for row in self._summary_rows(self.metrics)],
+            "curves": [
+                {"point": _point_cells(point), "metric": name, **curve._asdict()}
+                for point, curves in zip(self.plan.points, self.curves, strict=True)
+                for name, curve in curves.items()
+            ],
         }
 
     @property
     def _summary_header(self) -> list[str]:
-        return [*self.plan.axes, "metric", "seeds", "mean", "low", "high"]
+        return [*self.plan.columns, "metric", "seeds", "mean", "low", "high"]
 
     def _summary_rows(self, metrics: Sequence[str]) -> list[list[Cell]]:
         return [
@@ -169,6 +194,12 @@ class SweepResult(Result):
             for name in metrics
             if (found := summary.get(name))
         ]
+
+    def _curve_rows(self) -> Iterator[list[Cell]]:
+        for point, curves in zip(self.plan.points, self.curves, strict=True):
+            for name, (episodes, seeds, *estimates) in curves.items():
+                for episode, *row in zip(*(each.tolist() for each in (episodes, *estimates)), strict=True):
+                    yield [*_point_cells(point).values(), name, episode, seeds, *row]
 
     def tables(self) -> list[Table]:
         """The means, the counts of tasks, and any errors or differing releases."""
@@ -191,18 +222,22 @@ class SweepResult(Result):
     def _means(self, max_points: int) -> Table:
         seeds = self.plan.seeds_per_point
         rows = [
-            [*map(text_of, point.values()), *(_mean_text(summary.get(name), seeds) for name in self.metrics)]
+            [
+                *(None if value is None else text_of(value) for value in point.values()),
+                *(_mean_text(summary.get(name), seeds) for name in self.metrics),
+            ]
             for point, summary in zip(self.plan.points[:max_points], self.summaries, strict=False)
         ]
         caption = f"Means over {seeds:,} seeds" if seeds > 1 else "One seed, so no intervals"
         if len(rows) < len(self.plan.points):
             caption += f": {len(rows):,} of {len(self.plan.points):,} points. summary.csv has all"
-        return Table(rows, (*self.plan.axes, *self.metrics), caption)
+        return Table(rows, (*self.plan.columns, *self.metrics), caption)
 
     def _errors(self) -> Table:
         pairs = zip(self.plan.tasks, self.rows, strict=True)
         counts = Counter((task.point, row["error"]) for task, row in pairs if row["error"])
-        rows = [(describe(self.plan.points[point]), count, error) for (point, error), count in counts.items()]
+        names = self.plan.names
+        rows = [(names[point], count, error) for (point, error), count in counts.items()]
         caption = "Failed tasks. results.csv lists all" if len(rows) > MAX_LISTED_ERRORS else "Failed tasks"
         return Table(rows[:MAX_LISTED_ERRORS], ("Point", "Tasks", "Error"), caption)
 
@@ -210,24 +245,35 @@ class SweepResult(Result):
         """Each metric's mean and 95% interval over the grid."""
         return plots.intervals(self.plan, self.summaries, self.metrics)
 
+    def plot_curves(self) -> "Figure":
+        """The learning curves and the cumulative regret, with 95% bands."""
+        if not any(self.curves):
+            raise InputError("No task of this sweep gave a learning curve. Those of the command learn do.")
+        return plots.learning_curves(self.plan, self.curves)
+
     def sections(self) -> list[Section]:
-        """The plot, and the means of a grid too long for the terminal."""
+        """The plots, and the means of a grid too long for the terminal."""
         if not self.metrics:
             return []
         sections = [Section("Means and 95% intervals", [self.plot()])]
+        if any(self.curves):
+            sections.append(Section("Learning curves, with 95% bands", [self.plot_curves()]))
         if len(self.plan.points) > MAX_LISTED_POINTS:
             sections.append(Section("The grid", [self._means(MAX_REPORTED_POINTS)]))
         return sections
 
     def save_extras(self, folder: Path) -> None:
-        """Write `results.csv`, `summary.csv` and `timings.csv`."""
+        """Write `results.csv`, `summary.csv`, `timings.csv` and, if tasks learn, `curves.csv`."""
         write_csv(folder / "results.csv", list(self.rows[0]), (row.values() for row in self.rows))
         write_csv(folder / "summary.csv", self._summary_header, self._summary_rows(self._numeric_columns))
         timings = (
             [*self._label(task).values(), outcome.seconds if outcome else None]
             for task, outcome in zip(self.plan.tasks, self.outcomes, strict=True)
         )
-        write_csv(folder / "timings.csv", [*self.plan.axes, "seed", "seconds"], timings)
+        write_csv(folder / "timings.csv", [*self.plan.columns, "seed", "seconds"], timings)
+        if any(self.curves):
+            header = [*self.plan.columns, "metric", "episode", "seeds", "mean", "low", "high"]
+            write_csv(folder / "curves.csv", header, self._curve_rows())
 
 
 def _status(outcome: Outcome | None) -> str:

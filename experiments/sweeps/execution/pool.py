@@ -7,6 +7,7 @@ its own, works inside a Dask worker and in a script without a main guard, and le
 import contextlib
 import json
 import os
+import pickle
 import queue
 import secrets
 import shutil
@@ -26,6 +27,7 @@ from ..inputs import unpack
 from ..outcomes import Outcome
 from ..plan import Task
 from ..releases import differences, releases
+from .worker import OBJECTS
 
 THREADED_LIBRARIES = ("OMP", "OPENBLAS", "MKL", "NUMBA", "RAYON")
 CREDENTIAL_PREFIXES = ("QISKIT_IBM_", "IBM_")
@@ -37,6 +39,7 @@ class WorkerSettings:
     """All that a machine is sent, apart from the tasks.
 
     `keys` are the options' names as the sweep's file spells them, and `files` the inputs' bytes by name.
+    `objects` are the pickles of Python objects among the options, by reference.
     """
 
     command: str
@@ -44,6 +47,7 @@ class WorkerSettings:
     keep: bool
     files: Mapping[str, bytes]
     releases: Mapping[str, str]
+    objects: Mapping[str, bytes] = field(default_factory=dict)
     sweep_id: str = field(default_factory=secrets.token_hex)
 
 
@@ -59,6 +63,7 @@ class WorkerPool:
         self._lock = threading.Lock()
         self._shut_down = weakref.finalize(self, _shut_down, self._processes, root)
         self._arguments = [settings.command, str(root), str(unpack(settings.files, root)), *settings.keys]
+        (root / OBJECTS).write_bytes(pickle.dumps(dict(settings.objects)))
         _POOLS.add(self)
 
     def __reduce__(self) -> tuple[Any, ...]:

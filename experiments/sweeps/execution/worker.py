@@ -2,15 +2,18 @@
 
 import json
 import os
+import pickle
 import queue
 import sys
 import threading
 from pathlib import Path
 from typing import IO
 
+OBJECTS = "objects.pickle"
+
 
 def serve(command_name: str, root: str, folder: str, *keys: str) -> None:
-    """Run tasks in `folder` until the input ends. `root` holds the copies of the input files."""
+    """Run tasks in `folder` until the input ends. `root` holds the copies of the input files and objects."""
     requests, answers = _private_pipes()
     waiting: queue.SimpleQueue[str] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(requests, waiting), daemon=True).start()
@@ -18,11 +21,13 @@ def serve(command_name: str, root: str, folder: str, *keys: str) -> None:
     from classical.progress import hide_progress
 
     from ..digests import ReadTracker
+    from ..objects import Objects
     from ..options import SweptCommand
     from ..outcomes import run_task
 
     hide_progress()
-    command, reads = SweptCommand(command_name, keys), ReadTracker(Path(root))
+    objects = Objects(pickle.loads(Path(root, OBJECTS).read_bytes()))
+    command, reads = SweptCommand(command_name, keys, objects), ReadTracker(Path(root))
     while True:
         request = json.loads(waiting.get())
         os.chdir(folder)

@@ -87,3 +87,12 @@ def test_without_noise_the_measured_regret_is_the_exact_one():
     result = qagents.game("chicken", players=3, gamma=1, play=[*PLAY, "C+X"], measure_regret=True, **options)
     for name, regret in result.regret.items():
         assert result.measured_regret[name].gain.mean == pytest.approx(regret, abs=0.005)
+
+
+def test_hardware_plays_a_channel_and_quotes_the_jobs_of_the_regret(cli, ibm):
+    words = "game chicken --gamma 1 --play Q --play D --channel damping=0.3 --measure-regret --shots 200"
+    finished = cli(f"{words} --backend ibm --yes --out run --json")
+    assert finished.status == 0, finished.err
+    assert len(ibm.jobs) == 3
+    assert list(finished.json["measured_regret"]) == ["ewl", "su2"]
+    assert "measured_regret" in finished.json["figures"]["with_backend_noise"]
