@@ -18,7 +18,7 @@ class RunError(RuntimeError):
 
 Spelling = Callable[[str, Any], str | None]
 """Gives an option's name and value as some caller writes them, or None if it has no such option."""
-_spelling: ContextVar[Spelling | None] = ContextVar("spelling", default=None)
+_spellings: ContextVar[tuple[Spelling, ...]] = ContextVar("spellings", default=())
 
 
 def option(name: str, value: Any = None) -> str:
@@ -27,20 +27,23 @@ def option(name: str, value: Any = None) -> str:
     >>> option("max_steps"), option("max_steps", 5), option("max_steps", ...)
     ('max_steps', 'max_steps=5', 'max_steps=...')
     """
-    spell = _spelling.get()
-    if spell is not None and (spelled := spell(name, value)):
-        return spelled
+    for spell in _spellings.get():
+        if spelled := spell(name, value):
+            return spelled
     return name if value is None else f"{name}={'...' if value is ... else repr(value)}"
 
 
 @contextmanager
 def options_spelled(spelling: Spelling | None) -> Iterator[None]:
-    """Inside this block, `option` writes names in this way, or with None, as Python does."""
-    token = _spelling.set(spelling)
+    """Inside this block, `option` writes names in this way, or with None, as Python does.
+
+    A name that this spelling lacks is written as in the enclosing block.
+    """
+    token = _spellings.set(() if spelling is None else (spelling, *_spellings.get()))
     try:
         yield
     finally:
-        _spelling.reset(token)
+        _spellings.reset(token)
 
 
 def require(module: str, *, extra: str) -> ModuleType:

@@ -1,13 +1,15 @@
 """The quote for some work, and the consent that it needs before any job is submitted."""
 
+import contextlib
 import math
+from collections.abc import Iterator
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from classical.errors import InputError, RunError, option
 
-# A time limit of this many times a job's estimate leaves room for an estimate that is too low.
-TIME_LIMIT_FACTOR = 4
+_is_rehearsing = ContextVar("is_rehearsing", default=False)
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,10 @@ class Quote:
     spent: float
     reserved: float
     """The part of `spent` that is the time limits of jobs whose usage IBM has not reported."""
+    is_usage_pending: bool
+    """Whether waiting may lower `reserved`."""
+    sufficient_budget: int
+    """One that pays for all the jobs known to be left, even if IBM never reports their usage."""
     is_whole: bool
     """Whether the whole run was rehearsed, or only its next step is known."""
 
@@ -79,11 +85,14 @@ class Quote:
         if self.qpu_seconds <= int(left):
             return None
         shortage = f"{needs}, and the budget of {self.budget:,g} has {left:,.1f} left."
-        enough = math.ceil(self.spent + (TIME_LIMIT_FACTOR if self.reserved else 1.5) * self.qpu_seconds)
+        if self.qpu_seconds <= left:
+            shortage += f" IBM takes time limits in whole seconds, so only {int(left):,} of that can be used."
+        enough = self.sufficient_budget if self.reserved else math.ceil(self.spent + 1.5 * self.qpu_seconds)
         if self.reserved and not self.is_whole:
             return RunError(
-                f"{shortage} IBM has not reported the final usage of earlier jobs, so they count at their "
-                f"time limits, {self.reserved:,.0f} s. Resume later, or allow more with "
+                f"{shortage} IBM has not reported the final usage of earlier jobs in seconds, so they count "
+                f"at their time limits, {self.reserved:,.0f} s. "
+                f"{'Resume later, or allow' if self.is_usage_pending else 'Allow'} more with "
                 f"{option('budget', enough)}."
             )
         return (RunError if self.spent else InputError)(
@@ -120,6 +129,25 @@ class Console:
     def confirm(self, question: Question) -> None:
         """Return only on a yes."""
         raise question.unanswered()
+
+
+@contextlib.contextmanager
+def rehearsing() -> Iterator[None]:
+    """Inside this block, work is only being priced, and `refuse_in_rehearsal` raises."""
+    token = _is_rehearsing.set(True)
+    try:
+        yield
+    finally:
+        _is_rehearsing.reset(token)
+
+
+def refuse_in_rehearsal() -> None:
+    """Raise if work that is being priced has reached a backend that costs money."""
+    if _is_rehearsing.get():
+        raise InputError(
+            "Nothing was submitted: the work is being priced, and used a real backend. Give each call "
+            "the backend that it receives, as in: lambda backend: qagents.learn(..., backend=backend)"
+        )
 
 
 def check_switches(**switches: bool) -> None:

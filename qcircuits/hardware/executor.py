@@ -79,10 +79,8 @@ class HardwareExecutor(_DeviceExecutor):
         if not tasks:
             return []
         batch = Batch(tasks, self._compiled)
-        digest = batch.digest()
-        if self.call is None:
-            self.call = self.hardware.calls.number(self.hardware.journal, digest, self.seed)
-        jobs = self.hardware.fill(batch, Origin(self.call, self._batches, digest, self.seed))
+        jobs = self.hardware.fill(batch, self.call, self._batches, self.seed)
+        self.call = jobs[0].origin.call
         self._batches += 1
         self.finished += jobs
         self.jobs = len(self.finished)
@@ -113,8 +111,13 @@ class Rehearsal(Provider):
         self.plans: list[JobPlan] = []
         self._paid: dict[Origin, list[JobPlan]] = {}
         saved_jobs = [] if hardware.journal is None else hardware.journal.jobs
+        stranded = {job.tag for job in hardware.stranded_jobs()}
         for job in saved_jobs:
-            if job.state in (DONE, None) and job.origin.call not in hardware.calls.taken:
+            if (
+                job.state in (DONE, None)
+                and job.tag not in stranded
+                and job.origin.call not in hardware.calls.taken
+            ):
                 self._paid.setdefault(job.origin, []).append(job.plan)
 
     def __str__(self) -> str:

@@ -8,7 +8,7 @@ from typing import Self, TypeVar
 from classical.storage import PathLike
 
 from ..running.requests import Executor, Provider, Tally
-from .consent import Quote
+from .consent import Quote, rehearsing
 from .executor import HardwareExecutor, Rehearsal
 from .journal import Journal
 from .run import HardwareRun
@@ -59,13 +59,15 @@ class IBM(HardwareRun, Provider):
 
     def quote(self, work: Callable[[Provider], object]) -> Quote:
         """What `work(backend)` would cost. It runs on stand-in shots, so it should save nothing."""
-        work(rehearsal := Rehearsal(self))
+        with rehearsing():
+            work(rehearsal := Rehearsal(self))
         return self.quote_for(rehearsal.plans, is_whole=True)
 
     def run(self, work: Callable[[Provider], Answer]) -> Answer:
         """`work(backend)`, after the cost of all its jobs has been shown and agreed to."""
         if self.journal is None:
-            answer = work(rehearsal := Rehearsal(self))
+            with rehearsing():
+                answer = work(rehearsal := Rehearsal(self))
             if not (rehearsal.plans or self.dry_run):
                 return answer
             self.approve(rehearsal.plans, is_whole=True)
@@ -74,8 +76,9 @@ class IBM(HardwareRun, Provider):
     def executor(self, seed: int, tally: Tally) -> Executor:
         """An executor for one call, under this object's consent and budget."""
         executor = HardwareExecutor(self, seed, tally)
-        for recording in self._recordings:
-            recording.append(executor)
+        with self._turn:
+            for recording in self._recordings:
+                recording.append(executor)
         return executor
 
     @cached_property
@@ -84,9 +87,10 @@ class IBM(HardwareRun, Provider):
 
     @contextlib.contextmanager
     def recording(self) -> Iterator[list[HardwareExecutor]]:
-        """Collects the executors that are made inside the block."""
-        self._recordings.append([])
-        try:
-            yield self._recordings[-1]
-        finally:
-            self._recordings.pop()
+        """Collects the executors that are made inside the block. Other threads wait for its end."""
+        with self._turn:
+            self._recordings.append([])
+            try:
+                yield self._recordings[-1]
+            finally:
+                self._recordings.pop()

@@ -4,6 +4,7 @@
     moves/0001/device.json     a device that the run has moved to, with its calibration in device.npz
     jobs/0001/job.json, .npz   a job's tag, time limit and layout, written before it is submitted
     jobs/0001/id.txt           IBM's name for the job
+    jobs/0001/seed.txt         the seed of a call that took the job over before its shots were used
     jobs/0001/outcome.json     how it ended, with every measured shot in outcome.npz
     jobs/0001/usage.json       its QPU time, once IBM has reported that as final
 
@@ -40,9 +41,9 @@ EMPTY = "empty"
 LOST = "lost"
 """Accepted, but no longer known to IBM."""
 UNSENT = "unsent"
-"""Refused by IBM, or stopped before it was sent. It costs nothing."""
+"""Stopped before it was sent. It costs nothing."""
 UNCONFIRMED = "unconfirmed"
-"""Perhaps sent, but neither answered nor shown by IBM's search. It may appear at any time."""
+"""Perhaps sent, but neither answered with a job nor shown by IBM's search. It may appear at any time."""
 SURPLUS = "surplus"
 """Done, but only after another job had taken its place. Its shots are saved, and not used."""
 
@@ -115,6 +116,8 @@ class Job:
     """IBM's final figure."""
     unconfirmed_usage: float | None = None
     """A figure of format 1, which did not tell a final one from a pending one."""
+    is_in_other_units: bool = False
+    """Whether IBM has given its final usage without seconds. This is not saved."""
     is_replaced: bool = False
     """Whether a later job serves the same request."""
 
@@ -136,6 +139,8 @@ class Job:
             )
             if (folder / "id.txt").exists():
                 job.id = (folder / "id.txt").read_text(encoding="utf-8").strip()
+            if (folder / "seed.txt").exists():
+                job.origin = job.origin._replace(seed=int((folder / "seed.txt").read_bytes()))
             if holds_record(folder, "outcome"):
                 job._load_outcome()
             if holds_record(folder, "usage"):
@@ -185,10 +190,20 @@ class Job:
         """Whether `seconds` is only a bound, which IBM's report may lower."""
         return self.usage is None and self.unconfirmed_usage is None and self.state not in (UNSENT, TIMED_OUT)
 
+    @property
+    def is_usage_pending(self) -> bool:
+        """Whether it counts at its time limit, and waiting may end that."""
+        return self.is_reserved and not self.is_in_other_units and self.state not in (LOST, UNCONFIRMED)
+
     def record_id(self, name: str) -> None:
         """Save IBM's name for the job."""
         write_text(self.folder / "id.txt", name + "\n")
         self.id = name
+
+    def record_seed(self, seed: int) -> None:
+        """Give the job to a call with another seed."""
+        write_text(self.folder / "seed.txt", f"{seed}\n")
+        self.origin = self.origin._replace(seed=seed)
 
     def record_outcome(self, outcome: Outcome, arrays: Mapping[str, np.ndarray] | None = None) -> None:
         """Save how it ended, with its shots."""
@@ -286,6 +301,8 @@ class Journal:
         """A sentence on how to finish the run."""
         if self.setup.command is not None:
             return f"To finish the run: {resume_command(self.folder)}"
+        if any(job.task for job in self.jobs):
+            return "To finish the run, repeat the sweep's command."
         seed = f"seed={self.jobs[-1].origin.seed}" if self.jobs else "its seed"
         backend = f"qagents.IBM.resume({display_path(self.folder)!r})"
         return f"To finish the run, repeat the call with {seed} and backend={backend}."

@@ -2,6 +2,7 @@
 
 import contextlib
 import secrets
+import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
@@ -16,18 +17,30 @@ from classical.storage import PathLike, refuse_results
 
 from ..running.transpiling import check_native
 from . import ANY_DEVICE, DEFAULT_BUDGET, RUNS_FOLDER, is_hardware
-from .budget import BRIEF_USAGE_SECONDS, USAGE_SECONDS, await_usage, refuse_repeated_timeout, time_limit
+from .budget import (
+    BRIEF_USAGE_SECONDS,
+    TIME_LIMIT_FACTOR,
+    USAGE_SECONDS,
+    await_usage,
+    refuse_repeated_timeout,
+    sufficient_budget,
+    time_limit,
+)
 from .calls import Calls, mismatch
-from .consent import TIME_LIMIT_FACTOR, Console, DryRun, Quote, check_switches
+from .consent import Console, DryRun, Quote, check_switches, refuse_in_rehearsal
 from .folders import DeviceError, display_path, refuse_journal, resume_command
-from .journal import DONE, LOST, UNCONFIRMED, UNSENT, Job, Journal, Origin, Setup
+from .journal import DONE, UNCONFIRMED, UNSENT, Job, Journal, Origin, Setup
 from .planning.batch import Batch
 from .planning.calibration import Calibration
 from .planning.packing import JobPlan, packed_circuit
 from .service import tracking
 from .service.account import adopt, sign_in
-from .service.client import ONLINE, QUEUED, RETIRED, Client, DeviceStatus
+from .service.client import ONLINE, Client, DeviceStatus
 from .service.devices import Device, open_device
+from .service.transport import RateLimitError
+
+# After so many unconfirmed submissions for one request, a 429 stops the run. Each holds part of the budget.
+MAX_UNCONFIRMED = 3
 
 
 class HardwareRun:
@@ -65,6 +78,10 @@ class HardwareRun:
         self._wanted_device, self._instance = device, instance
         self._has_consent, self._is_quoted = yes, False
         self._awaited: set[str] = set()
+        self._estimates: list[float] = []
+        """Of the rehearsed jobs that are not done yet, in QPU seconds."""
+        self._is_move_unsaved = False
+        self._turn = threading.RLock()
         self._refuse_taken_folder()
 
     def __str__(self) -> str:
@@ -81,21 +98,21 @@ class HardwareRun:
                 await_usage(self.client, reserved, 0, save=not self.dry_run)
 
     def move(self, name: str) -> None:
-        """Send further jobs to another device of the instance, and cancel those queued at the old one."""
+        """Send further jobs to another device of the instance. Nothing changes before one is agreed to."""
         assert self.journal is not None
-        with self.journal.locked():
-            device = self._device = open_device([self.client], name)
-            self.journal.device, self.journal.calibration = device.name, device.calibration
-            if self.dry_run:
-                return
-            for job in self.journal.pending:
-                found = tracking.states(self.client, job)
-                # One that is running is left to finish, unless its device is gone.
-                is_queued = job.device != device.name and any(each.state == QUEUED for each in found)
-                if is_queued or self.client.status(job.device).state == RETIRED:
-                    tracking.cancel(self.client, job)
-                    tracking.follow(self.client, job)
-            self.journal.save_device()
+        device = self._device = open_device([self.client], name)
+        self.journal.device, self.journal.calibration = device.name, device.calibration
+        self._is_move_unsaved = True
+
+    def _save_move(self, journal: Journal) -> None:
+        if self._is_move_unsaved:
+            journal.save_device()
+            self._is_move_unsaved = False
+
+    def stranded_jobs(self) -> list[Job]:
+        """Those that wait at a device which the run has left. Consent to a new job cancels them."""
+        elsewhere = [job for job in self.journal.pending if job.device != self.device] if self.journal else []
+        return [job for job in elsewhere if tracking.is_stranded(self.client, job)]
 
     @cached_property
     def client(self) -> Client:
@@ -148,40 +165,57 @@ class HardwareRun:
         """The error for a device that cannot take a job, with the way on."""
         return DeviceError(reason, None if self.journal is None else self.folder)
 
-    def fill(self, batch: Batch, origin: Origin) -> list[Job]:
-        """The finished jobs that answer the batch: saved ones, awaited ones, and only then new ones."""
-        with self._next_step_on_failure(origin):
+    def fill(self, batch: Batch, call: int | None, index: int, seed: int) -> list[Job]:
+        """The finished jobs that answer a call's batch: saved ones, awaited ones, and only then new ones.
+
+        `index` counts the call's batches. At its first, `call` is None, and the jobs tell its number.
+        """
+        refuse_in_rehearsal()
+        digest = batch.digest()
+        with self._turn:
             if self.journal is None:
                 self.approve(self.plan(batch), is_whole=False)
                 self.journal = self._new_journal()
             with self.journal.locked():
-                return self._fill(self.journal, batch, origin)
+                call = self.calls.number(self.journal, digest, seed) if call is None else call
+                with self._next_step_on_failure(self.journal, call):
+                    return self._fill(self.journal, batch, Origin(call, index, digest, seed))
 
     def _fill(self, journal: Journal, batch: Batch, origin: Origin) -> list[Job]:
         def done() -> list[Job]:
             return [job for job in journal.serving(origin) if job.state == DONE]
 
+        stranded = {job.tag for job in self.stranded_jobs()}
         for job in journal.serving(origin):
             if job.origin.digest != origin.digest:
                 raise mismatch(job, origin.seed)
-            if job.outcome is None:
+            if job.outcome is None and job.tag not in stranded:
                 self._collect(job)
         while not batch.is_answered(job.plan for job in done()):
+            if self.stranded_jobs():
+                self.approve(self.plan(batch, [job.plan for job in done()]), is_whole=False)
+                self._save_move(journal)
+                # One that has started while the user decided is left to finish.
+                for job in self.stranded_jobs():
+                    tracking.cancel(self.client, job)
             self._review(journal)
             if plans := self.plan(batch, [job.plan for job in done()]):
                 self._free_reserved_time(journal, plans[0])
                 if not self.dry_run:
                     refuse_repeated_timeout(journal.serving(origin), self.budget, self.spent)
                 self.approve(plans, is_whole=False)
+                self._save_move(journal)
                 self._run_job(journal, batch, origin, plans[0])
         return done()
 
     def fetch(self) -> None:
-        """Wait for the jobs that are outstanding, and save their shots. This submits nothing."""
+        """Wait for the jobs that are outstanding, and save their shots and a move. This submits nothing."""
         if self.journal is not None:
             with self.journal.locked():
-                while self.journal.pending:
-                    self._collect(self.journal.pending[0])
+                self._save_move(self.journal)
+                stranded = {job.tag for job in self.stranded_jobs()}
+                while jobs := [job for job in self.journal.pending if job.tag not in stranded]:
+                    self._collect(jobs[0])
 
     def _collect(self, job: Job) -> None:
         if self.dry_run:
@@ -192,12 +226,15 @@ class HardwareRun:
         self._review_replaced(job)
         await_usage(self.client, [job], BRIEF_USAGE_SECONDS)
         if outcome.state == UNCONFIRMED:
-            self.console.tell(
-                f"IBM does not show the job tagged {job.tag}. It may still appear, so it counts at its time "
-                f"limit, {job.time_limit:,g} s."
-            )
+            self._tell_unconfirmed(job)
         elif outcome.state not in (DONE, UNSENT) and not job.is_replaced:
             raise tracking.failure(outcome)
+
+    def _tell_unconfirmed(self, job: Job) -> None:
+        self.console.tell(
+            f"IBM does not show the job tagged {job.tag}. It may still appear, so it counts at its time "
+            f"limit, {job.time_limit:,g} s."
+        )
 
     def _review_replaced(self, job: Job) -> None:
         """The jobs that this one replaces may still turn up, or get their result."""
@@ -216,7 +253,7 @@ class HardwareRun:
 
     def _free_reserved_time(self, journal: Journal, plan: JobPlan) -> None:
         """Wait for the usage of earlier jobs, once for each, if the next needs the time that they hold."""
-        jobs = [job for job in journal.jobs if job.is_reserved and job.state not in (LOST, UNCONFIRMED)]
+        jobs = [job for job in journal.jobs if job.is_usage_pending]
         is_needed = self.budget - self.spent < TIME_LIMIT_FACTOR * plan.seconds
         if is_needed and not self.dry_run and any(job.tag not in self._awaited for job in jobs):
             self.console.tell("Waiting for IBM to report the QPU time of the last job.")
@@ -234,12 +271,22 @@ class HardwareRun:
         in_units = self.client.allowance().is_in_resource_units
         limit = time_limit(journal, self.budget, plan.seconds, is_in_resource_units=in_units)
         job = journal.add(origin, plan, time_limit=limit, budget=self.budget, task=self.calls.task)
-        tracking.submit(self._device, job, pubs, journal.setup)
+        try:
+            tracking.submit(self._device, job, pubs, journal.setup)
+        except RateLimitError:
+            unconfirmed = sum(each.state == UNCONFIRMED for each in journal.serving(origin))
+            if job.state != UNCONFIRMED or unconfirmed >= MAX_UNCONFIRMED:
+                raise
+            self._tell_unconfirmed(job)
+            return
         self.console.tell(f"Submitted job {job.id} to {job.device}: about {plan.seconds:,.1f} QPU seconds.")
         self._collect(job)
+        del self._estimates[:1]
 
     def approve(self, plans: Sequence[JobPlan], *, is_whole: bool) -> None:
         """Show the first quote of the run and ask for consent. Raise if these jobs may not be submitted."""
+        if is_whole:
+            self._estimates = [plan.seconds for plan in plans]
         quote = self.quote_for(plans, is_whole=is_whole)
         if self.dry_run:
             raise DryRun(quote)
@@ -256,6 +303,9 @@ class HardwareRun:
         """The cost of these jobs. `is_whole` says that they are all the jobs of the run."""
         status = self._working_status() if plans else self.client.status(self.device)
         allowance = self.client.allowance()
+        jobs = [] if self.journal is None else self.journal.jobs
+        freed = sum(job.seconds for job in self.stranded_jobs())
+        estimates = [plan.seconds for plan in plans] + self._estimates[len(plans) :]
         return Quote(
             device=self.device,
             choice=self._device.choice if plans else None,
@@ -270,8 +320,10 @@ class HardwareRun:
             allowance=allowance.seconds,
             allowance_text=allowance.text,
             budget=self.budget,
-            spent=self.spent,
-            reserved=self.reserved,
+            spent=self.spent - freed,
+            reserved=self.reserved - freed,
+            is_usage_pending=any(job.is_usage_pending for job in jobs),
+            sufficient_budget=sufficient_budget(self.spent - freed, estimates),
             is_whole=is_whole,
         )
 
@@ -295,18 +347,18 @@ class HardwareRun:
         return journal
 
     @contextlib.contextmanager
-    def _next_step_on_failure(self, origin: Origin) -> Iterator[None]:
-        self.calls.taken.add(origin.call)
+    def _next_step_on_failure(self, journal: Journal, call: int) -> Iterator[None]:
+        self.calls.taken.add(call)
         try:
             yield
         except BaseException as error:
-            self.calls.taken.discard(origin.call)
-            if self.journal is None or isinstance(error, DryRun | DeviceError):
+            self.calls.taken.discard(call)
+            if isinstance(error, DryRun | DeviceError):
                 raise
-            step = self.journal.next_step()
+            step = journal.next_step()
             if isinstance(error, InputError | RunError):
                 raise type(error)(f"{error}\n{step}") from None
-            if self.journal.pending:
+            if journal.pending:
                 cancel = resume_command(self.folder, "cancel")
                 self.console.tell(f"Stopped, but the job goes on at IBM. To stop it too: {cancel}")
             self.console.tell(step)

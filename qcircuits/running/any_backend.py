@@ -15,7 +15,7 @@ from classical.errors import InputError, RunError
 from classical.wording import counted
 
 from ..hardware import is_hardware
-from ..hardware.consent import Console, Question, check_switches
+from ..hardware.consent import Console, Question, check_switches, refuse_in_rehearsal
 from .mitigation import calibration_circuits
 from .requests import Executor, Provider, Tally, Task
 from .shots import fresh_seed, shuffled_outcomes
@@ -61,6 +61,7 @@ class RemoteBackend(Provider):
 
     def approve(self, jobs: int, shots: int) -> None:
         """Ask for consent, once."""
+        refuse_in_rehearsal()
         if not self._has_consent:
             cost = (
                 f"{self.backend.name} is not a local simulator, and may cost money. The next step takes "

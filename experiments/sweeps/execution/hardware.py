@@ -1,14 +1,15 @@
 """The tasks that use IBM hardware. They run in the sweep's own process, under one consent and one budget."""
 
 import contextlib
+import json
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from classical.errors import InputError
-from classical.storage import holds_record
+from classical.storage import holds_record, reading_record, write_text
 from qcircuits.hardware import ANY_DEVICE, DEFAULT_BUDGET, HARDWARE
 from qcircuits.hardware.executor import Rehearsal
-from qcircuits.hardware.journal import Setup
+from qcircuits.hardware.journal import Journal, Setup
 from qcircuits.running.requests import Provider
 
 from ...hardware import IBM
@@ -16,6 +17,7 @@ from ..outcomes import Outcome, run_task
 from ..plan import Plan, Task
 
 BLOCKED = Outcome(None, "Not tried, because an earlier task's job is outstanding. The same command resumes.")
+BUDGET_FILE = "budget.json"
 
 
 class HardwareTasks:
@@ -37,7 +39,7 @@ class HardwareTasks:
         failed = [task for task in tasks if task.key in earlier and not earlier[task.key].is_finished]
         self._waiting = failed + [task for task in tasks if task.key not in earlier]
         settings, folder = plan.file.hardware, None if out is None else out / "hardware"
-        budget = settings.budget if budget is None else budget
+        budget = _standing_budget(folder, settings.budget) if budget is None else budget
         if folder is not None and holds_record(folder, HARDWARE):
             self._hardware = IBM.resume(folder, budget=budget, yes=yes, dry_run=dry_run)
             assert self._hardware.journal is not None
@@ -59,6 +61,9 @@ class HardwareTasks:
         outcomes = {task.key: self._run_task(task, rehearsal) for task in self._waiting}
         self._refused = {key: outcome for key, outcome in outcomes.items() if not outcome.is_finished}
         self._hardware.approve(rehearsal.plans, is_whole=True)
+        if folder is not None:
+            budgets = {"file": settings.budget, "used": self._hardware.budget}
+            write_text(folder / BUDGET_FILE, json.dumps(budgets) + "\n")
 
     def _refuse_changes(self, saved: Setup, device: str | None) -> None:
         """A resumed run keeps its device and its settings, which must not overrule the file in silence."""
@@ -96,3 +101,15 @@ class HardwareTasks:
         self._hardware.calls.task = task.key
         with contextlib.chdir(self._plan.inputs.folder):
             return run_task(command, task.options, task.seed, keep=keep, backend=backend)
+
+
+def _standing_budget(folder: Path | None, in_file: float | None) -> float | None:
+    """The budget that the sweep last ran with, unless its file has been given another since."""
+    if folder is None or in_file is None or not holds_record(folder, HARDWARE):
+        return in_file
+    if not (folder / BUDGET_FILE).exists():
+        # Release 0.1.0 did not save which of the two was the later.
+        return min(in_file, Journal(folder).budget)
+    with reading_record(folder, "budget"):
+        saved = json.loads((folder / BUDGET_FILE).read_bytes())
+        return float(saved["used"]) if saved["file"] == in_file else in_file

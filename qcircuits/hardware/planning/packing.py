@@ -85,7 +85,8 @@ def plan_jobs(demands: Mapping[int, Demand], limits: Limits, *, twirling: bool) 
     randomisations = min(shots // TWIRLED_SHOTS, MAX_RANDOMISATIONS) if twirling else 1
     lacking = {number: demand.shots for number, demand in demands.items()}
     plans = []
-    for layouts in _split_into_jobs(demands, shots):
+    overhead = SUB_JOB_SECONDS * max(randomisations / limits.circuits, shots / SUB_JOB_EXECUTIONS)
+    for layouts in _split_into_jobs(demands, shots, overhead):
         seconds, samples, rows = 0.0, 0, 0
         for number, layout in layouts.items():
             rows += len(layout.bindings)
@@ -98,8 +99,9 @@ def plan_jobs(demands: Mapping[int, Demand], limits: Limits, *, twirling: bool) 
     return plans
 
 
-def _split_into_jobs(demands: Mapping[int, Demand], shots: int) -> list[dict[int, Layout]]:
-    slowest = max(demand.seconds for demand in demands.values())
+def _split_into_jobs(demands: Mapping[int, Demand], shots: int, overhead: float) -> list[dict[int, Layout]]:
+    """`overhead` is one row's share of the seconds that sub-jobs cost."""
+    slowest = overhead / shots + max(demand.seconds for demand in demands.values())
     # Half of IBM's time limit leaves room for an estimate that is too low.
     rows_per_job = max(1, int(min(MAX_EXECUTIONS, MAX_JOB_SECONDS / 2 / slowest)) // shots)
     jobs: list[dict[int, Layout]] = []

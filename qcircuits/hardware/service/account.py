@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from classical.errors import InputError, option
 
 from .client import Client, Instance
-from .transport import RateLimitError, Transport
+from .transport import TemporaryError, Transport
 
 FREE_PRICING = ("free", "trial")
 INSTANCE_VARIABLE = "QISKIT_IBM_INSTANCE"
@@ -26,7 +27,8 @@ def sign_in(instance: str | None, tell: Callable[[str], None]) -> list[Client]:
     transport = Transport(account.token, tell)
     transport.redact_logs()
     # IBM's client reads the variable only where the token comes from the environment too.
-    named = instance or os.environ.get(INSTANCE_VARIABLE) or account.instance or AUTOMATIC
+    named = instance or os.environ.get(INSTANCE_VARIABLE) or account.instance
+    named = named or transport.ask(lambda: _saved_instance(account)) or AUTOMATIC
 
     def connect() -> tuple[Any, list[Instance]]:
         service = QiskitRuntimeService(instance=named)
@@ -34,6 +36,17 @@ def sign_in(instance: str | None, tell: Callable[[str], None]) -> list[Client]:
 
     service, instances = transport.ask(connect)
     return [Client(service, each, transport) for each in instances]
+
+
+def _saved_instance(account: Any) -> str | None:
+    """That of the default saved account, if it has this token. The client skips it for QISKIT_IBM_TOKEN."""
+    from qiskit_ibm_runtime.accounts import AccountManager, management
+
+    if not Path(path := management._DEFAULT_ACCOUNT_CONFIG_JSON_FILE).is_file():
+        return None
+    accounts, default = management.read_config(path), AccountManager._get_default_account
+    saved = default(accounts) or default(accounts, account.channel) or default(accounts, "ibm_cloud") or {}
+    return saved.get("instance") if saved.get("token") == account.token else None
 
 
 def adopt(backend: Any, instance: str | None, tell: Callable[[str], None]) -> Client:
@@ -82,7 +95,7 @@ def _usable(instances: list[Instance], named: str) -> list[Instance]:
     names = ", ".join(each.name for each in instances)
     # The client turns any error of IBM's catalogue, a 429 among them, into this plan.
     if any(each.plan == "unknown" for each in instances):
-        raise RateLimitError(
+        raise TemporaryError(
             f"IBM did not say which instances are free. Try later, or add "
             f"{option('instance')} with one of: {names}."
         )

@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -140,20 +141,15 @@ class Client:
         )
         return self._backends[device]
 
-    def submit(self, send: Callable[[], str], tag: str, submission: Submission) -> str:
-        """The id of the job that `send` makes. Only a 429 leads to a retry, after a search for the tag."""
-        is_retry = False
+    def submit(self, send: Callable[[], str], submission: Submission) -> str:
+        """The id of the job that `send` makes. Once it has been sent, it is never repeated."""
 
         def attempt() -> str:
-            nonlocal is_retry
-            if is_retry and (found := self._search(tag)):
-                return found[0]
-            is_retry = True
             with submission.mounted(self._api._session):
                 return send()
 
         try:
-            return self.ask(attempt, is_transfer=True)
+            return self.ask(attempt, submission=submission, is_transfer=True)
         finally:
             submission.is_abandoned = True
 
@@ -208,8 +204,9 @@ class Client:
             return []
 
     def final_usage(self, job: RemoteJob) -> float | None:
-        """The QPU seconds that IBM charges. None while they are pending, or if they come in other units."""
+        """The QPU seconds that IBM charges. None while pending, and infinite if given in other units."""
         usage = self.ask(lambda: self._api.job_metadata(job.id).get("usage") or {})
         seconds = usage.get("qpu_charge_time_seconds")
-        is_final = str(usage.get("status") or "pending").lower() != "pending"
-        return float(seconds) if is_final and seconds is not None else None
+        if str(usage.get("status") or "pending").lower() == "pending":
+            return None
+        return math.inf if seconds is None else float(seconds)

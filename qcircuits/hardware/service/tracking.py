@@ -29,9 +29,9 @@ from ..journal import (
     Setup,
 )
 from ..planning.packing import REGISTER, unpacked_outcomes
-from .client import ONLINE, RETIRED, RUNNING, Client, RemoteJob
+from .client import ONLINE, QUEUED, RETIRED, RUNNING, Client, RemoteJob
 from .devices import Device
-from .transport import Submission, UnreachableError
+from .transport import MAX_RATE_LIMIT_SECONDS, RateLimitError, Submission, UnreachableError
 
 Value = TypeVar("Value")
 Pub = tuple[QuantumCircuit, Floats]
@@ -55,7 +55,7 @@ def polls(seconds: float) -> Iterator[None]:
 
 
 def submit(device: Device, job: Job, pubs: Sequence[Pub], setup: Setup) -> None:
-    """Send a job whose tag and time limit are on disk already. It is sent again only if IBM refused it."""
+    """Send a job whose tag and time limit are on disk already. No tag is ever sent twice."""
     from qiskit_ibm_runtime.executor_sampler import Sampler
 
     options = {
@@ -75,13 +75,20 @@ def submit(device: Device, job: Job, pubs: Sequence[Pub], setup: Setup) -> None:
 
     submission = Submission()
     try:
-        name = device.client.submit(send, job.tag, submission)
+        name = device.client.submit(send, submission)
     except BaseException as error:
         if not submission.may_have_arrived:
             job.record_outcome(Outcome(UNSENT))
             raise
-        # If the search does not show it either, it stays outstanding, and a resume looks again.
-        if not (isinstance(error, InputError | RunError) and (found := _find(device.client, job))):
+        if not isinstance(error, InputError | RunError):
+            raise
+        if isinstance(error, RateLimitError):
+            device.client.tell(error.remark)
+            time.sleep(min(error.retry_after, MAX_RATE_LIMIT_SECONDS))
+        if not (found := _find(device.client, job)):
+            # After a 429 the run goes on. Any other job stays outstanding, and a resume looks again.
+            if isinstance(error, RateLimitError) and error.retry_after <= MAX_RATE_LIMIT_SECONDS:
+                job.record_outcome(Outcome(UNCONFIRMED))
             raise
         name = found[0].id
     job.record_id(name)
@@ -141,8 +148,17 @@ def read_usage(client: Client, job: Job) -> None:
         for each in found:
             if not each.has_ended or (seconds := client.final_usage(each)) is None:
                 return
+            if seconds == math.inf:
+                job.is_in_other_units = True
+                return
             total += max(seconds, job.time_limit) if each.state == TIMED_OUT else seconds
         job.usage = total
+
+
+def is_stranded(client: Client, job: Job) -> bool:
+    """Whether a job at a device that the run has left is still queued there, or waits for a retired one."""
+    waiting = [each.state for each in states(client, job) if not each.has_ended]
+    return bool(waiting) and (QUEUED in waiting or client.status(job.device).state == RETIRED)
 
 
 def cancel(client: Client, job: Job) -> int:

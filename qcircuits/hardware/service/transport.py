@@ -43,10 +43,17 @@ class ConflictError(RunError):
     """HTTP 409."""
 
 
-class RateLimitError(RunError):
+class TemporaryError(RunError):
+    """A fault that is waited out, with this remark, for at least `retry_after` seconds."""
+
+    remark = "IBM's answer was not whole. Asking again."
+    retry_after = 0.0
+
+
+class RateLimitError(TemporaryError):
     """HTTP 429."""
 
-    retry_after = 0.0
+    remark = "IBM is limiting the rate of requests. Waiting."
 
 
 class Transport(logging.Filter):
@@ -56,18 +63,24 @@ class Transport(logging.Filter):
         super().__init__()
         self._token, self.tell = token, tell
 
-    def ask(self, question: Callable[[], Value], *, is_transfer: bool = False) -> Value:
-        """The answer of `question`, which is repeated for as long as IBM limits the rate of requests."""
+    def ask(
+        self,
+        question: Callable[[], Value],
+        *,
+        submission: "Submission | None" = None,
+        is_transfer: bool = False,
+    ) -> Value:
+        """The answer of `question`, which is repeated after a temporary fault, unless its job was sent."""
         waited = 0.0
         while True:
             try:
                 return self._ask_once(question, TRANSFER_SECONDS if is_transfer else ANSWER_SECONDS)
-            except RateLimitError as error:
+            except TemporaryError as error:
                 pause = max(error.retry_after, 1.0, waited / 2)
-                if waited + pause > MAX_RATE_LIMIT_SECONDS:
+                if waited + pause > MAX_RATE_LIMIT_SECONDS or (submission and submission.may_have_arrived):
                     raise
                 if not waited:
-                    self.tell("IBM is limiting the rate of requests. Waiting.")
+                    self.tell(error.remark)
                 time.sleep(pause)
                 waited += pause
 
@@ -130,7 +143,7 @@ class Transport(logging.Filter):
             return _rate_limit(response)
         if status == 401 or (is_sign_in and status in (400, 403)):
             return InputError(BAD_TOKEN)
-        if _is_refusal(status):
+        if 400 <= status < 500 and status != 408:
             kind = {404: NotFoundError, 409: ConflictError, 410: NotFoundError}.get(status, RunError)
             return kind(f"IBM refused the request: {text}")
         if status or any(isinstance(cause, RequestException) for cause in causes):
@@ -152,13 +165,11 @@ class Submission(HTTPAdapter):
         """Set by a caller that no longer waits, so that the thread which it left behind sends nothing."""
 
     def send(self, request: PreparedRequest, *arguments: Any, **options: Any) -> Response:
-        """Send the request, and note whether IBM may have made a job of it."""
+        """From here on IBM may have made a job, whatever it answers."""
         self.may_have_arrived = True
         if self.is_abandoned:
             raise RunError("The submission was abandoned.")
-        response = super().send(request, *arguments, **options)
-        self.may_have_arrived = not _is_refusal(response.status_code)
-        return response
+        return super().send(request, *arguments, **options)
 
     @contextlib.contextmanager
     def mounted(self, session: Any) -> Iterator[None]:
@@ -171,11 +182,6 @@ class Submission(HTTPAdapter):
             if session.adapters.get(url) is self:
                 del session.adapters[url]
             self.close()
-
-
-def _is_refusal(status: int) -> bool:
-    """Whether an HTTP status says for certain that the request was not carried out."""
-    return 400 <= status < 500 and status != 408
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:

@@ -2,9 +2,11 @@
 
 import json
 import math
+import random
 import re
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hardware_runs import AMPLIFY, RUN, SWEEP, TWO_JOBS, amplify, charged, interrupted
@@ -16,6 +18,7 @@ from ibm_server import (
 )
 
 import qagents
+from qcircuits.hardware.budget import time_limit
 
 pytestmark = pytest.mark.usefixtures("quick")
 
@@ -137,3 +140,49 @@ def test_only_a_limit_is_an_allowance(ibm, cli, usage, left, words):
     assert re.search(f"Allowance left .*{words}", finished.err)
     assert "no limit" not in finished.err
     assert len(ibm.jobs) == (left != 0)
+
+
+def test_a_time_limit_is_never_below_an_estimate_that_fits():
+    rng = random.Random(0)
+    for _ in range(5000):
+        spent, left = rng.uniform(0, 50), 10 ** rng.uniform(0.5, 4)
+        estimate = rng.choice([min(int(left), 5400), rng.uniform(2, min(int(left), 5400))])
+        jobs = [SimpleNamespace(state=rng.choice(["done", "timed out"]))]
+        journal = SimpleNamespace(spent=spent, reserved=rng.choice([0, spent]), jobs=jobs)
+        limit = time_limit(journal, spent + left, estimate, is_in_resource_units=rng.random() < 0.5)
+        assert estimate <= limit <= left
+
+
+@pytest.mark.parametrize("budget", [19, 39])
+def test_a_job_that_needs_most_of_the_budget_gets_it(ibm, budget):
+    result = amplify(qagents.IBM("ibm_guadalupe", budget=budget, yes=True), shots=180_000)
+    assert 2 < ibm.seconds(ibm.jobs[0]) <= ibm.jobs[0].request["cost"] <= budget
+    assert sum(result.counts) == 180_000
+
+
+def test_a_refusal_names_the_fraction_that_cannot_be_used(ibm, cli):
+    assert "whole seconds, so only 2 of that" in cli(f"{RUN} --budget 2.5").err
+
+
+@pytest.mark.parametrize("in_units", [False, True])
+def test_the_advised_budget_finishes_the_whole_sweep(ibm, cli, in_units):
+    ibm.in_resource_units, ibm.usage_lag = in_units, 0 if in_units else math.inf
+    Path("sweep.toml").write_text(SWEEP.replace("seeds = 3", "seeds = 6"))
+    assert cli("sweep sweep.toml --out run --yes --budget 14").status == 1
+    advice = Path("run/results.csv").read_text()
+    assert ("Resume later" in advice) != in_units
+    [larger] = set(re.findall(r"--budget \d+", advice))
+    assert cli(f"sweep sweep.toml --out run --yes --json {larger}").json["failed"] == 0
+
+
+def test_a_sweep_keeps_the_budget_that_was_set_last(ibm, cli):
+    def sweep(seeds, in_file, words=""):
+        text = SWEEP.replace("seeds = 3", f"seeds = {seeds}")
+        Path("sweep.toml").write_text(f"{text}[hardware]\nbudget = {in_file}")
+        return cli(f"sweep sweep.toml --out run --yes {words}")
+
+    assert sweep(1, 60, "--budget 4").status == 0
+    assert "the budget of 4 has" in sweep(2, 60).err
+    assert "Budget              30 s" in sweep(2, 30).err
+    assert "Budget              90 s" in sweep(3, 30, "--budget 90").err
+    assert "Budget              90 s" in sweep(4, 30).err

@@ -8,10 +8,13 @@ import re
 from pathlib import Path
 
 import pytest
-from hardware_runs import AMPLIFY, RUN, TWO_JOBS, amplify, charged
+from hardware_runs import AMPLIFY, RUN, SWEEP, TWO_JOBS, amplify, charged, stop_at
 from ibm_server import (
+    CANCELLED,
+    COMPLETED,
     FREE,
     PAID,
+    QUEUED,
     TOKEN,
     device_file,
 )
@@ -129,3 +132,38 @@ def test_a_notebooks_box_shows_the_question_and_the_cost(ibm, monkeypatch, capsy
     [prompt] = prompts
     assert re.search(r"2\.2 s on ibm_guadalupe, plan open \(free\).*Submit to IBM\? \[y/N\]", prompt)
     assert "Allowance left" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("method", ["quote", "run"])
+@pytest.mark.parametrize("is_same", [True, False])
+def test_work_that_is_being_priced_cannot_submit(ibm, method, is_same):
+    hardware = qagents.IBM(yes=True)
+    with pytest.raises(qagents.InputError, match="being priced"):
+        getattr(hardware, method)(lambda _: amplify(hardware if is_same else qagents.IBM(yes=True)))
+    assert not ibm.jobs
+    assert sum(amplify(hardware).counts) == 600
+
+
+@pytest.mark.parametrize("is_sweep", [False, True])
+def test_a_move_is_quoted_and_agreed_to_before_anything_is_cancelled(ibm, cli, monkeypatch, is_sweep):
+    ibm.devices, ibm.endings = {"ibm_guadalupe": 1, "ibm_hanoi": 5}, [QUEUED]
+    Path("sweep.toml").write_text(SWEEP.replace("seeds = 3", "seeds = 1"))
+    words = "sweep sweep.toml --out run" if is_sweep else "jobs resume run --backend ibm_hanoi"
+    with monkeypatch.context() as patch:
+        stop_at(patch, "follow")
+        stopped = cli(f"{words if is_sweep else RUN} --yes --budget 4").err
+    if is_sweep:
+        assert "repeat the sweep's command" in stopped
+        assert "IBM.resume" not in stopped
+        assert cli("jobs resume run/hardware --backend ibm_hanoi").status == 0
+    quote = cli(f"{words} --dry-run --json").json
+    assert (quote["device"], quote["jobs"], quote["refusal"]) == ("ibm_hanoi", 1, None)
+    monkeypatch.setattr("sys.stdin", io.StringIO("n\n"))
+    assert cli(words).status == 1
+    assert [job.state for job in ibm.jobs] == [QUEUED]
+    assert is_sweep or qagents.IBM.resume("run").device == "ibm_guadalupe"
+    assert cli(f"{words} --yes").status == 0
+    assert [(job.request["backend"], job.state) for job in ibm.jobs] == [
+        ("ibm_guadalupe", CANCELLED),
+        ("ibm_hanoi", COMPLETED),
+    ]

@@ -46,6 +46,29 @@ def test_the_option_beats_the_variable_beats_the_saved_account(
     assert [job.instance for job in ibm.jobs] == [used]
 
 
+@pytest.mark.parametrize(
+    ("account", "used"), [({}, PAID), ({"token": "another"}, FREE), ({"name": "spare"}, FREE)]
+)
+def test_the_default_accounts_instance_goes_with_its_token(ibm, cli, monkeypatch, account, used):
+    from qiskit_ibm_runtime import QiskitRuntimeService
+
+    saved = {"token": TOKEN, "url": os.environ["QISKIT_IBM_URL"]}
+    QiskitRuntimeService.save_account(**saved)
+    QiskitRuntimeService.save_account(**saved | account, instance=PAID, overwrite=True)
+    monkeypatch.delenv("QISKIT_IBM_INSTANCE")
+    assert cli(RUN).status == 0
+    assert [job.instance for job in ibm.jobs] == [used]
+
+
+def test_a_fault_of_the_catalogue_is_not_called_a_rate_limit(ibm, cli, monkeypatch):
+    monkeypatch.delenv("QISKIT_IBM_INSTANCE")
+    faults = [(500, {})]
+    ibm.before = lambda _, path: path == "/plan-1" and faults and faults.pop()
+    finished = cli(RUN)
+    assert (finished.status, faults) == (0, [])
+    assert "limiting" not in finished.err
+
+
 def test_a_backend_that_ignored_the_variable_does_not_pay(ibm, monkeypatch):
     from qiskit_ibm_runtime import QiskitRuntimeService
 

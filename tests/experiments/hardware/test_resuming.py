@@ -5,11 +5,12 @@ import re
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import pytest
-from hardware_runs import RUN, TWO_JOBS, interrupted
+from hardware_runs import RUN, TWO_JOBS, amplify, interrupted, stop_at
 from ibm_server import (
     CANCELLED,
     COMPLETED,
@@ -145,3 +146,38 @@ def test_list_and_cancel(ibm, cli):
     assert cli("jobs resume run --yes").status == 0
     assert cli("jobs list --json").json["unfinished"] == []
     assert cli("jobs resume nowhere").status == cli("jobs cancel nowhere").status == 2
+
+
+def job_of(result):
+    [job] = result.to_json()["hardware"]["jobs"]
+    return job["id"]
+
+
+def test_a_call_with_another_seed_never_gets_used_shots(ibm):
+    first = qagents.IBM(yes=True, out="run")
+    assert job_of(amplify(first)) == "job-0"
+    second = qagents.IBM.resume("run", yes=True)
+    with pytest.raises(qagents.InputError, match=r"another seed.*seed=1"):
+        amplify(second, seed=2)
+    calls = [(second, 1), (second, 2), (first, 3), (second, 4)]
+    assert [job_of(amplify(backend, seed=seed)) for backend, seed in calls] == [f"job-{n}" for n in range(4)]
+
+
+def test_an_interrupted_call_without_a_seed_continues_and_then_owns_its_shots(ibm, monkeypatch):
+    hardware = qagents.IBM(yes=True, out="run")
+    stop_at(monkeypatch, "follow")
+    with pytest.raises(KeyboardInterrupt):
+        amplify(hardware)
+    result = amplify(hardware, seed=None)
+    with pytest.raises(qagents.InputError, match="another seed"):
+        amplify(qagents.IBM.resume("run"))
+    assert job_of(amplify(qagents.IBM.resume("run"), seed=result.to_json()["seed"])) == job_of(result)
+    assert len(ibm.jobs) == 1
+
+
+def test_threads_that_share_a_run_take_turns(ibm):
+    hardware = qagents.IBM(yes=True, out="run", budget=8)
+    with ThreadPoolExecutor(3) as pool:
+        results = list(pool.map(lambda seed: amplify(hardware, seed=seed), range(3)))
+    assert sorted(map(job_of, results)) == ["job-0", "job-1", "job-2"]
+    assert len(list(Path("run").rglob("run.json"))) == 3

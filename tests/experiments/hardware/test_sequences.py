@@ -97,7 +97,9 @@ class Sequence:
             choice([COMPLETED] * 6 + [QUEUED] * 3 + [{**FAILED, "reason": TOKEN}, CANCELLED, TOO_LONG])
             for _ in range(3)
         ]
-        ibm.answers = [choice([500, 502, 504, HANG_UP]) for _ in range(choice([0, 0, 1, 3]))]
+        ibm.answers = [
+            choice([400, 401, 409, 429, 429, 500, 502, 504, HANG_UP]) for _ in range(choice([0, 0, 1, 3]))
+        ]
         ibm.rejections = [choice([429, 429, 400, 502, HANG_UP]) for _ in range(choice([0, 0, 0, 1, 2]))]
         ibm.usage = choice([None, None, {}, {"usage_limit_ru": 50}, {"usage_allocation_seconds": 1}])
         ibm.paused = {"ibm_manila"} if chance() < 0.1 else set()

@@ -2,10 +2,13 @@
 
 import math
 import re
+import shutil
+from pathlib import Path
 
 import pytest
 from hardware_runs import RUN, amplify, charged
 from ibm_server import (
+    CANCELLED,
     COMPLETED,
     HANG_UP,
     RUNNING,
@@ -13,12 +16,13 @@ from ibm_server import (
 )
 
 import qagents
+from qcircuits.hardware.journal import Journal
 
 pytestmark = pytest.mark.usefixtures("quick")
 
 
-@pytest.mark.parametrize("status", [500, 502, 503, 504, 524])
-def test_a_servers_error_after_a_job_was_made_leads_to_no_second_one(ibm, cli, status):
+@pytest.mark.parametrize("status", [400, 401, 408, 409, 429, 500, 502, 503, 504, 524])
+def test_an_error_after_a_job_was_made_leads_to_no_second_one(ibm, cli, status):
     ibm.answers, ibm.search_lag = [status] * 3, 4
     assert sum(cli(f"{RUN} --budget 3").json["counts"]) == 600
     assert len(ibm.jobs) == 1
@@ -33,10 +37,14 @@ def test_a_users_own_backend_submits_once_and_keeps_its_adapters(ibm):
     assert (len(ibm.jobs), backend._api_client._session.adapters) == (1, adapters)
 
 
-def test_a_refused_submission_costs_nothing(ibm, cli):
-    ibm.rejections = [400]
-    assert (cli(f"{RUN} --budget 3").status, ibm.jobs) == (1, [])
-    assert cli("jobs resume run --yes").json["hardware"]["qpu_seconds"] == charged(ibm) < 3
+@pytest.mark.parametrize("status", [400, 401, 409, 429])
+def test_a_refused_submission_that_the_search_hides_stays_within_the_budget(ibm, cli, status):
+    ibm.answers, ibm.search_lag = [status], math.inf
+    cli(RUN)
+    jobs = cli("jobs resume run --yes").json["hardware"]["jobs"]
+    assert [job["state"] for job in jobs] == ["unconfirmed", "done"]
+    assert len({job.request["tags"][-1] for job in ibm.jobs}) == 2
+    assert sum(job.request["cost"] for job in ibm.jobs) <= 60
 
 
 def test_a_submission_that_is_stopped_before_it_is_sent_costs_nothing(ibm, cli):
@@ -102,3 +110,20 @@ def test_a_job_that_turns_up_after_it_was_replaced_is_counted_and_saved(ibm, cli
     assert [job["state"] for job in data["hardware"]["jobs"]] == ["surplus", "done"]
     assert data["hardware"]["qpu_seconds"] == charged(ibm)
     assert cli("jobs resume run").json == data
+
+
+@pytest.mark.parametrize("misses", [5, math.inf])
+def test_a_submission_of_format_1_is_unsent_only_after_the_whole_search(ibm, cli, misses):
+    def search(method, path):
+        if (method, path) == ("GET", "/jobs") and not Path("old/jobs/0002/outcome.json").exists():
+            waited.append(sum(ibm.pauses))
+
+    waited, ibm.endings = [], [CANCELLED]
+    cli(RUN)
+    shutil.copytree(Path(__file__).parents[2] / "saved/hardware-1-interrupted", "old")
+    ibm.jobs[0].request["tags"], ibm.jobs[0].search_lag = [Journal("old").jobs[1].tag], misses
+    ibm.before = search
+    ibm.pauses.clear()
+    cli("jobs resume old")
+    assert Journal("old").jobs[1].state == ("cancelled" if misses == 5 else "unsent")
+    assert misses == 5 or waited[-1] >= 20

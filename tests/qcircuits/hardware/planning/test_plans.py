@@ -67,3 +67,10 @@ def test_plans_cover_the_demand_within_the_limits(wishes, seconds, twirling):
             np.add.at(given_shots[number], layout.bindings[layout.bindings != UNUSED], plan.shots)
     assert all((given_shots[number] >= demand.shots).all() for number, demand in demands.items())
     assert sum(plan.samples for plan in plans) == sum(sum(shots) for shots, _ in wishes)
+
+
+def test_the_overhead_of_sub_jobs_takes_no_job_beyond_the_longest_time_limit():
+    demand = Demand(np.full(20_000, 64), np.arange(1)[:, None], 0.00035)
+    plans = plan_jobs({0: demand}, packing.Limits(100_000, 3), twirling=True)
+    assert sum(plan.seconds for plan in plans) > packing.MAX_JOB_SECONDS
+    assert max(plan.seconds for plan in plans) <= packing.MAX_JOB_SECONDS / 2 + packing.SUB_JOB_SECONDS
