@@ -240,8 +240,11 @@ def counts_of(job):
 
 @pytest.fixture
 def play(ibm, cli, quick, monkeypatch, caplog):
-    def run(seed):
+    def run(seed, **faults):
+        """With `faults`, the budget is 8 s and the server has those alone, in place of random ones."""
         sequence = Sequence(seed, ibm, cli, monkeypatch)
+        if faults:
+            sequence.budget, sequence.draw_faults = 8, lambda: vars(ibm).update(faults)
         sequence.play(caplog)
         return sequence
 
@@ -280,17 +283,17 @@ def keep_the_token(patch):
 
 
 @pytest.mark.parametrize(
-    ("plant", "seed", "words"),
+    ("plant", "seed", "faults", "words"),
     [
-        (repeat_submissions, 1, "a tag has two jobs"),
-        (take_pending_usage_as_zero, 1, "the budget was exceeded"),
-        (take_an_unconfirmed_job_as_unsent, 2, "the budget was exceeded"),
-        (give_calls_the_same_jobs, 2, "a shot was used twice"),
-        (never_look_for_a_job_again, 7, "a paid shot was lost"),
-        (keep_the_token, 3, "the token was shown"),
+        (repeat_submissions, 0, {"answers": [502]}, "a tag has two jobs"),
+        (take_pending_usage_as_zero, 0, {"usage_lag": math.inf}, "the budget was exceeded"),
+        (take_an_unconfirmed_job_as_unsent, 0, {"answers": [429], "search_lag": math.inf}, "was exceeded"),
+        (give_calls_the_same_jobs, 2, {"slowdown": 1}, "a shot was used twice"),
+        (never_look_for_a_job_again, 7, {}, "a paid shot was lost"),
+        (keep_the_token, 0, {"endings": [{**FAILED, "reason": TOKEN}]}, "the token was shown"),
     ],
 )
-def test_a_planted_error_breaks_its_promise(play, monkeypatch, plant, seed, words):
+def test_a_planted_error_breaks_its_promise(play, monkeypatch, plant, seed, faults, words):
     plant(monkeypatch)
     with pytest.raises(AssertionError, match=words):
-        play(seed)
+        play(seed, **faults)
