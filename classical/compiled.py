@@ -32,6 +32,17 @@ def step_kernel(function: Function) -> Function:
     return _compile(function, **STEP_OPTIONS)
 
 
+def specialised(compiled: Any, *examples: Any) -> Callable[..., Any]:
+    """A kernel for arguments of exactly the examples' types, which it does not check.
+
+    For tuples of arrays, numba takes longer to work out the types at each call than to run a step.
+    """
+    function: Callable[..., Any] = compiled
+    if not numba.config.DISABLE_JIT:
+        function = compiled.compile(tuple(map(numba.typeof, examples)))
+    return function
+
+
 def _compile(function: Function, **options: Any) -> Function:
     compiled: Any = numba.njit(error_model="numpy", **options)(function)
     if not numba.config.DISABLE_JIT:

@@ -70,6 +70,12 @@ class Pool:
         self._received: dict[int, int] = {}
         self._filled = 0
 
+    def widen(self, keys: int) -> None:
+        """Own at least this many keys. This replaces `draws`."""
+        outcomes, cursor, end = self.draws
+        more = (0, max(keys - len(end), 0))
+        self.draws = Draws(outcomes, np.pad(cursor, more), np.pad(end, more))
+
     def usage(self) -> dict[int, int]:
         """How many outcomes of each key have been taken."""
         return {key: received - self._left(key) for key, received in self._received.items()}

@@ -20,6 +20,7 @@ from .hardware import cancel_jobs as cancel_jobs
 from .hardware import list_jobs as list_jobs
 from .learning import Agent as Agent
 from .learning.command import learn as learn
+from .learning.learner import Learner as Learner
 from .learning.result import LearnResult as LearnResult
 from .racing.command import race as race
 from .racing.result import RaceResult as RaceResult

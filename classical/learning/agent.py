@@ -1,5 +1,6 @@
 """A learner between runs: it can act, be saved, and be loaded to learn on."""
 
+import copy
 import os
 import reprlib
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from .agent_file import read_agent, write_agent
 from .rules.auto.planner import Planner
 from .rules.auto.value_iteration import final_values
 from .rules.protocol import Rule
+from .rules.users import MarkingRule, UsersRule, has_method
 from .settings import RuleSettings
 
 
@@ -35,7 +37,7 @@ class Agent:
 
     settings: RuleSettings
     numbering: Numbering
-    memory: Rule
+    memory: Rule | UsersRule
     allowed: Bools
     episodes: int
 
@@ -44,17 +46,39 @@ class Agent:
             raise InputError("An Agent comes from qagents.learn(...).agent, or from Agent.load(folder).")
 
     @classmethod
-    def new(cls, settings: RuleSettings, numbering: Numbering) -> "Agent":
-        """An agent that has learned nothing."""
+    def new(
+        cls, settings: RuleSettings, numbering: Numbering, users_rule: MarkingRule | None = None
+    ) -> "Agent":
+        """An agent that has learned nothing, with the rule that `settings` names or with a user's."""
         shape = numbering.states, numbering.actions
-        return cls(settings, numbering, settings.new_rule(*shape), np.ones(shape, bool), 0)
+        return cls(settings, numbering, settings.new_rule(*shape, users_rule), np.ones(shape, bool), 0)
+
+    def working_copy(self, seed: int) -> Rule | UsersRule:
+        """A copy of the rule that is ready to learn on. `seed` is for a user's rule that draws numbers."""
+        rule = copy.deepcopy(self.memory)
+        if isinstance(rule, UsersRule):
+            rule.set_up(self.settings.gamma, np.random.default_rng([seed, *b"rule"]))
+        return rule
+
+    @property
+    def rule(self) -> Any:
+        """The trained copy of a user's rule. None for a built-in rule, and after loading."""
+        return self.memory.rule if isinstance(self.memory, UsersRule) else None
 
     @cached_property
     def values(self) -> Floats:
-        """The learned Q(s, a), of shape (states, actions), without any bonus for exploring."""
+        """The learned Q(s, a), of shape (states, actions), without any bonus for exploring.
+
+        For a user's rule without `action_values`, each action's probability at the state's latest visit.
+        """
         if isinstance(self.memory, Planner):
             return final_values(self.memory, self.allowed)
         return self.memory.values
+
+    @property
+    def holds_probabilities(self) -> bool:
+        """Whether `values` are known to be probabilities, from a user's rule without `action_values`."""
+        return self.rule is not None and not has_method(self.rule, "action_values")
 
     @cached_property
     def policy(self) -> Ints:

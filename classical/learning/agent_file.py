@@ -2,6 +2,7 @@
 
 Every name in the JSON file is written out here, and those of a rule's arrays in its `saved_arrays`.
 Version 2 added spaces other than integers, and leaves rows of zeros out of the arrays.
+Version 3 added the planner's evidence of change, and the values of users' rules.
 """
 
 from collections.abc import Callable
@@ -15,12 +16,14 @@ from ..storage import PathLike, load_record, reading_record, save_record
 from ..tasks.finite_sets import Bins, Integers, Product, Strings, Union
 from ..tasks.spaces import Binning, Numbering
 from .experience import Arrays, Model
+from .rules import RULES
 from .rules.protocol import Rule
+from .rules.users import UsersRule
 from .settings import RuleSettings
 
 Agent = TypeVar("Agent")
 KIND = "agent"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 SETTINGS = ("rule", "gamma", "alpha", "exploration", "decay")
 """The file's names for the fields of `RuleSettings`, in their order."""
 SETS: dict[str, tuple[Any, tuple[str, ...]]] = {
@@ -34,7 +37,12 @@ SETS: dict[str, tuple[Any, tuple[str, ...]]] = {
 
 
 def write_agent(
-    folder: PathLike, settings: RuleSettings, numbering: Numbering, rule: Rule, allowed: Bools, episodes: int
+    folder: PathLike,
+    settings: RuleSettings,
+    numbering: Numbering,
+    rule: Rule | UsersRule,
+    allowed: Bools,
+    episodes: int,
 ) -> None:
     """Save the fields of an `Agent` in the newest format."""
     document = {
@@ -58,8 +66,9 @@ def read_agent(folder: PathLike, agent_class: Callable[..., Agent]) -> Agent:
     with reading_record(folder, KIND):
         if version > 1:
             arrays = {name: _with_zero_rows(arrays, name) for name in arrays if not name.endswith(".rows")}
-        unchecked = RuleSettings(*(document["settings"][name] for name in SETTINGS))
-        settings = RuleSettings.of(**asdict(unchecked))
+        settings = RuleSettings(*(document["settings"][name] for name in SETTINGS))
+        if version < 3 or settings.rule in RULES:
+            settings = RuleSettings.of(**asdict(settings))
         numbering = _read_numbering(version, document)
         shape = numbering.states, numbering.actions
         rule: Any = settings.new_rule(*shape)
@@ -67,13 +76,15 @@ def read_agent(folder: PathLike, agent_class: Callable[..., Agent]) -> Agent:
             rule = rule._replace(model=Model.empty(*shape, int(arrays["memory.model.edge_count"][0])))
         allowed = np.zeros(shape, bool)
         for name, view in _named_arrays(rule, allowed).items():
+            if version < 3 and name.startswith("memory.change."):
+                continue
             if arrays[name].shape != view.shape:
                 raise ValueError(f"{name} has shape {arrays[name].shape}, not {view.shape}")
             view[...] = arrays[name]
         return agent_class(settings, numbering, rule, allowed, int(document["episodes"]))
 
 
-def _named_arrays(rule: Rule, allowed: Bools) -> Arrays:
+def _named_arrays(rule: Rule | UsersRule, allowed: Bools) -> Arrays:
     return {"allowed": allowed, **{f"memory.{name}": view for name, view in rule.saved_arrays().items()}}
 
 

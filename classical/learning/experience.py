@@ -106,6 +106,18 @@ def record(model: Model, step: Step) -> None:
 
 
 @step_kernel
+def forget(model: Model, state: int, action: int) -> None:
+    """Set the counts of a state and action to zero. Its edges stay in their lists."""
+    pair = model.pairs[state, action]
+    pair.visits = pair.reward_sum = 0.0
+    index = pair.first_edge
+    while index != NO_EDGE:
+        edge = model.edges[index]
+        edge.count = edge.reward = edge.reward_squares = 0.0
+        index = edge.next_outgoing
+
+
+@step_kernel
 def _edge_of(model: Model, step: Step) -> int:
     """The number of the step's edge, which is added if it is new."""
     pair = model.pairs[step.state, step.action]

@@ -91,10 +91,24 @@ def ranked_action(values: Floats, allowed: Bools, marking: Marking, rank: int) -
 
 
 @step_kernel
+def selection_key(valid: int, marked: int, level: int) -> int:
+    """The pool's key. The pairs 1 ≤ marked ≤ valid are numbered row by row, as in a triangular matrix."""
+    return (valid * (valid - 1) // 2 + marked - 1) * LEVELS + level
+
+
+@step_kernel
+def draw_rank(draws: Draws, valid: int, marked: int, probability: float, uniform: float) -> int:
+    """Use one draw, which is below `marked` with this `probability`. If its key is empty, return ~key."""
+    level = probability_level(Marking(0.0, 0, marked, valid), min(max(probability, 0.0), 1.0), uniform)
+    key = selection_key(valid, marked, level)
+    rank = take(draws, key)
+    return ~key if rank == EMPTY else rank
+
+
+@step_kernel
 def draw_action(draws: Draws, values: Floats, allowed: Bools, marking: Marking, level: int) -> int:
     """Use one draw. If its key is empty, change nothing and return ~key, which is negative."""
-    # The pairs 1 ≤ marked ≤ valid are numbered row by row, as in a triangular matrix.
-    key = (marking.valid * (marking.valid - 1) // 2 + marking.marked - 1) * LEVELS + level
+    key = selection_key(marking.valid, marking.marked, level)
     rank = take(draws, key)
     return ~key if rank == EMPTY else ranked_action(values, allowed, marking, rank)
 
@@ -104,11 +118,13 @@ class Selections:
 
     def __init__(self, actions: int) -> None:
         self.keys = actions * (actions + 1) // 2 * LEVELS
+        self.usual_keys = [selection_key(actions, 1, level) for level in range(CERTAIN + 1) if actions > 1]
+        """Those for one marked action among all, at each probability."""
 
     @staticmethod
     @functools.lru_cache(maxsize=4096)
     def describe(key: int) -> tuple[Choice, Schedule]:
-        """The valid and marked ranks of a key, and how they are amplified. It inverts `draw_action`'s key."""
+        """The valid and marked ranks of a key, and how they are amplified. It inverts `selection_key`."""
         shape, level = divmod(key, LEVELS)
         valid = (1 + math.isqrt(1 + 8 * shape)) // 2
         choice = Choice.of(valid, range(shape - valid * (valid - 1) // 2 + 1))

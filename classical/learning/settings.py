@@ -9,6 +9,7 @@ from ..errors import InputError
 from .rules import RULES
 from .rules.protocol import Rule
 from .rules.q_learning import NAMED_RATES
+from .rules.users import MarkingRule, UsersRule
 
 GAMMA = 0.99
 
@@ -20,7 +21,10 @@ def default_gamma(horizon: float) -> float:
 
 @dataclass(frozen=True)
 class RuleSettings:
-    """A rule's name, the discount γ, and its options. One that the rule does not take is None."""
+    """A rule's name, the discount γ, and its options. One that the rule does not take is None.
+
+    A name that is not in `RULES` is that of a user's rule.
+    """
 
     rule: str
     gamma: float
@@ -51,10 +55,12 @@ class RuleSettings:
     @property
     def uses_circuit(self) -> bool:
         """Whether the rule's decisions are draws from Grover selections."""
-        return RULES[self.rule].uses_circuit
+        return self.rule not in RULES or RULES[self.rule].uses_circuit
 
-    def new_rule(self, states: int, actions: int) -> Rule:
+    def new_rule(self, states: int, actions: int, users_rule: MarkingRule | None = None) -> Rule | UsersRule:
         """The rule before any step."""
+        if self.rule not in RULES:
+            return UsersRule.new(self.rule, users_rule, states, actions)
         entry = RULES[self.rule]
         return entry.new(
             states, actions, self.gamma, **{name: getattr(self, name) for name in entry.defaults}

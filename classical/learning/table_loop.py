@@ -14,11 +14,10 @@ from ..checks import Bools, Floats, Ints
 from ..compiled import STEP_OPTIONS, step_kernel
 from ..pool import Draws, Pool
 from ..tasks.tables import Tables, draw_branch, draw_start
+from .actors import STEPS_PER_BATCH, Memory
 from .experience import Step
 from .rules.protocol import Rule
 
-STEPS_PER_BATCH = 16_384
-"""Random numbers are drawn, and room in the model is made, for this many steps at a time."""
 STEPS_PER_CALL = 2048
 """Between calls, Python can take Ctrl-C."""
 POSITION = np.dtype([("episode", "i8"), ("state", "i8"), ("row", "i8")], align=True)
@@ -36,18 +35,11 @@ class Episodes(NamedTuple):
 
 
 @dataclass
-class Run:
+class Run(Memory):
     """What a loop changes as it goes. It is whole between any two steps, so a failure loses none of it."""
 
-    rule: Any
-    allowed: Bools
     episodes: Episodes
     finished: int = 0
-
-    def make_room(self) -> None:
-        """Let the rule's model, if it has one, record another batch of steps."""
-        if hasattr(self.rule, "model"):
-            self.rule = self.rule._replace(model=self.rule.model.with_room(STEPS_PER_BATCH))
 
 
 def run_on_tables(

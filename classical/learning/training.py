@@ -1,19 +1,18 @@
 """Running an agent for some episodes, on whichever loop suits the task."""
 
-import copy
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import numpy as np
 
-from ..errors import InputError
+from ..errors import InputError, RunError
 from ..pool import Pool
 from ..progress import progress
 from ..tasks.task import Task
 from .agent import Agent
 from .env_loop import run_on_env
 from .rules.frozen import Frozen
-from .rules.paper import Paper, no_previous_step
+from .rules.users import UsersRule
 from .table_loop import Episodes, Run, run_on_tables
 
 MAX_EPISODES = 10_000_000
@@ -36,16 +35,17 @@ class Training:
         """The agent after all the episodes, and their log. Each call starts afresh."""
         agent, task = self._agent, self._task
         self._run = run = Run(
-            Frozen(agent.values) if self._evaluate else copy.deepcopy(agent.memory),
+            Frozen(agent.values) if self._evaluate else agent.working_copy(self._seed),
             agent.allowed.copy() if task.use_masks else np.ones_like(agent.allowed),
             Episodes(np.zeros(self._episodes), np.zeros(self._episodes, np.int64)),
         )
+        if task.tables is not None:
+            run.allowed[task.tables.observation] = task.tables.mask
         rng = np.random.default_rng([self._seed, agent.episodes])
         with progress("Evaluating" if self._evaluate else "Learning", self._episodes) as advance:
-            if task.tables is None:
+            if task.tables is None or isinstance(run.rule, UsersRule):
                 run_on_env(run, task, pool, rng, advance)
             else:
-                run.allowed[task.tables.observation] = task.tables.mask
                 run_on_tables(run, task.tables, task.max_steps, pool, rng, advance)
         return self.learned() or agent, run.episodes
 
@@ -54,13 +54,8 @@ class Training:
         run = self._run
         if run is None or self._evaluate or not run.episodes.steps[0]:
             return None
-        rule = run.rule
-        if hasattr(rule, "model"):
-            rule = rule._replace(model=rule.model.trimmed())
-        if isinstance(rule, Paper):  # An episode that was broken off must not run into the next.
-            rule = rule._replace(previous=no_previous_step())
         episodes = self._agent.episodes + run.finished
-        return Agent(self._agent.settings, self._task.numbering, rule, run.allowed, episodes)
+        return Agent(self._agent.settings, self._task.numbering, run.settled_rule(), run.allowed, episodes)
 
 
 @contextmanager
@@ -69,7 +64,10 @@ def agent_on_failure(learned: Callable[[], Agent | None]) -> Iterator[None]:
     try:
         yield
     except BaseException as error:
-        error.agent = agent = learned()  # type: ignore[attr-defined]
+        agent = None
+        with suppress(InputError, RunError):  # A user's rule may fail to give its values, too.
+            agent = learned()
+        error.agent = agent  # type: ignore[attr-defined]
         if agent is not None:
             error.add_note(
                 f"What was learned in {agent.episodes:,} episodes is this exception's `agent` (at a prompt, "

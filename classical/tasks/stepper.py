@@ -1,7 +1,9 @@
-"""Calls to an environment's own code, with its answers checked and numbered, and its failures named."""
+"""Steps of a task from Python: through the environment's own code, with checks, or from its tables."""
 
+import bisect
 import math
 import reprlib
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import gymnasium
@@ -9,6 +11,7 @@ import numpy as np
 
 from ..checks import Bools
 from ..errors import InputError, RunError
+from .tables import Tables
 from .task import Task, describe_error
 
 
@@ -24,11 +27,12 @@ class Outcome(NamedTuple):
 class Stepper:
     """Steps `task.env` by the numbers of states and actions, and notes each state's mask in `allowed`.
 
-    A mask is the `action_mask` of `info` or of the observation, or else `env.action_masks()`.
+    A mask is the `action_mask` of `info` or of the observation, or else `env.action_masks()`. `seed` goes
+    to the first reset.
     """
 
-    def __init__(self, task: Task, allowed: Bools) -> None:
-        self._task, self._allowed = task, allowed
+    def __init__(self, task: Task, allowed: Bools, seed: int) -> None:
+        self._task, self._allowed, self._seed = task, allowed, seed
         has_method = task.env.has_wrapper_attr("action_masks")
         self._ask = task.env.get_wrapper_attr("action_masks") if has_method else lambda: None
         self._masked: set[int] = set()
@@ -36,11 +40,11 @@ class Stepper:
         self.steps = 0
         """Those of the current episode."""
 
-    def reset(self, seed: int | None) -> int:
+    def reset(self) -> int:
         """Start an episode, and return its first state."""
         self._episode, self.steps = self._episode + 1, 0
         try:
-            answer = self._task.env.reset(seed=seed)
+            answer = self._task.env.reset(seed=self._seed if self._episode == 1 else None)
         except Exception as error:
             raise self._failure("reset", error) from error
         if not (isinstance(answer, tuple | list) and len(answer) == 2 and isinstance(answer[1], dict)):
@@ -123,3 +127,27 @@ class Stepper:
             f"{self._task.name} returned {reprlib.repr(answer)} from {method}(). "
             f"Return ({parts}), where info is a dictionary."
         )
+
+
+class TableStepper:
+    """The same from a task's tables, which is several times faster. `uniforms` are random in [0, 1)."""
+
+    def __init__(self, tables: Tables, max_steps: int, uniforms: Iterator[float]) -> None:
+        self._tables, self._max_steps, self._uniforms = tables, max_steps, uniforms
+        self._observations: list[int] = tables.observation.tolist()
+        self._branches: dict[int, list[list[tuple[float, float, int, bool]]]] = {}
+        self._state = self.steps = 0
+
+    def reset(self) -> int:
+        """Start an episode, and return its first observation."""
+        self._state, self.steps = bisect.bisect(self._tables.start_cumulative, next(self._uniforms)), 0
+        return self._observations[self._state]
+
+    def step(self, action: int) -> tuple[float, int, bool, bool]:
+        """The fields of an `Outcome`."""
+        if (branches := self._branches.get(self._state)) is None:
+            branches = self._branches[self._state] = self._tables.branches[self._state].tolist()
+        outcomes = branches[action]
+        _, reward, self._state, ends = outcomes[bisect.bisect(outcomes, (next(self._uniforms), math.inf))]
+        self.steps += 1
+        return reward, self._observations[self._state], ends, self.steps == self._max_steps

@@ -29,12 +29,16 @@ class RemoteBackend(any_backend.RemoteBackend):
     console = UsersConsole()
 
 
+def with_consent(backend: Backend) -> Backend:
+    """A backend that costs money as one that asks before it spends. Any other as it is."""
+    if is_hardware(backend):
+        return IBM(backend)
+    return RemoteBackend(backend) if any_backend.is_remote(backend) else backend
+
+
 def call_on(backend: Backend, call: Callable[[Backend], AnyResult]) -> AnyResult:
     """`call(backend)`, under one consent and one budget however many runners it opens."""
-    if is_hardware(backend):
-        backend = IBM(backend)
-    elif any_backend.is_remote(backend):
-        backend = RemoteBackend(backend)
+    backend = with_consent(backend)
     if not isinstance(backend, ibm.IBM):
         return call(backend)
     with backend.recording() as executors:

@@ -10,6 +10,7 @@ from qcircuits.hardware.folders import display_path
 
 from ..commands import kinds
 from ..console import tell
+from ..python_files import python_object
 from ..runs.result import RUN, Result
 
 INPUTS = "inputs"
@@ -35,9 +36,9 @@ def save_finished(result: Result, folder: Path) -> Path | None:
 def command_record(name: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
     """The command as JSON, with the text of each input file, which may change while a job waits."""
     files = {
-        key: Path(value).read_bytes().decode("latin-1")
+        key: _file_in(value).read_bytes().decode("latin-1")
         for key, value in arguments.items()
-        if key not in ("qasm", "draw") and isinstance(value, str | Path) and os.path.isfile(value)  # noqa: PTH113
+        if key not in ("qasm", "draw") and isinstance(value, str | Path) and os.path.isfile(_file_in(value))  # noqa: PTH113
     }
     return {"name": name, "directory": str(Path.cwd()), "arguments": plain_data(arguments), "files": files}
 
@@ -48,12 +49,19 @@ def restored_arguments(command: Mapping[str, Any], folder: Path) -> dict[str, An
     if "env_arg" in arguments:
         arguments = _upgraded_learning(arguments, is_map="env" in command["files"])
     for key, text in command["files"].items():
-        original, content = Path(arguments[key]), text.encode("latin-1")
+        original, content = _file_in(arguments[key]), text.encode("latin-1")
         if not (original.is_file() and original.read_bytes() == content):
-            arguments[key] = str(copy := folder / INPUTS / Path(key).name / original.name)
+            copy = folder / INPUTS / Path(key).name / original.name
+            arguments[key] = str(copy.parent / Path(arguments[key]).name)
             with atomic_file(copy) as file:
                 file.write(content)
     return arguments
+
+
+def _file_in(argument: str | Path) -> Path:
+    """The file that FILE or FILE.py:OBJECT names."""
+    place = python_object(str(argument))
+    return Path(argument) if place is None else place.path
 
 
 def _upgraded_learning(arguments: dict[str, Any], *, is_map: bool) -> dict[str, Any]:

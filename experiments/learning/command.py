@@ -12,7 +12,7 @@ from classical.compiled import stopwatch
 from classical.errors import InputError, option
 from classical.learning.agent import Agent
 from classical.learning.rules import RULES
-from classical.learning.settings import RuleSettings, default_gamma
+from classical.learning.settings import default_gamma
 from classical.learning.training import MAX_EPISODES, Training, agent_on_failure
 from classical.storage import PathLike
 from classical.tasks.maze import MazeEnv
@@ -27,13 +27,17 @@ from ..commands import Argument, Flag, Option, command, kinds
 from ..commands.options import Seed
 from ..runs.exporting import check_export
 from .result import AgentLike, LearnResult, Selection, agents_read, as_agent
+from .rules import RuleLike, new_agent, rule_read
 
 
 def _rule_names(with_circuit: bool) -> str:
     return ", ".join(name for name, entry in RULES.items() if entry.uses_circuit == with_circuit)
 
 
-RULE_HELP = f"Default: auto. With circuits: {_rule_names(True)}. Classical: {_rule_names(False)}."
+RULE_HELP = (
+    f"Default: auto. With circuits: {_rule_names(True)}, or your own as FILE.py:CLASS. "
+    f"Classical: {_rule_names(False)}."
+)
 
 
 @command(metrics=["returns.mean", "returns.final", "policy_return"])
@@ -45,7 +49,11 @@ def learn(
         Mapping[str, Any] | None,
         Option("KEY=JSON", "Arguments of the environment, such as slip=0.2.", kinds.keywords, name="env-arg"),
     ] = None,
-    rule: Annotated[str | None, Option("NAME", RULE_HELP)] = None,
+    rule: Annotated[RuleLike | None, Option("NAME", RULE_HELP, kinds.as_given)] = None,
+    rule_args: Annotated[
+        Mapping[str, Any] | None,
+        Option("KEY=JSON", "Arguments of your own rule's class.", kinds.keywords, name="rule-arg"),
+    ] = None,
     episodes: Annotated[int, Option("N", "How many episodes to run.")] = 1000,
     max_steps: Annotated[int | None, Option("N", "Cut episodes off here. Default: the task's limit.")] = None,
     gamma: Annotated[float | None, Option("G", "The discount. Default: 0.99, or more on a long way.")] = None,
@@ -68,6 +76,9 @@ def learn(
     seed: Seed = None,
 ) -> LearnResult:
     """Train an agent on `maze`, `pursuit`, a map file, a Gymnasium id or a Gymnasium environment.
+
+    `rule` may be your own object with `mark` and `update`, or its class. The object is left as it is, and
+    the result's `agent.rule` is its trained copy.
 
     `load` may also be an agent or a result, whose rule and discount then hold. It is left as it is: the
     result has a copy. An exception that breaks off the learning, Ctrl-C too, has what was learnt as `agent`.
@@ -94,7 +105,7 @@ def learn(
         agent_on_failure(learned),
         open_task(env, env_args, max_steps=max_steps, mask=mask, binning=binning) as task,
     ):
-        start = _starting_agent(task, loaded, options)
+        start = _starting_agent(task, loaded, {**options, "rule_args": rule_args or None})
         training = Training(start, task, episodes, seed, evaluate=evaluate)
         circuits = SelectionCircuits(task.numbering.actions, circuit)
         runner = open_runner(backend, seed)
@@ -111,6 +122,7 @@ def learn(
             "env": task.name,
             "env_args": dict(env_args or {}),
             **asdict(agent.settings),
+            **({"rule_args": dict(rule_args)} if rule_args else {}),
             "episodes": episodes,
             "max_steps": task.max_steps,
             **binning._asdict(),
@@ -121,7 +133,7 @@ def learn(
             "backend": backend_name(runner),
             "seed": seed,
         },
-        read=[*_map_read(task), *agents_read([(load, start)])],
+        read=[*_map_read(task), *rule_read(rule, agent), *agents_read([(load, start)])],
         task=task,
         agent=agent,
         returns=log.returns,
@@ -143,9 +155,9 @@ def _map_read(task: Task) -> list[str]:
 def _starting_agent(task: Task, agent: Agent | None, options: dict[str, Any]) -> Agent:
     given = {name: value for name, value in options.items() if value is not None}
     if agent is None:
-        return Agent.new(RuleSettings.of(**{"gamma": default_gamma(task.horizon), **given}), task.numbering)
+        return new_agent(task.numbering, default_gamma(task.horizon), **given)
     for name, value in given.items():
-        own = getattr(agent.settings, name)
+        own = getattr(agent.settings, name, None)
         if not isinstance(value, str | numbers.Real) or value != own:
             raise InputError(
                 f"The loaded agent has {name} {own!r}, not {value!r}. Leave {option(name)} out, or "

@@ -2,23 +2,13 @@
 
 import dataclasses
 import os
-import runpy
-import sys
-import traceback
 from pathlib import Path
-from typing import Any, NamedTuple
 
 from classical.checks import one_of
 from classical.control import Problem, examples, linear
-from classical.errors import InputError, options_spelled
+from classical.errors import InputError
 
-
-class ProblemFile(NamedTuple):
-    """Where a user's problem is defined."""
-
-    path: Path
-    name: str | None
-    """The object in it, or None for its only problem."""
+from ..python_files import PythonObject, chosen_name, objects_in, python_object
 
 
 def find_problem(problem: str | Problem, dimension: int | None) -> Problem:
@@ -36,14 +26,9 @@ def find_problem(problem: str | Problem, dimension: int | None) -> Problem:
     return examples.PROBLEMS[one_of("problem, unless it is FILE.py:OBJECT,", problem, examples.PROBLEMS)]()
 
 
-def problem_file(problem: str | Problem) -> ProblemFile | None:
+def problem_file(problem: str | Problem) -> PythonObject | None:
     """The parts of FILE.py or FILE.py:OBJECT. None for any other problem."""
-    if isinstance(problem, Problem):
-        return None
-    if str(problem).lower().endswith(".py"):
-        return ProblemFile(Path(problem), None)
-    file, _, name = str(problem).rpartition(":")
-    return ProblemFile(Path(file), name) if file.lower().endswith(".py") else None
+    return None if isinstance(problem, Problem) else python_object(str(problem))
 
 
 def _not_a_problem(name: str, found: object) -> InputError:
@@ -53,36 +38,9 @@ def _not_a_problem(name: str, found: object) -> InputError:
 
 def _from_file(path: Path, name: str | None) -> Problem:
     """Runs the file, as Python would. The object is a problem, or a function that returns one."""
-    if not path.is_file():
-        raise InputError(f"{path} is not a file. Check its name and folder.")
-    # As for a script, modules beside the file can be imported.
-    folder = str(path.resolve().parent)
-    sys.path.insert(0, folder)
-    try:
-        with options_spelled(None):  # The file is Python, wherever its name was given.
-            name, found = _pick(runpy.run_path(str(path), run_name="qagents_problem"), name, path)
-            found = found() if callable(found) else found
-    except (Exception, SystemExit) as error:
-        lines = [
-            frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)
-        ]
-        place = f"{path}, line {lines[-1]}" if lines else path
-        kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
-        raise InputError(f"{place}: {kind}{error}") from error
-    finally:
-        sys.path.remove(folder)
+    with objects_in(path, "qagents_problem") as objects:
+        name = chosen_name(path, name, objects, "problem", lambda value: isinstance(value, Problem))
+        found = objects[name]() if callable(objects[name]) else objects[name]
     if not isinstance(found, Problem):
         raise _not_a_problem(f"{path}:{name}", found)
     return dataclasses.replace(found, name=f"{path.name}:{name}") if found.name == "problem" else found
-
-
-def _pick(objects: dict[str, Any], name: str | None, path: Path) -> tuple[str, Any]:
-    problems = [key for key, value in objects.items() if isinstance(value, Problem)]
-    if name is None and len(problems) == 1:
-        name = problems[0]
-    if name is None or name not in objects:
-        cause = "Name the problem" if name is None else f"There is no {name!r}. Name a problem"
-        raise InputError(
-            f"{cause}, as in {path.name}:NAME. The file defines: {', '.join(problems) or 'none'}."
-        )
-    return name, objects[name]

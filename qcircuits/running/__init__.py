@@ -1,6 +1,6 @@
 """The one place that runs circuits: transpiling, seeds, batching and bit order."""
 
-from .pools import PoolCircuits, run_pooled
+from .pools import PoolCircuits, open_pool, run_pooled
 from .requests import MAX_SHOTS, Request
 from .runner import Backend, Runner, backend_name, circuit_cost, open_runner
 from .transpiling import Cost
@@ -14,6 +14,7 @@ __all__ = [
     "Runner",
     "backend_name",
     "circuit_cost",
+    "open_pool",
     "open_runner",
     "run_pooled",
 ]

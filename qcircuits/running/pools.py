@@ -31,6 +31,28 @@ class PoolCircuits(Protocol):
         """Draws from the closed form."""
 
 
+def open_pool(circuits: PoolCircuits, runner: Runner | None, seed: int, forecast: Mapping[int, int]) -> Pool:
+    """A pool of measured shots, or of draws from the closed form where there is no runner.
+
+    Only a queued backend needs the `forecast` of each key's demand.
+    """
+    rng = np.random.default_rng([seed, *b"exact"])
+
+    def closed_form(wanted: Mapping[int, int]) -> dict[int, Outcomes]:
+        return {key: circuits.exact(key, draws, rng) for key, draws in wanted.items()}
+
+    if runner is None:
+        return Pool(circuits.keys, closed_form)
+
+    def measured(wanted: Mapping[int, int]) -> dict[int, Outcomes]:
+        outcomes = runner.run([circuits.request(key, draws) for key, draws in wanted.items()])
+        draws = {key: circuits.decode(key, codes) for key, codes in zip(wanted, outcomes, strict=True)}
+        runner.note_dropped(sum(codes.size for codes in outcomes) - sum(map(len, draws.values())))
+        return draws
+
+    return Pool(circuits.keys, measured, forecast if runner.queued else None)
+
+
 def run_pooled(
     algorithm: Callable[[Pool], Answer], circuits: PoolCircuits, runner: Runner | None, seed: int
 ) -> tuple[Answer, Pool]:
@@ -39,26 +61,11 @@ def run_pooled(
     Before a queued backend is used, the algorithm is rehearsed on the closed form to forecast each key's
     demand, so it must start afresh at each call. Nothing drawn in the rehearsal reaches the answer.
     """
-    rng = np.random.default_rng([seed, *b"exact"])
-
-    def closed_form(wanted: Mapping[int, int]) -> dict[int, Outcomes]:
-        return {key: circuits.exact(key, draws, rng) for key, draws in wanted.items()}
-
-    pool = Pool(circuits.keys, closed_form)
-    if runner is not None:
-
-        def measured(wanted: Mapping[int, int]) -> dict[int, Outcomes]:
-            outcomes = runner.run([circuits.request(key, draws) for key, draws in wanted.items()])
-            draws = {key: circuits.decode(key, codes) for key, codes in zip(wanted, outcomes, strict=True)}
-            runner.note_dropped(sum(codes.size for codes in outcomes) - sum(map(len, draws.values())))
-            return draws
-
-        if not runner.queued:
-            pool = Pool(circuits.keys, measured)
-        else:
-            rehearsal = algorithm(pool), pool
-            pool = Pool(circuits.keys, measured, pool.forecast())
-            pool.top_up()
-            if runner.is_rehearsal:
-                return rehearsal
-    return algorithm(pool), pool
+    if runner is None or not runner.queued:
+        pool = open_pool(circuits, runner, seed, {})
+        return algorithm(pool), pool
+    rehearsed = open_pool(circuits, None, seed, {})
+    rehearsal = algorithm(rehearsed)
+    pool = open_pool(circuits, runner, seed, rehearsed.forecast())
+    pool.top_up()
+    return (rehearsal, rehearsed) if runner.is_rehearsal else (algorithm(pool), pool)

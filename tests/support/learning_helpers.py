@@ -33,3 +33,20 @@ def choices(rule, allowed=ALLOWED, draws=8000):
             pool.refill({~action: 1})
         counts[action] += 1
     return counts
+
+
+class Greedy:
+    """A user's rule: Q-learning, whose best actions get a fixed probability."""
+
+    def __init__(self, probability=0.9):
+        self.probability, self.q, self.marks, self.updates = probability, {}, 0, 0
+
+    def mark(self, state, valid):
+        self.marks += 1
+        values = [self.q.get((state, action), 0) for action in valid]
+        return [action for action in valid if self.q.get((state, action), 0) == max(values)], self.probability
+
+    def update(self, state, action, reward, next_state, terminated):
+        self.updates += 1
+        future = 0 if terminated else max(self.q.get((next_state, each), 0) for each in range(4))
+        self.q[state, action] = reward + 0.99 * future

@@ -2,7 +2,8 @@
 
 Each step from a state adds to its iterations in proportion to the step's target r + γV(s′), until more
 would over-rotate. Targets are measured against the range seen so far, so any reward scale works. Phases of
-π cannot amplify half of the actions or more, so with two actions this rule chooses uniformly.
+π cannot amplify half of the actions or more, so between two actions matched phases raise the probability
+instead, from 1/2 to 1, as the one useful iteration does from 1/4 to 1 among four.
 """
 
 import math
@@ -14,7 +15,7 @@ from ...checks import Bools, Floats
 from ...compiled import step_kernel
 from ...pool import Draws
 from ..experience import Arrays, Step
-from ..selection import draw_action, iteration_level, mark_best
+from ..selection import draw_action, iteration_level, mark_best, probability_level
 from .q_learning import QLearning, q_update
 
 GROWTH = 0.2
@@ -39,9 +40,12 @@ class Dong(NamedTuple):
     def select(self, allowed: Bools, draws: Draws, state: int, uniform: float) -> int:
         """Mark the best actions, and iterate at most until Eq. 36 would turn them past π/2."""
         marking = mark_best(self.values[state], allowed[state], 0.0)
-        theta = math.asin(math.sqrt(marking.marked / marking.valid))
-        useful = math.ceil(math.pi / (4 * theta) - 1 - 1e-9)
-        level = iteration_level(useful * self.progress[state], uniform)
+        if marking.valid == 2:
+            level = probability_level(marking, (1 + self.progress[state]) / 2, uniform)
+        else:
+            theta = math.asin(math.sqrt(marking.marked / marking.valid))
+            useful = math.ceil(math.pi / (4 * theta) - 1 - 1e-9)
+            level = iteration_level(useful * self.progress[state], uniform)
         return draw_action(draws, self.values[state], allowed[state], marking, level)
 
     @step_kernel

@@ -66,9 +66,18 @@ def test_saving_again_gives_the_same_names_and_contents(name, tmp_path):
     folders = SAVED / f"agent-2-{name}", tmp_path
     qagents.Agent.load(folders[0]).save(tmp_path)
     old, new = (json.loads((folder / "agent.json").read_text("utf-8")) for folder in folders)
-    assert new == old
+    assert new == {**old, "format_version": 3}
     with np.load(folders[0] / "agent.npz") as old, np.load(tmp_path / "agent.npz") as new:
-        np.testing.assert_equal(dict(new), dict(old))
+        np.testing.assert_equal({name: new[name] for name in new if ".change." not in name}, dict(old))
+
+
+def test_agents_of_format_3_keep_their_evidence_of_change_and_a_users_policy():
+    learner = qagents.Learner.load(SAVED / "agent-3-auto", backend="exact")
+    assert learner.agent.act(0) == 0
+    learner.update(0, 0, 0.0, 0, True)  # It was saved one step before its alarm.
+    assert learner.agent.memory.model.pairs["visits"].sum() < 5
+    played = exact("maze", env_args=SMALL_MAP, load=SAVED / "agent-3-users", evaluate=True, episodes=1)
+    assert (played.settings["rule"], played.steps.tolist()) == ("Greedy", [5])
 
 
 def test_an_agent_with_another_agents_arrays_is_refused(tmp_path):

@@ -10,6 +10,7 @@ from ....compiled import step_kernel
 from ....pool import Draws
 from ...experience import NO_EDGE, Step, record
 from ...selection import CERTAIN, Marking, best_action, draw_action, mark_best, probability_level
+from .change import forget_state, has_changed, recent_step, steps_since_change
 from .optimism import ROUNDING, optimistic_value, rescale, update_uncertainty
 from .priority_queue import pop, push, queue_length
 from .tables import Plan
@@ -48,9 +49,11 @@ class Planner(Plan):
         _discover(self, step.state)
         if not step.terminated:
             _discover(self, step.successor)
-            self.estimates[step.state, step.action].next_value_sum += self.nodes[step.successor].propagated
-        record(self.model, step)
+        _count(self, step)
         _refresh(self, allowed, step.state)
+        if has_changed(self, step):
+            _count_anew(self, step)
+            _refresh(self, allowed, step.state)
         # Uncertainty also changes in states that the agent avoids, so they are refreshed in turn.
         for _ in range(counters.states_seen if rescaled else 1):
             counters.last_refreshed = (counters.last_refreshed + 1) % counters.states_seen
@@ -76,6 +79,24 @@ def _find_candidates(plan: Plan, allowed: Bools, state: int, marking: Marking) -
         best_case = plan.values[state, action] + reach / math.sqrt(max(pairs[action].visits, 1.0))
         plan.candidates[action] = allowed[state, action] and best_case >= marking.threshold
     return visits
+
+
+@step_kernel
+def _count(plan: Plan, step: Step) -> None:
+    if not step.terminated:
+        plan.estimates[step.state, step.action].next_value_sum += plan.nodes[step.successor].propagated
+    record(plan.model, step)
+
+
+@step_kernel
+def _count_anew(plan: Plan, step: Step) -> None:
+    """Keep only those counts of the step's state that came after the change."""
+    since = steps_since_change(plan, step)
+    forget_state(plan, step.state)
+    for age in range(since):
+        earlier = recent_step(plan, age)
+        if earlier.state == step.state:
+            _count(plan, earlier)
 
 
 @step_kernel

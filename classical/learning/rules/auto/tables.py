@@ -12,6 +12,9 @@ from .priority_queue import empty_queue
 MAX_HORIZON = 10_000
 HORIZON_PER_STATE = 10
 """Without any discount, a loop that never ends would have no value. The longer of these limits holds."""
+OFFSETS = (0.8, -0.8, 2.0, -2.0, 5.0, -5.0, 12.0, -12.0)
+"""Each is the b of a test in `change`, which suits a shift in the mean of about 2/b standard deviations."""
+RECENT_STEPS = 256
 
 ESTIMATE = np.dtype(
     [
@@ -51,6 +54,17 @@ SCALE = np.dtype(
     ],
     align=True,
 )
+RECENT = np.dtype(
+    [
+        ("state", "i8"),
+        ("action", "i8"),
+        ("reward", "f8"),
+        ("successor", "i8"),
+        ("odds", "f8"),  # Of a change in this state and action, after this step.
+        ("terminated", "?"),
+    ],
+    align=True,
+)
 COUNTERS = np.dtype(
     [(name, "i8") for name in ("steps", "last_discovery", "longest_wait", "states_seen", "last_refreshed")]
 )
@@ -62,6 +76,8 @@ class Plan(NamedTuple):
 
     Attributes:
         values: The optimistic Q(s, a), of shape (states, actions). `estimates` holds its parts.
+        evidence: The odds of a change, of shape (states, actions, offsets).
+        recent: The latest steps, in a ring.
         nodes: The value of each state.
         noise: A row for each state, and a last one for their sum.
         seen: The states seen so far, in that order.
@@ -72,6 +88,8 @@ class Plan(NamedTuple):
     values: Floats
     model: Model
     estimates: NDArray[Any]
+    evidence: NDArray[np.float32]
+    recent: NDArray[Any]
     nodes: NDArray[Any]
     noise: NDArray[Any]
     seen: Ints
@@ -91,6 +109,8 @@ class Plan(NamedTuple):
             values=np.zeros((states, actions)),
             model=Model.empty(states, actions),
             estimates=np.zeros((states, actions), ESTIMATE),
+            evidence=np.zeros((states, actions, len(OFFSETS)), np.float32),
+            recent=np.zeros(RECENT_STEPS, RECENT),
             nodes=np.zeros(states, NODE),
             noise=np.zeros(states + 1, NOISE),
             seen=np.zeros(states, np.int64),
@@ -109,6 +129,8 @@ class Plan(NamedTuple):
             **self.model.saved_arrays(),
             **columns("estimates", self.estimates, onward_sum="next_value_sum", scatter="squares"),
             **columns("estimates", self.estimates, "bonus", bad_luck="unseen_weight"),
+            "change.evidence": self.evidence,
+            **columns("change", self.recent, "state", "action", "reward", "successor", "odds", "terminated"),
             **columns("nodes", self.nodes, "value", passed_on="propagated", slack="threshold", met="seen"),
             **columns("noise", self.noise, "pairs", "variance", "branching"),
             "met": self.seen,
