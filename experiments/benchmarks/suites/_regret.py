@@ -70,7 +70,14 @@ class RegretEvaluator:
             returns.append(policy_return(self._tables, agent.policy, self._task.max_steps))
         return float(np.mean(regrets)), (self.optimum - np.array(returns)) / abs(self.optimum)
 
-    def best_baseline(self, seeds: range) -> RuleSettings:
-        """Every setting gets two seeds, and the best quarter get them all."""
-        ranked = sorted(BASELINE_GRID, key=lambda settings: self.regret(settings, seeds[:2]))
-        return min(ranked[: len(ranked) // 4], key=lambda settings: self.regret(settings, seeds))
+
+def best_baseline(regret: Callable[[RuleSettings, range], float], seeds: range) -> RuleSettings:
+    """The setting with the least `regret`. Each gets two seeds, and the best quarter get them all."""
+    ranked = sorted(BASELINE_GRID, key=lambda settings: regret(settings, seeds[:2]))
+    return min(ranked[: len(ranked) // 4], key=lambda settings: regret(settings, seeds))
+
+
+def described(baseline: RuleSettings) -> str:
+    """Such as "ucb 0.1, α auto"."""
+    fading = f" fading over {baseline.decay:g}" if baseline.decay else ""
+    return f"{baseline.rule} {baseline.exploration:g}{fading}, α {baseline.alpha}"

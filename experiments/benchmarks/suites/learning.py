@@ -1,5 +1,6 @@
 """The speed of learning on Aer, and the quality of its circuit on a device model."""
 
+import time
 from collections.abc import Iterator
 
 import gymnasium
@@ -8,10 +9,14 @@ from qiskit import transpile
 from qiskit_aer import AerSimulator
 
 from classical.grover import paper_phases
+from classical.learning.actors import uniform_numbers
+from classical.tasks.stepper import TableStepper
+from classical.tasks.task import open_task
 from qcircuits.grover import PHI1, PHI2, grover_circuit
 
 from ...amplification.command import amplify
 from ...learning.command import learn
+from ...learning.learner import Learner
 from ...learning.result import LearnResult
 from ..measurement import Measurement, best_time
 from ..processes import run_python
@@ -39,6 +44,12 @@ def measure(quick: bool) -> Iterator[Measurement]:
         "×",
         detail=f"{_rate(stepped):,.0f} decisions/s",
     )
+    own = learn(LAKE, rule=_QLearning(), episodes=episodes // 2, seed=0)
+    rates = {"A user's rule in Python": _rate(own)}
+    rates |= {f"Learner with {rule}": _learner_rate(rule, 25 * episodes) for rule in ("paper", "auto")}
+    for name, rate in rates.items():
+        detail = f"{rate:,.0f} decisions/s"
+        yield Measurement(f"{name} on Aer, against that", rate / single, "×", at_least=50, detail=detail)
     command = ("-m", "qagents", "learn", "maze", "--episodes", "100", "--json")
     seconds = min(run_python(*command).seconds for _ in range(1 if quick else 3))
     yield Measurement(
@@ -52,6 +63,38 @@ def measure(quick: bool) -> Iterator[Measurement]:
         yield Measurement(
             f"Fidelity of the {form} form on fake_kingston", fidelity, at_least=least, detail=detail
         )
+
+
+class _QLearning:
+    """A user's rule in plain Python, whose best actions get 0.9."""
+
+    def setup(self, states: int, actions: int, gamma: float, rng: np.random.Generator) -> None:
+        self.values, self.gamma = [[0.0] * actions for _ in range(states)], gamma
+
+    def mark(self, state: int, valid: list[int]) -> tuple[list[int], float]:
+        values = self.values[state]
+        best = max([values[action] for action in valid])
+        return [action for action in valid if values[action] == best], 0.9
+
+    def update(self, state: int, action: int, reward: float, next_state: int, terminated: bool) -> None:
+        target = reward if terminated else reward + self.gamma * max(self.values[next_state])
+        self.values[state][action] += 0.1 * (target - self.values[state][action])
+
+
+def _learner_rate(rule: str, decisions: int) -> float:
+    """`select` and `update` in a Python loop over the lake's tables, whose time counts too."""
+    Learner(1, 1, rule=rule, backend="exact")  # This compiles the kernels.
+    with open_task(LAKE) as task:
+        assert task.tables is not None
+        lake = TableStepper(task.tables, task.max_steps, uniform_numbers(np.random.default_rng(0)))
+    start = time.perf_counter()
+    learner, state = Learner(task.numbering.states, task.numbering.actions, rule=rule, seed=0), lake.reset()
+    for _ in range(decisions):
+        action = learner.select(state)
+        reward, successor, terminated, truncated = lake.step(action)
+        learner.update(state, action, reward, successor, terminated, truncated)
+        state = lake.reset() if terminated or truncated else successor
+    return decisions / (time.perf_counter() - start)
 
 
 def _rate(result: LearnResult) -> float:

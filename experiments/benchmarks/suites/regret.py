@@ -9,7 +9,7 @@ from classical.learning.settings import RuleSettings
 
 from ..measurement import Measurement
 from ._learning_tasks import decoy_chain, random_lake, random_maze, random_task, river_swim
-from ._regret import RegretEvaluator, Trial
+from ._regret import RegretEvaluator, Trial, best_baseline, described
 
 SIX = [
     Trial("maze", lambda: "maze", 1000),
@@ -55,14 +55,12 @@ def _compare(
     fresh, ratios, greedy_ratios = range(1000, 1000 + seeds), [], []
     for trial in trials:
         evaluator = RegretEvaluator(trial)
-        baseline = evaluator.best_baseline(range(tuning_seeds))
+        baseline = best_baseline(evaluator.regret, range(tuning_seeds))
         theirs, greedy = evaluator.regret(baseline, fresh), evaluator.regret(GREEDY, fresh)
         ours, gaps = evaluator.regret_and_gaps(AUTO, fresh)
         ratios.append(ours / theirs)
         greedy_ratios.append(greedy / theirs)
-        fading = f" fading over {baseline.decay:g}" if baseline.decay else ""
-        tuned = f"{baseline.rule} {baseline.exploration:g}{fading}, α {baseline.alpha}"
-        detail = f"auto {ours:.3g}; greedy {greedy:.3g}; baseline {theirs:.3g} ({tuned})"
+        detail = f"auto {ours:.3g}; greedy {greedy:.3g}; baseline {theirs:.3g} ({described(baseline)})"
         yield Measurement(
             f"{trial.name}: regret over the best baseline's", ratios[-1], "×", at_most=1, detail=detail
         )
