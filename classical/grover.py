@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from .checks import Floats, real_number, whole_number
-from .errors import InputError
+from .checks import Floats, finite_array, real_number, whole_number
+from .errors import InputError, option
 
 MAX_ACTIONS = 4096
 MAX_ITERATIONS = 10_000
@@ -24,28 +25,41 @@ class Schedule(NamedTuple):
 
 @dataclass(frozen=True)
 class Choice:
-    """Which of the actions are valid, and which of those are marked. Both are in increasing order."""
+    """Which of the actions are valid, and which of those are marked. Both are in increasing order.
+
+    `weights` is the prior: each action's probability before amplification. None is uniform over the valid.
+    """
 
     actions: int
     marked: tuple[int, ...]
     valid: tuple[int, ...]
+    weights: tuple[float, ...] | None = None
 
     @classmethod
-    def of(cls, actions: int, marked: int | Iterable[int], valid: Iterable[int] | None = None) -> "Choice":
+    def of(
+        cls,
+        actions: int,
+        marked: int | Iterable[int],
+        valid: Iterable[int] | None = None,
+        weights: ArrayLike | None = None,
+    ) -> "Choice":
         """A checked choice among the actions 0 to `actions` − 1. All are valid unless `valid` lists some.
 
         >>> Choice.of(6, marked=[4], valid=[0, 2, 4, 5]).share
         0.25
         """
-        count = whole_number("actions", actions, 1, MAX_ACTIONS)
-        choice = cls(
-            count,
-            _action_set("marked", marked, count),
-            _action_set("valid", range(count) if valid is None else valid, count),
-        )
+        allowed = cls.unmarked_of(actions, valid, weights)
+        choice = replace(allowed, marked=_action_set("marked", marked, allowed.actions))
         if masked := sorted(set(choice.marked) - set(choice.valid)):
             raise InputError(f"Action {masked[0]} is marked but not valid. Add it to valid, or unmark it.")
         return choice
+
+    @classmethod
+    def unmarked_of(cls, actions: int, valid: Iterable[int] | None, weights: ArrayLike | None) -> "Choice":
+        """A checked choice with no action marked. The valid actions' weights are scaled to sum to 1."""
+        count = whole_number("actions", actions, 1, MAX_ACTIONS)
+        choice = cls(count, (), _action_set("valid", range(count) if valid is None else valid, count))
+        return choice if weights is None else replace(choice, weights=_prior(weights, choice))
 
     @property
     def unmarked(self) -> tuple[int, ...]:
@@ -55,16 +69,43 @@ class Choice:
     @property
     def share(self) -> float:
         """The probability of the marked actions before any amplification."""
-        return len(self.marked) / len(self.valid)
+        if self.weights is None:
+            return len(self.marked) / len(self.valid)
+        marked, others = (self.prior[list(group)].sum() for group in (self.marked, self.unmarked))
+        return float(marked / (marked + others))
+
+    @property
+    def prior(self) -> Floats:
+        """The probabilities before any amplification, of shape (actions,)."""
+        if self.weights is not None:
+            return np.array(self.weights)
+        return np.bincount(self.valid, minlength=self.actions) / len(self.valid)
 
     def probabilities(self, schedule: Schedule) -> Floats:
         """The squared amplitudes of Eq. 44 after the schedule, of shape (actions,)."""
         total = marked_probability(self.share, schedule)
         result = np.zeros(self.actions)
-        result[list(self.marked)] = total / len(self.marked)
-        if self.unmarked:
-            result[list(self.unmarked)] = (1 - total) / len(self.unmarked)
+        weights = np.ones(self.actions) if self.weights is None else self.prior
+        # Amplification keeps the proportions within each of the two groups.
+        for group, probability in ((list(self.marked), total), (list(self.unmarked), 1 - total)):
+            if weights[group].any():
+                result[group] = probability * weights[group] / weights[group].sum()
         return result
+
+
+def _prior(weights: ArrayLike, choice: Choice) -> tuple[float, ...]:
+    given, name = finite_array("weights", weights, ndim=1), option("weights")
+    if len(given) != choice.actions:
+        raise InputError(
+            f"{name} needs one number for each of {choice.actions:,} actions, not {len(given):,}."
+        )
+    if given.min() < 0:
+        raise InputError(f"{name} are probabilities, but that of action {given.argmin()} is {given.min():g}.")
+    kept = np.where(choice.prior > 0, given, 0)
+    if not kept.any():
+        raise InputError(f"{name} are 0 for every valid action. Give at least one a weight above 0.")
+    kept /= kept.max()  # The sum of huge weights would overflow.
+    return tuple((kept / kept.sum()).tolist())
 
 
 def _action_set(name: str, chosen: int | Iterable[int], actions: int) -> tuple[int, ...]:

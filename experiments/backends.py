@@ -62,14 +62,15 @@ def takes_backend(call: Callable[Options, AnyResult]) -> Callable[Options, AnyRe
 
         def run(provider: Backend) -> AnyResult:
             with recording_circuits() as executed, needing_circuit(*needing):
-                result = call(*arguments, **options, backend=provider)
+                result = call(*arguments, **{**options, "backend": provider})
             settings = dict(result.settings)
             if description := getattr(provider, "noise_description", None):
                 settings["noise_model"] = description
             if options.get("mitigate"):
                 settings["mitigate"] = True
             ranked = sorted(executed, key=lambda each: -each.shots)
-            return dataclasses.replace(result, settings=settings, executed=ranked)
+            errors = getattr(provider, "noise_errors", None)
+            return dataclasses.replace(result, settings=settings, executed=ranked, noise_errors=errors)
 
         if isinstance(backend, str) and not is_hardware(backend):
             return run(backend)

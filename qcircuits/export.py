@@ -4,9 +4,11 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from qiskit import QuantumCircuit, qasm3
+from qiskit import QuantumCircuit, QuantumRegister, qasm3
 
 from classical.storage import PathLike, atomic_file, write_text
+
+from .running.layout import layout_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -20,8 +22,11 @@ PICTURE_MARK = "A circuit drawn by qagents"
 
 
 def qasm_text(circuit: QuantumCircuit) -> str:
-    """The circuit as OpenQASM 3."""
-    return str(qasm3.dumps(circuit))
+    """The circuit as OpenQASM 3. One that is placed on a device ends with its layout, in comments."""
+    text = str(qasm3.dumps(circuit))
+    for moment, qubits in (layout_of(circuit) or {}).items():
+        text += f"// {moment} layout, the physical qubit of each logical one: {qubits}\n"
+    return text
 
 
 def save_qasm(circuit: QuantumCircuit, path: PathLike) -> None:
@@ -35,13 +40,26 @@ def is_export(path: PathLike) -> bool:
         return False
     content = Path(path).read_bytes()
     is_text_drawing = re.search(r"^ *\S+: (─|┤)".encode(), content[:10_000], re.MULTILINE) is not None
-    return (
-        not content or content.startswith(QASM_START) or PICTURE_MARK.encode() in content or is_text_drawing
-    )
+    # Qiskit starts a user's oracle in the same way, but an oracle measures nothing.
+    is_qasm = content.startswith(QASM_START) and b"measure" in content
+    return not content or is_qasm or PICTURE_MARK.encode() in content or is_text_drawing
+
+
+def _on_used_qubits(routed: QuantumCircuit) -> QuantumCircuit:
+    """Without the device's idle qubits. Each other one is named by its number, as `$12`."""
+    gates = [gate for gate in routed.data if gate.name != "barrier"]
+    used = sorted({routed.find_bit(qubit).index for gate in gates for qubit in gate.qubits})
+    wires = {routed.qubits[index]: QuantumRegister(1, f"${index}") for index in used}
+    narrow = QuantumCircuit(*wires.values(), routed.clbits, *routed.cregs)
+    for gate in gates:
+        narrow.append(gate.operation, [wires[qubit][0] for qubit in gate.qubits], gate.clbits)
+    return narrow
 
 
 def _opening(circuit: QuantumCircuit, most_gates: int) -> tuple[QuantumCircuit, str]:
     """As much of the circuit as a drawing can hold, with a caption if that is not all of it."""
+    if circuit.layout is not None:
+        circuit = _on_used_qubits(circuit)
     if circuit.num_qubits <= MAX_DRAWN_QUBITS:
         shown = circuit.copy_empty_like()
     else:

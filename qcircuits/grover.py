@@ -4,23 +4,29 @@
 - flag: the same distribution from a far shallower circuit. The iteration runs on qubit 0 alone, which
   says whether the action is marked. One uniform register then picks among the marked actions, another
   among the rest.
+
+A prior replaces each uniform superposition. With a user's oracle, the register holds the action itself.
 """
 
 import math
 from collections.abc import Iterable, Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 from qiskit import ClassicalRegister, QuantumCircuit, QuantumRegister
 from qiskit.circuit import Parameter
 from qiskit.circuit.library import UniformSuperpositionGate
 
-from classical.checks import Ints, one_of, whole_number
+from classical.checks import Floats, Ints, one_of, whole_number
 from classical.errors import InputError
 from classical.grover import MAX_ITERATIONS, Choice, Schedule
+
+from .assignment.multiplexer import gate_angles, multiplex, rotation_for
 
 FORMS = ("register", "flag")
 NO_ACTION = -1
 MAX_REGISTER_WORK = 2**18
+MAX_SEARCH_GATES = 1_000_000
 PHI1, PHI2 = Parameter("phi1"), Parameter("phi2")
 
 
@@ -29,6 +35,7 @@ def grover_circuit(
     marked: int | Iterable[int],
     *,
     valid: Iterable[int] | None = None,
+    weights: ArrayLike | None = None,
     iterations: int = 1,
     form: str = "register",
     measure: bool = True,
@@ -40,13 +47,41 @@ def grover_circuit(
     >>> [parameter.name for parameter in grover_circuit(4, marked=[2]).parameters]
     ['phi1', 'phi2']
     """
-    choice = Choice.of(actions, marked, valid)
+    choice = Choice.of(actions, marked, valid, weights)
     iterations = whole_number("iterations", iterations, 0, MAX_ITERATIONS)
     build = _flag_form if one_of("circuit", form, FORMS) == "flag" else _register_form
     circuit = build(choice, iterations)
     if measure:
         circuit.add_register(ClassicalRegister(circuit.num_qubits, "c"))
         circuit.measure(circuit.qubits, circuit.clbits)
+    return circuit
+
+
+def search_circuit(oracle: QuantumCircuit, prior: Floats, iterations: int) -> QuantumCircuit:
+    """Grover's search with an oracle that flips its last qubit, from a prior of shape (actions,).
+
+    Nothing but the oracle says which actions are marked. Each iteration runs it, turns its last qubit by
+    `phi1`, runs it backwards, and applies the diffusion with `phi2`. An outcome is the action itself.
+    """
+    iterations = whole_number("iterations", iterations, 0, MAX_ITERATIONS)
+    width = max(1, _width(len(prior)))
+    prepare = _superposition(prior, width)
+    if iterations * (gates := 2 * (len(oracle) + len(prepare) + width)) > MAX_SEARCH_GATES:
+        raise InputError(
+            f"With about {gates:,} gates in each, a search takes at most {MAX_SEARCH_GATES // gates:,} "
+            f"iterations, not {iterations:,}."
+        )
+    action, output = QuantumRegister(width, "action"), QuantumRegister(1, "out")
+    ancillas = [QuantumRegister(count, "ancilla")] if (count := oracle.num_qubits - width - 1) else []
+    circuit = QuantumCircuit(action, *ancillas, output, ClassicalRegister(width, "c"), name="grover_oracle")
+    query, undo, diffusion = oracle.to_gate(), oracle.inverse().to_gate(), _diffusion(prepare)
+    circuit.compose(prepare, action, inplace=True)
+    for _ in range(iterations):
+        circuit.append(query, circuit.qubits, copy=False)
+        circuit.p(PHI1, output)
+        circuit.append(undo, circuit.qubits, copy=False)
+        circuit.compose(diffusion, action, inplace=True)
+    circuit.measure(action, circuit.clbits)
     return circuit
 
 
@@ -61,7 +96,12 @@ def bound_grover(circuit: QuantumCircuit, schedule: Schedule) -> QuantumCircuit:
 
 
 def decode_actions(codes: Ints, choice: Choice, form: str = "register") -> Ints:
-    """The action of each outcome, or `NO_ACTION` where noise has produced a code that is none."""
+    """The action of each outcome, or `NO_ACTION` where noise has produced a code that is none.
+
+    `form` is that of `grover_circuit`, or `oracle` for `search_circuit`.
+    """
+    if form == "oracle":
+        return np.where(np.isin(codes, choice.valid), codes, NO_ACTION)
     if form == "register":
         return _labels(choice.valid, max(1, _width(len(choice.valid)))).take(codes)
     width = _width(len(choice.marked))
@@ -81,6 +121,22 @@ def _labels(actions: Sequence[int], width: int) -> Ints:
     return labels
 
 
+def _superposition(weights: Floats, width: int) -> QuantumCircuit:
+    """Amplitudes in proportion to √weights on the first codes: each qubit is turned given those below it."""
+    if (weights == weights[0]).all():
+        return _uniform(len(weights), width)
+    circuit, padded = QuantumCircuit(width), np.pad(weights, (0, 2**width - len(weights)))
+    for qubit in range(width):
+        zero, one = padded.reshape(-1, 2, 2**qubit).sum(axis=0)
+        multiplex(circuit, range(qubit), qubit, iter(gate_angles(rotation_for(one, zero))))
+    return circuit
+
+
+def _diffusion(prepare: QuantumCircuit) -> QuantumCircuit:
+    """Eq. 38, up to a global phase: the phase `phi2` on the state that `prepare` makes."""
+    return prepare.inverse().compose(_phase_on([0], PHI2, prepare.num_qubits)).compose(prepare)
+
+
 def _uniform(count: int, width: int) -> QuantumCircuit:
     """Equal amplitudes on the codes below `count`."""
     circuit = QuantumCircuit(width)
@@ -94,16 +150,16 @@ def _uniform(count: int, width: int) -> QuantumCircuit:
 def _register_form(choice: Choice, iterations: int) -> QuantumCircuit:
     """Eq. 45, and then the oracle of Eq. 43 and the diffusion of Eq. 38 in turn, up to a global phase."""
     count = len(choice.valid)
-    if iterations * count > MAX_REGISTER_WORK:
+    work = count if choice.weights is None else 4 * count
+    if iterations * work > MAX_REGISTER_WORK:
         raise InputError(
-            f"The register circuit takes at most {MAX_REGISTER_WORK // count:,} iterations on {count:,} "
+            f"The register circuit takes at most {MAX_REGISTER_WORK // work:,} iterations on {count:,} "
             f"valid actions, not {iterations:,}. Use the flag circuit."
         )
     width = max(1, _width(count))
-    prepare = _uniform(count, width)
+    prepare = _superposition(choice.prior[list(choice.valid)], width)
     step = _phase_on(np.searchsorted(choice.valid, choice.marked).tolist(), PHI1, width)
-    for part in (prepare.inverse(), _phase_on([0], PHI2, width), prepare):
-        step.compose(part, inplace=True)
+    step.compose(_diffusion(prepare), inplace=True)
     circuit = QuantumCircuit(QuantumRegister(width, "action"), name="grover_register")
     for part in [prepare] + [step] * iterations:
         circuit.compose(part, inplace=True)
@@ -119,11 +175,11 @@ def _flag_form(choice: Choice, iterations: int) -> QuantumCircuit:
         circuit.ry(-angle, 0)
         circuit.p(-PHI2, 0)  # φ2 on |0⟩, up to a global phase.
         circuit.ry(angle, 0)
-    for name, count in (("marked", len(choice.marked)), ("other", len(choice.unmarked))):
-        if count > 1:
-            register = QuantumRegister(_width(count), name)
+    for name, group in (("marked", choice.marked), ("other", choice.unmarked)):
+        if len(group) > 1:
+            register = QuantumRegister(_width(len(group)), name)
             circuit.add_register(register)
-            circuit.compose(_uniform(count, register.size), register, inplace=True)
+            circuit.compose(_superposition(choice.prior[list(group)], register.size), register, inplace=True)
     return circuit
 
 

@@ -1,6 +1,6 @@
 """A record of the circuits that really ran during a call. It is light: no Qiskit is imported for it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -17,12 +17,20 @@ class Executed:
     name: str
     """That of the logical circuit, such as `grover_flag`."""
     circuit: "QuantumCircuit"
+    copies: Sequence[Sequence[int]]
+    """On hardware, the physical qubits of each copy that ran side by side. `circuit` is the first."""
     values: Mapping[str, float] | None
     """Its parameters by name, or None if it ran with several sets of values."""
     is_noisy: bool
     shots: int = 0
     calibration_shots: int = 0
     """Further shots that measured the readout errors of its qubits."""
+
+    def bound(self) -> "QuantumCircuit":
+        """A copy of the circuit, with its values if it had one set of them."""
+        if self.values is None:
+            return self.circuit.copy()
+        return self.circuit.assign_parameters([self.values[each.name] for each in self.circuit.parameters])
 
 
 _recordings: ContextVar[tuple[list[Executed], ...]] = ContextVar("recordings", default=())

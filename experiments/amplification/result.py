@@ -10,9 +10,12 @@ from classical import plotting
 from classical.checks import Floats, Ints
 from classical.grover import Choice, Schedule
 from classical.statistics import hellinger_fidelity
+from qcircuits.export import qasm_text
+from qcircuits.oracle import Oracle
 from qcircuits.running import Cost
 
 from ..runs import Result, Section, Table, provenance
+from ..runs.noise import MITIGATED_STYLE
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -22,8 +25,9 @@ LISTED_ACTIONS = 16
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class AmplifyResult(Result):
-    """`exact` and `counts` have one entry for each action. `invalid` shots were no valid action."""
+    """`exact`, `counts` and `mitigated` go by action. `invalid` shots were no valid action."""
 
+    oracle: Oracle | None
     choice: Choice
     schedule: Schedule
     exact: Floats
@@ -51,13 +55,22 @@ class AmplifyResult(Result):
     @property
     def origin(self) -> str:
         """Where the counts came from."""
-        return f"The counts came from {provenance(self.settings['backend'])}."
+        origin = f"The counts came from {provenance(self.settings['backend'])}."
+        if self.oracle is not None:
+            origin += (
+                " Only the oracle tells the circuit which actions are marked. The exact figures come from "
+                "simulating the oracle on every action."
+            )
+            if self.settings["probability"] is not None:
+                origin += " So does the marked share, from which the phases and iterations were set."
+        return origin
 
     def data(self) -> dict[str, Any]:
         """The distribution, the counts, the schedule and the size of the circuit."""
         return {
             "exact": self.exact,
             "counts": self.counts,
+            **({} if self.oracle is None else {"marked": self.choice.marked}),
             **({} if self.mitigated is None else {"mitigated": self.mitigated}),
             "invalid": self.invalid,
             "fidelity": self.fidelity,
@@ -84,7 +97,12 @@ class AmplifyResult(Result):
             ("Hellinger fidelity", self.fidelity),
             ("Seed", str(self.settings["seed"])),
         ]
-        return [Table(rows, ("Action", "", "Exact", "Sampled", "Count")), Table(facts)]
+        table = Table(rows, ("Action", "", "Exact", "Sampled", "Count"))
+        if self.mitigated is not None:
+            table = table.with_column("Mitigated", [self.mitigated[group].sum() for group in groups])
+        if self.choice.weights is not None:
+            table = table.with_column("Prior", [self.choice.prior[group].sum() for group in groups])
+        return [table, Table(facts)]
 
     def _role(self, action: int) -> str:
         if action not in self.choice.valid:
@@ -99,6 +117,8 @@ class AmplifyResult(Result):
         with plotting.figure() as (canvas, axes):
             axes.vlines(actions, 0, self.counts / self.settings["shots"], lw=bar_width, label="sampled")
             axes.plot(actions, self.exact, "o", color=plotting.ORANGE, ms=dot_size, label="exact")
+            if self.mitigated is not None:
+                axes.plot(actions, self.mitigated, ms=dot_size, **MITIGATED_STYLE)
             axes.set(xlabel="action", ylabel="probability", xlim=(-0.6, len(actions) - 0.4), ylim=(0, None))
             axes.locator_params(axis="x", integer=True)
             axes.legend().legend_handles[0].set_linewidth(6)
@@ -109,8 +129,10 @@ class AmplifyResult(Result):
         return [Section("Distribution", [self.plot()]), Section("Circuit", [self.circuit])]
 
     def arrays(self) -> dict[str, Any]:
-        """The exact probabilities and the counts."""
-        return {"exact": self.exact, "counts": self.counts}
+        """The exact probabilities and the counts, any mitigated ones, and any oracle as OpenQASM 3."""
+        oracle = None if self.oracle is None else qasm_text(self.oracle.circuit)
+        arrays = {"exact": self.exact, "counts": self.counts, "mitigated": self.mitigated, "oracle": oracle}
+        return {name: array for name, array in arrays.items() if array is not None}
 
     def logical_circuit(self) -> QuantumCircuit:
         """The circuit that ran, with its phases bound."""

@@ -14,7 +14,7 @@ from classical.errors import InputError, RunError
 from classical.storage import holds_record, refuse_results, reserved
 from qcircuits.hardware.folders import refuse_journal
 
-from ..commands import Command, Option, kinds
+from ..commands import Command, Flag, Option, kinds
 from ..commands.options import Json
 from ..console import tell
 from ..runs import Result
@@ -43,11 +43,18 @@ class Outputs(CommonOptions):
         Path | None,
         Option("[FILE]", "Draw the circuit: here, or in a .png, .svg, .pdf or text file.", kinds.path),
     ] = None
+    routed: Annotated[
+        bool, Flag("Make --qasm and --draw show the circuit as it ran: in the backend's gates and qubits.")
+    ] = False
 
     @contextlib.contextmanager
-    def reserved(self, files: Sequence[str]) -> Iterator[None]:
+    def reserved(self, files: Sequence[str], arguments: Mapping[str, Any]) -> Iterator[None]:
         """Find out before the work, not after it, that its results have nowhere to go."""
-        self._check_circuit_files()
+        self._check_circuit_files([value for value in arguments.values() if isinstance(value, Path)])
+        if self.routed and self.qasm is None and self.draw is None:
+            raise InputError("--routed says which circuit --qasm and --draw show. Add one of them.")
+        if self.routed and arguments["backend"] == "exact":
+            raise InputError("--routed shows the circuit that ran, and the backend exact runs none.")
         with contextlib.ExitStack() as stack:
             if self.qasm is not None or self.draw is not None:
                 stack.enter_context(needing_circuit("--qasm", "--draw"))
@@ -58,7 +65,7 @@ class Outputs(CommonOptions):
                 refuse_results(self.out, files)
             yield
 
-    def _check_circuit_files(self) -> None:
+    def _check_circuit_files(self, inputs: Sequence[Path]) -> None:
         options = {"--qasm": self.qasm, "--draw": self.draw}
         files = {option: path for option, path in options.items() if path not in (None, TERMINAL) and path}
         if len({path.resolve() for path in files.values()}) < len(files):
@@ -68,6 +75,8 @@ class Outputs(CommonOptions):
 
             if path.is_dir():
                 raise InputError(f"{option} needs a file's name, but {path} is a folder.")
+            if path.exists() and any(file.exists() and path.samefile(file) for file in inputs):
+                raise InputError(f"{option} would replace {path}, which this run reads. Choose another name.")
             if path.exists() and not is_export(path):
                 raise InputError(
                     f"{option} would replace {path}, which is no circuit that qagents wrote. "
@@ -124,7 +133,7 @@ class Outputs(CommonOptions):
             return
         from qcircuits import export
 
-        circuit = result.logical_circuit()
+        circuit = result.routed_circuit() if self.routed else result.logical_circuit()
         if circuit is None:
             raise InputError("--qasm and --draw need a circuit, and no step of this run had one.")
         if self.qasm == TERMINAL:

@@ -75,7 +75,11 @@ def _parameter(name: str, option: Option) -> inspect.Parameter:
     shown = default is None and option.default not in (None, (), "") and str(option.default)
     if isinstance(option, Flag):
         names = f"--{option.name}/--no-{option.name}" if option.default else f"--{option.name}"
-        words, default, declared = bool, option.default, typer.Option(names, help=option.help)
+        words, default, declared = (
+            bool,
+            option.default,
+            typer.Option(names, help=option.help, hidden=not option.help),
+        )
     else:
         declare: Any = typer.Argument if isinstance(option, Argument) else typer.Option
         flags = [] if isinstance(option, Argument) else [f"--{option.name}"]

@@ -7,7 +7,8 @@ from typing import Any
 
 from qcircuits.hardware import is_hardware
 
-from ..commands import Command, Option
+from ..backends import cannot_mitigate, with_noise
+from ..commands import Command, Flag, Option, kinds
 from ..commands.options import options_of
 from .hardware import Spending, show_free_run, show_quote, start_on_hardware
 from .outputs import Outputs, call_quietly
@@ -20,6 +21,8 @@ def common_options(command: Command) -> dict[str, Option]:
         common = {"as_json": common["as_json"]}
     elif "backend" not in command.options:
         common = {"out": common["out"], "as_json": common["as_json"]}
+    else:  # Unlisted, so that a command which cannot mitigate says why.
+        common["mitigate"] = Flag("", name="mitigate", kind=kinds.flag, default=False)
     return {name: option for name, option in common.items() if name not in command.options}
 
 
@@ -27,15 +30,18 @@ def run_command(name: str, command: Command, arguments: dict[str, Any], common: 
     """`arguments` are the command's own, and `common` those of `common_options`."""
     if name in _OWN_OUTPUT:
         return _OWN_OUTPUT[name](command, arguments, Outputs.of(common))
+    if common.pop("mitigate", False):
+        raise cannot_mitigate()
     if command.default_out is not None and common["out"] is None:
         common = {**common, "out": command.default_out()}
     outputs, spending = Outputs.of(common), Spending.of(common)
-    with outputs.reserved(command.files):
+    with outputs.reserved(command.files, arguments):
         if (backend := arguments.get("backend")) is not None:
             if is_hardware(backend):
                 return start_on_hardware(name, arguments | common, spending.hardware(backend, outputs.out))
             spending.check_local(backend)
             if spending.dry_run:
+                with_noise(backend, arguments.get("noise_model"))
                 return show_free_run(backend, f"{backend} runs on this machine", as_json=outputs.as_json)
         result = None
         try:

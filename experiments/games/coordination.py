@@ -112,6 +112,8 @@ class CoordinationResult(Result):
             ("Shots", f"{self.settings['shots']:,} for each of {len(self.counts)} pairs of inputs"),
             ("Seed", str(self.settings["seed"])),
         ]
+        if self.mitigated is not None:
+            rows.insert(-2, ("Bell pair wins, mitigated", self._per_input(self.mitigated).mean()))
         return [Table(rows)]
 
     def plot(self) -> "Figure":

@@ -94,10 +94,10 @@ class DecisionResult(Result):
             (angle_text(float(self.gammas[i])), self.probability[i], sampled[i], *self.counts[i])
             for i in shown
         ]
-        return [
-            Table(rows, ("γ", "Exact Pr(C)", "Sampled", *(f"Count of {name}" for name in OUTCOMES))),
-            Table([("Seed", str(self.settings["seed"]))]),
-        ]
+        table = Table(rows, ("γ", "Exact Pr(C)", "Sampled", *(f"Count of {name}" for name in OUTCOMES)))
+        if self.mitigated is not None:
+            table = table.with_column("Mitigated Pr(C)", (self.mitigated[shown] @ CHOOSES_C).tolist())
+        return [table, Table([("Seed", str(self.settings["seed"]))])]
 
     def plot(self) -> "Figure":
         """The sampled shares on the curve sin²(γ/2)."""

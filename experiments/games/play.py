@@ -19,6 +19,7 @@ from qcircuits.running import Backend
 
 from ..backends import NoiseModelOption, takes_backend
 from ..runs import Table
+from ..runs.noise import MITIGATED_STYLE
 from .base import MAX_ROWS, ChannelLike, GameResult, common_fields, refereed_game
 from .regret import MeasuredRegret, measured_regrets
 from .sampling import Sampler, fixed_players
@@ -88,8 +89,11 @@ class PlayResult(GameResult):
             for name, regret in self.regret.items()
         ]
         measured = [(f"Measured regret in {name}", regret) for name, regret in self.measured_regret.items()]
+        table = Table(outcomes, ("Outcome", "Exact", "Sampled", "Count"), caption)
+        if self.mitigated is not None:
+            table = table.with_column("Mitigated", [self.mitigated[name] for name in shown])
         return [
-            Table(outcomes, ("Outcome", "Exact", "Sampled", "Count"), caption),
+            table,
             Table(players, ("Player", "Strategy", "Exact payoff", "Sampled", *switches)),
             Table([*verdicts, *(measured or self.unmeasured_regret()), ("Seed", str(self.settings["seed"]))]),
         ]
@@ -105,6 +109,8 @@ class PlayResult(GameResult):
         with plotting.figure(1, 2) as (canvas, (outcomes, payoffs)):
             outcomes.bar(names, shares, label="sampled")
             outcomes.plot(names, [self.exact[name] for name in names], "o", **EXACT_STYLE)
+            if self.mitigated is not None:
+                outcomes.plot(names, [self.mitigated[name] for name in names], **MITIGATED_STYLE)
             outcomes.set(xlabel="outcome", ylabel="probability")
             outcomes.tick_params(axis="x", rotation=90 if len(names) > 8 else 0)
             outcomes.legend()

@@ -58,7 +58,7 @@ class HardwareReport:
             "qpu_seconds": sum(job.seconds for job in jobs),
             "usage_is_final": not any(job.is_reserved for job in jobs),
             "invalid_share": sum(each.tally.dropped for each in executors)
-            / sum(job.plan.samples for job in used),
+            / sum(each.tally.shots for each in executors),
             "estimated_qpu_seconds": sum(job.plan.seconds for job in used),
             "jobs": [
                 {"id": job.id, "state": job.state, "shots": job.plan.samples, "qpu_seconds": job.seconds}

@@ -17,6 +17,11 @@ class Table(NamedTuple):
     header: Sequence[str] = ()
     caption: str = ""
 
+    def with_column(self, heading: str, cells: Sequence[object]) -> "Table":
+        """The table with one more column, on the right."""
+        rows = [(*row, cell) for row, cell in zip(self.rows, cells, strict=True)]
+        return Table(rows, (*self.header, heading), self.caption)
+
     def text_rows(self) -> list[list[str]]:
         """The cells as they are shown."""
         return [[cell_text(cell) for cell in row] for row in self.rows]

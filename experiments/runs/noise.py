@@ -8,6 +8,7 @@ from qcircuits.recording import Executed
 
 from .content import Table
 
+MITIGATED_STYLE: dict[str, Any] = {"ls": "", "marker": "x", "color": "black", "label": "mitigated"}
 FLAG_FORM = "grover_flag"
 FLAG_REMARK = "The flag form has few or no two-qubit gates. To study gate noise, use the register form."
 
@@ -34,12 +35,16 @@ def noisy_forms(executed: Sequence[Executed]) -> list[NoisyForm]:
 
 
 def noise_data(executed: Sequence[Executed]) -> dict[str, Any] | None:
-    """The key `noise` of `--json`: the most used form, all forms, and the shots that calibrated readout."""
+    """The key `noise` of `--json`: the most used circuit and its qubits, all forms, and calibration shots."""
     if not (forms := noisy_forms(executed)):
         return None
+    from qcircuits.running.layout import layout_of
+
     return {
         "circuit": forms[0].circuit,
         "two_qubit_gates": forms[0].two_qubit_gates,
+        "layout": layout_of(executed[0].circuit),
+        "copies": executed[0].copies,
         "forms": [form._asdict() for form in forms],
         "calibration_shots": sum(each.calibration_shots for each in executed),
     }

@@ -70,6 +70,8 @@ class Result(ABC):
     """The jobs that gave its shots on IBM's devices, and how well they ran."""
     executed: Sequence[Executed] = ()
     """Each circuit as the backend ran it, the most used first."""
+    noise_errors: str | None = None
+    """Every error of a user's own `NoiseModel`, as JSON, which `run.npz` keeps as `noise_model`."""
 
     @property
     def noise(self) -> dict[str, Any] | None:
@@ -114,6 +116,13 @@ class Result(ABC):
     def logical_circuit(self) -> "QuantumCircuit | None":
         """What `--qasm` and `--draw` show: bound, or parameterised where the run binds it many times."""
         return None
+
+    def routed_circuit(self) -> "QuantumCircuit | None":
+        """The circuit that gave most shots, as it really ran: in the backend's gates, with its `layout`.
+
+        It is bound unless the run gave it several sets of values. `executed` has the others.
+        """
+        return self.executed[0].bound() if self.executed else None
 
     def save_extras(self, folder: Path) -> None:  # noqa: B027
         """Save what a later command loads, such as a trained agent."""
@@ -174,8 +183,9 @@ class Result(ABC):
     def _save_data(self, folder: PathLike, *, may_replace: bool) -> None:
         with staged_folder(folder, last=f"{RUN}.json", may_replace=may_replace) as staging:
             self.save_extras(staging)
+            noise = {} if self.noise_errors is None else {"noise_model": self.noise_errors}
             fields = {"title": self.title, "versions": versions(), **self.to_json()}
-            save_record(staging, RUN, FORMAT_VERSION, fields, self.arrays())
+            save_record(staging, RUN, FORMAT_VERSION, fields, self.arrays() | noise)
 
     def __repr__(self) -> str:
         from .terminal import as_text

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 Options = Mapping[str, Any]
 """Values by option name. A key such as `env-arg.slip` is one entry of an option that takes KEY=JSON."""
-OUTPUT_OPTIONS = ("out", "json", "qasm", "draw")
+OUTPUT_OPTIONS = ("out", "json", "qasm", "draw", "routed")
 HARDWARE_OPTIONS = ("yes", "dry-run", "budget", "instance", "dynamical-decoupling", "twirling")
 
 

@@ -14,9 +14,10 @@ from qcircuits.assignment.time_limit import refuse_slow_choice
 from qcircuits.running import MAX_SHOTS, Cost, Runner, backend_name, circuit_cost, open_runner
 
 from ..assignment.inputs import ArrayOrFile, load_acceptance
-from ..backends import BackendOption, NoiseModelOption, takes_backend
+from ..backends import BackendOption, Mitigate, NoiseModelOption, takes_backend
 from ..commands import Argument, Option, command, kinds
 from ..commands.options import Seed, Shots
+from .mitigation import mitigated_assignments
 from .result import MAX_ENUMERATED_AGENTS, ChooseResult
 
 MAX_LISTED_CHOICES = 20_000_000
@@ -39,6 +40,7 @@ def choose(
     shots: Shots = 4096,
     backend: BackendOption = "aer",
     noise_model: NoiseModelOption = None,
+    mitigate: Mitigate = False,
     seed: Seed = None,
 ) -> ChooseResult:
     """Measure conflict-free assignments, in which agent a accepts a free target j with `probabilities[a][j]`.
@@ -51,7 +53,7 @@ def choose(
     agents = len(acceptance)
     max_shots = MAX_SHOTS if agents <= MAX_ENUMERATED_AGENTS else MAX_LISTED_CHOICES // agents
     shots = whole_number("shots", shots, 1, max_shots)
-    runner = open_runner(backend, seed)
+    runner = open_runner(backend, seed, mitigate=mitigate)
     form = choose_form(agents, circuit, noisy=runner is not None and runner.noisy)
     refuse_slow_choice(agents, form, shots, runner)
     if runner is None:
@@ -64,6 +66,9 @@ def choose(
     else:
         listed = np.array(sorted(tally), int).reshape(-1, agents)
     counts = {",".join(map(str, row)): tally[tuple(row)] for row in listed.tolist()}
+    mitigated = None
+    if runner is not None and mitigate:
+        mitigated = dict(zip(counts, mitigated_assignments(form, listed, runner).tolist(), strict=True))
     return ChooseResult(
         settings={
             "agents": agents,
@@ -76,6 +81,7 @@ def choose(
         probabilities=acceptance,
         exact=dict(zip(counts, assignment_probabilities(acceptance, listed).tolist(), strict=True)),
         counts=counts,
+        mitigated=mitigated,
         invalid=shots - sum(counts.values()),
         cost=_cost(agents, form, runner),
     )

@@ -16,6 +16,7 @@ from qcircuits.assignment.pairs import pair_circuit
 from qcircuits.running import Cost
 
 from ..runs import Result, Section, Table, provenance
+from ..runs.noise import MITIGATED_STYLE
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -26,7 +27,7 @@ MAX_ROWS, MAX_BARS = 12, 24
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class ChooseResult(Result):
-    """`exact` and `counts` are keyed like "2,0,1", with agent 0's target first.
+    """`exact`, `counts` and `mitigated` are keyed like "2,0,1", with agent 0's target first.
 
     They list every assignment of up to eight agents, and beyond that those that were measured.
     """
@@ -34,6 +35,7 @@ class ChooseResult(Result):
     probabilities: Floats
     exact: Mapping[str, float]
     counts: Mapping[str, int]
+    mitigated: Mapping[str, float] | None
     invalid: int
     cost: Cost
 
@@ -88,6 +90,7 @@ class ChooseResult(Result):
         return {
             "exact": self.exact,
             "counts": self.counts,
+            **({} if self.mitigated is None else {"mitigated": self.mitigated}),
             "invalid": self.invalid,
             "circuit": self.form,
             "entangled": self.entangled,
@@ -117,7 +120,10 @@ class ChooseResult(Result):
             fidelities = f"{self.fidelity:.4f} (random choice: {self.random_fidelity:.4f})"
             facts.append(("Hellinger fidelity", fidelities))
         header = ("Targets", "Exact", "Sampled", "Count")
-        return [Table(rows, header, caption), Table([*facts, ("Seed", str(self.settings["seed"]))])]
+        table = Table(rows, header, caption)
+        if self.mitigated is not None:
+            table = table.with_column("Mitigated", [self.mitigated[key] for key in listed])
+        return [table, Table([*facts, ("Seed", str(self.settings["seed"]))])]
 
     def shares(self) -> Floats:
         """How often each agent took each target, among the valid shots. Shape (agents, targets)."""
@@ -134,6 +140,8 @@ class ChooseResult(Result):
             places = range(len(keys))
             bars.bar(places, [self.counts[key] / self.settings["shots"] for key in keys], label="sampled")
             bars.plot(places, [self.exact[key] for key in keys], "o", color=plotting.ORANGE, label="exact")
+            if self.mitigated is not None:
+                bars.plot(places, [self.mitigated[key] for key in keys], **MITIGATED_STYLE)
             labels = keys if len(self.probabilities) <= MAX_ENUMERATED_AGENTS else []
             bars.set_xticks(range(len(labels)), labels, rotation=90 if len(keys) > 6 else 0)
             bars.set(xlabel="the likeliest assignments", ylabel="probability")

@@ -1,6 +1,6 @@
 """The executors behind a `Runner` on one of IBM's devices: the real one, and the one that only prices."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -11,12 +11,14 @@ from classical.checks import Ints
 from classical.errors import InputError
 
 from ..running.aer import is_dynamic
+from ..running.layout import moved
 from ..running.mitigation import calibration_circuits
-from ..running.requests import Executor, Provider, Tally, Task
+from ..running.requests import Executor, Placed, Provider, Tally, Task
 from ..running.transpiling import CircuitCache
 from .journal import DONE, Job, Origin
 from .planning.batch import Batch, Compiled
 from .planning.packing import JobPlan
+from .planning.placement import CompactCircuit
 from .quality import Quality, ShotSample
 from .run import HardwareRun
 
@@ -32,6 +34,7 @@ class _DeviceExecutor:
         self.name = hardware.device
         self.jobs = 0
         self._compiled: dict[int, Compiled] = {}
+        self._places: dict[int, Sequence[Sequence[int]]] = {}
         self._routed = CircuitCache(self._route)
 
     def transpile(self, circuit: QuantumCircuit) -> QuantumCircuit:
@@ -47,6 +50,22 @@ class _DeviceExecutor:
             placed = own.compact._replace(circuit=compact)
             self._compiled[id(routed)] = Compiled(logical, routed, placed, seconds, anchor=own.compact)
         return forms[1]
+
+    def as_run(self, transpiled: QuantumCircuit) -> Placed:
+        """Its first copy, on the qubits that the job gave it, or without a job on those of the routing."""
+        routed_on, calibration = CompactCircuit.of(transpiled).physical_qubits, self.hardware.calibration
+        copies = self._places.get(id(transpiled), [self._compiled[id(transpiled)].compact.physical_qubits])
+        if len(copies[0]) != len(routed_on):  # The saved job was routed by another release.
+            return Placed(transpiled, copies)
+        physical = dict(zip(routed_on, copies[0], strict=True))
+        return Placed(
+            moved(transpiled, physical, max(calibration.target.num_qubits, 1 + max(copies[0]))), copies
+        )
+
+    def _note_places(self, batch: Batch, plans: Iterable[JobPlan]) -> None:
+        for plan in plans:
+            for number, layout in plan.layouts.items():
+                self._places[id(batch.groups[number].compiled.routed)] = layout.places.tolist()
 
     def _route(self, circuit: QuantumCircuit) -> QuantumCircuit:
         if is_dynamic(circuit):
@@ -85,6 +104,7 @@ class HardwareExecutor(_DeviceExecutor):
         self.finished += jobs
         self.jobs = len(self.finished)
         self.name = " and ".join(dict.fromkeys(job.device for job in self.finished))
+        self._note_places(batch, [job.plan for job in jobs])
         slots = batch.slots([job.delivery() for job in jobs])
         self._sample.add(batch.groups, slots)
         return batch.outcomes(slots, rng)
@@ -140,7 +160,9 @@ class _RehearsalExecutor(_DeviceExecutor):
         self._rehearsal = rehearsal
 
     def execute(self, tasks: Sequence[Task], rng: np.random.Generator) -> list[Ints]:
-        self._rehearsal.add(Batch(tasks, self._compiled))
+        batch, planned = Batch(tasks, self._compiled), len(self._rehearsal.plans)
+        self._rehearsal.add(batch)
+        self._note_places(batch, self._rehearsal.plans[planned:])
         return [_stand_in_shots(task) for task in tasks]
 
 

@@ -91,7 +91,8 @@ class ShotSample:
 
     def assess(self, target: Target | None) -> list[Quality]:
         """`target` is the device that gave all the shots, if one did."""
-        busiest = sorted(self._circuits.values(), key=lambda circuit: -circuit.shots)[:MAX_CIRCUITS]
+        wanted = [circuit for circuit in self._circuits.values() if not circuit.compiled.is_calibration]
+        busiest = sorted(wanted, key=lambda circuit: -circuit.shots)[:MAX_CIRCUITS]
         noise = functools.cache(functools.partial(noise_model, target))
         return [_assess(circuit, target, noise) for circuit in busiest]
 

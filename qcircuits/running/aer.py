@@ -1,5 +1,6 @@
 """Sampling on Aer, around its traps."""
 
+import functools
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -10,11 +11,10 @@ from qiskit_aer import AerSimulator
 from qiskit_aer.noise import NoiseModel
 
 from classical.checks import Ints
-from classical.errors import RunError
+from classical.errors import InputError, RunError, option
 
 from .aer_job import LONG_JOB_SECONDS, estimated_seconds, run_job
-from .mitigation import calibration_circuits
-from .requests import Task
+from .requests import Executor, Task
 from .shots import fresh_seed, shuffled_outcomes
 from .transpiling import CircuitCache, for_simulator, used_qubits
 from .users_simulator import SimulatorCompiler
@@ -23,6 +23,7 @@ from .users_simulator import SimulatorCompiler
 # the next seed. Beyond this many shots, bindings would share their samples.
 SEED_SPACING = 2113
 PACKED_QUBITS = 12
+MAX_NOISY_SECONDS = 180
 # Aer holds tens of kilobytes for each binding until its job ends.
 BINDINGS_PER_JOB = 4096
 
@@ -124,7 +125,20 @@ def sample(simulator: AerSimulator, task: Task, rng: np.random.Generator, **opti
     return outcomes, jobs
 
 
-class AerExecutor:
+def refuse_long_work(circuit: QuantumCircuit, shots: int) -> None:
+    """Refuse a circuit that would take many minutes with noise, and say how many shots would do."""
+    qubits = used_qubits(circuit)
+    seconds = functools.partial(estimated_seconds, len(circuit), qubits, shot_by_shot=True)
+    if seconds(shots) > MAX_NOISY_SECONDS:
+        most = min(int(MAX_NOISY_SECONDS / seconds(1)), 2**qubits)
+        fewer = f"{option('shots', most)} or fewer, " if most else ""
+        raise InputError(
+            f"With noise, {shots:,} shots of {len(circuit):,} gates on {qubits} joined qubits "
+            f"would take many minutes to simulate. Use {fewer}a smaller circuit, or aer without noise."
+        )
+
+
+class AerExecutor(Executor):
     """Aer with no noise or with a model of noise on `u` and `cx` gates, or else a user's own simulator."""
 
     queued = False
@@ -134,6 +148,7 @@ class AerExecutor:
         self._simulator = AerSimulator(noise_model=noise_model) if simulator is None else simulator
         self.name = "aer" if simulator is None else str(simulator.name)
         self.noisy = self._simulator.options.noise_model is not None
+        self._has_gate_noise = noise_model is not None and "cx" in noise_model.noise_instructions
         self.jobs = 0
         self._transpiled = CircuitCache(for_simulator if simulator is None else SimulatorCompiler(simulator))
         self._packed: dict[tuple[int, int], QuantumCircuit] = {}
@@ -142,12 +157,11 @@ class AerExecutor:
         """The circuit as this backend runs it."""
         return self._transpiled(circuit)
 
-    def calibration_circuits(self, transpiled: QuantumCircuit) -> list[QuantumCircuit]:
-        """The two circuits that measure its readout errors."""
-        return calibration_circuits(transpiled)
-
     def execute(self, tasks: Sequence[Task], rng: np.random.Generator) -> list[Ints]:
         """For each task, outcomes of shape (bindings, shots)."""
+        if self._has_gate_noise:
+            for task in tasks:
+                refuse_long_work(task.circuit, task.shots)
         return [self._sample_packed(task, rng) for task in tasks]
 
     def _sample_packed(self, task: Task, rng: np.random.Generator) -> Ints:

@@ -16,7 +16,6 @@ from classical.wording import counted
 
 from ..hardware import is_hardware
 from ..hardware.consent import Console, Question, check_switches, refuse_in_rehearsal
-from .mitigation import calibration_circuits
 from .requests import Executor, Provider, Tally, Task
 from .shots import fresh_seed, shuffled_outcomes
 from .transpiling import CircuitCache, for_device
@@ -76,7 +75,7 @@ class RemoteBackend(Provider):
             self._has_consent = True
 
 
-class BackendExecutor:
+class BackendExecutor(Executor):
     """Binds circuits itself, and assumes of the backend only `run` and counts."""
 
     noisy = True
@@ -97,7 +96,7 @@ class BackendExecutor:
     def calibration_circuits(self, transpiled: QuantumCircuit) -> list[QuantumCircuit]:
         """The two circuits that measure its readout errors, in the backend's gates and on the same qubits."""
         in_place = {"optimization_level": 0, "layout_method": "trivial"}
-        circuits = calibration_circuits(transpiled)
+        circuits = super().calibration_circuits(transpiled)
         return [for_device(circuit, self._backend.target, self.name, **in_place) for circuit in circuits]
 
     def execute(self, tasks: Sequence[Task], rng: np.random.Generator) -> list[Ints]:

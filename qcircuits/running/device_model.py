@@ -14,16 +14,13 @@ from qiskit_aer.noise import NoiseModel
 from qiskit_aer.noise.device import basic_device_gate_errors, basic_device_readout_errors
 
 from classical.checks import Ints
-from classical.errors import InputError, option
+from classical.errors import InputError
 
-from .aer import sample
-from .aer_job import estimated_seconds
-from .mitigation import calibration_circuits
-from .requests import Task
+from .aer import refuse_long_work, sample
+from .requests import Executor, Task
 from .transpiling import CircuitCache, check_native, for_device
 
 MAX_ENTANGLED_QUBITS = 20
-MAX_SECONDS = 180
 
 
 @functools.cache
@@ -90,19 +87,7 @@ def noise_model(target: Target, qubits: tuple[int, ...]) -> NoiseModel:
     return model
 
 
-def refuse_long_work(circuit: QuantumCircuit, shots: int) -> None:
-    """Refuse a circuit that would take many minutes with noise, and say how many shots would do."""
-    seconds = functools.partial(estimated_seconds, len(circuit), circuit.num_qubits, shot_by_shot=True)
-    if seconds(shots) > MAX_SECONDS:
-        most = min(int(MAX_SECONDS / seconds(1)), 2**circuit.num_qubits)
-        fewer = f"{option('shots', most)} or fewer, " if most else ""
-        raise InputError(
-            f"With noise, {shots:,} shots of {len(circuit):,} gates on {circuit.num_qubits} joined qubits "
-            f"would take many minutes to simulate. Use {fewer}a smaller circuit, or the backend aer."
-        )
-
-
-class DeviceModelExecutor:
+class DeviceModelExecutor(Executor):
     """Simulates a device from its calibration data."""
 
     noisy = True
@@ -120,10 +105,6 @@ class DeviceModelExecutor:
     def transpile(self, circuit: QuantumCircuit) -> QuantumCircuit:
         """The circuit as this backend runs it."""
         return self._transpiled(circuit)
-
-    def calibration_circuits(self, transpiled: QuantumCircuit) -> list[QuantumCircuit]:
-        """The two circuits that measure its readout errors."""
-        return calibration_circuits(transpiled)
 
     def execute(self, tasks: Sequence[Task], rng: np.random.Generator) -> list[Ints]:
         """For each task, outcomes of shape (bindings, shots)."""

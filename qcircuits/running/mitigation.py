@@ -13,7 +13,6 @@ from classical.checks import Floats, Ints
 from classical.errors import InputError, RunError, option
 
 MAX_BITS = 24
-MIN_CALIBRATION_SHOTS = 1024
 # A bit whose two errors add up to more than 1 − this says too little about its qubit to be inverted.
 MIN_CONTRAST = 0.1
 
@@ -37,7 +36,7 @@ class Readout(NamedTuple):
         """
         size = 2 ** len(self.false_ones)
         rows = codes.reshape(-1, codes.shape[-1])
-        shares = np.stack([np.bincount(row, minlength=size) for row in rows]) / codes.shape[-1]
+        shares: Floats = np.stack([np.bincount(row, minlength=size) for row in rows]) / codes.shape[-1]
         for bit, (false_one, false_zero) in enumerate(zip(*self, strict=True)):
             if abs(1 - false_one - false_zero) < MIN_CONTRAST:
                 raise RunError(
@@ -60,15 +59,22 @@ class Readout(NamedTuple):
         quasi = self.quasi_probabilities(codes)
         if labels is None:
             return nearest_distribution(quasi)
-        is_valid, rows = labels >= 0, quasi.reshape(-1, len(labels))
-        totals = np.stack([np.bincount(labels[is_valid], row[is_valid], minlength=size) for row in rows])
-        valid = totals.sum(axis=1, keepdims=True)
-        # Where no outcome was valid, nothing is known, and equal entries give the uniform distribution.
-        shares = np.divide(totals, valid, out=np.zeros_like(totals), where=valid > 0)
         # An entry that no outcome counts for, such as a masked action, stays impossible.
-        possible, distribution = np.unique(labels[is_valid]), np.zeros_like(shares)
-        distribution[:, possible] = nearest_distribution(shares[:, possible])
-        return distribution.reshape(*codes.shape[:-1], -1)
+        possible, places = np.unique(labels[labels >= 0], return_inverse=True)
+        distribution = np.zeros((*codes.shape[:-1], size))
+        for row in np.ndindex(codes.shape[:-1]):
+            totals = np.bincount(places, quasi[row][labels >= 0]).astype(float)
+            distribution[row][possible] = valid_distribution(totals)
+        return distribution
+
+
+def valid_distribution(quasi: Floats) -> Floats:
+    """From the quasi-probabilities of the valid outcomes alone, their distribution, along the last axis.
+
+    Where no outcome was valid, nothing is known, and it is uniform.
+    """
+    total = quasi.sum(axis=-1, keepdims=True)
+    return nearest_distribution(np.divide(quasi, total, out=np.zeros_like(quasi), where=total > 0))
 
 
 def nearest_distribution(quasi: Floats) -> Floats:

@@ -34,6 +34,7 @@ class NoisyAer(Provider):
             [noise_model] = noise_model
         self.levels = None if isinstance(noise_model, NoiseModel) else noise_levels(noise_model)
         self.model: NoiseModel = noise_model if self.levels is None else standard_noise(**self.levels)
+        self.noise_errors = model_text(self.model) if self.levels is None else None
 
     def __str__(self) -> str:
         return "aer"
@@ -43,7 +44,7 @@ class NoisyAer(Provider):
         """What a run's settings record: the two levels, or a model's noisy instructions and digest."""
         if self.levels is not None:
             return self.levels
-        digest = hashlib.sha256(model_text(self.model).encode()).hexdigest()
+        digest = hashlib.sha256(str(self.noise_errors).encode()).hexdigest()
         return {"instructions": sorted(self.model.noise_instructions), "sha256": digest}
 
     def executor(self, seed: int, tally: Tally) -> Executor:

@@ -12,6 +12,8 @@ from qiskit import QuantumCircuit
 from classical.checks import Floats, Ints, finite_array, whole_number
 from classical.errors import InputError
 
+from .mitigation import calibration_circuits
+
 MAX_SHOTS = 100_000_000
 MAX_BINDING_SHOTS = 10_000_000
 MAX_CLBITS = 63
@@ -59,6 +61,13 @@ class Task(NamedTuple):
     method: str
 
 
+class Placed(NamedTuple):
+    """A circuit on physical qubits. Where copies ran side by side, it is the first, and each has a row."""
+
+    circuit: QuantumCircuit
+    copies: Sequence[Sequence[int]] = ()
+
+
 class Executor(Protocol):
     """One kind of backend."""
 
@@ -73,6 +82,11 @@ class Executor(Protocol):
 
     def calibration_circuits(self, transpiled: QuantumCircuit) -> list[QuantumCircuit]:
         """Two transpiled circuits that read 0 and then 1 from the physical qubits that this one reads."""
+        return calibration_circuits(transpiled)
+
+    def as_run(self, transpiled: QuantumCircuit) -> Placed:
+        """The circuit on the physical qubits where it last ran."""
+        return Placed(transpiled)
 
     def execute(self, tasks: Sequence[Task], rng: np.random.Generator) -> list[Ints]:
         """For each task, outcomes of shape (bindings, shots) whose bit k is classical bit k."""

@@ -16,12 +16,13 @@ from classical.errors import InputError, option
 from ..hardware import ANY_DEVICE, is_hardware
 from ..recording import Executed, record
 from .any_backend import BackendExecutor, RemoteBackend, is_remote
-from .mitigation import MIN_CALIBRATION_SHOTS, Readout
-from .requests import MAX_BINDING_SHOTS, Executor, Provider, Request, Tally, Task, checked_task
+from .mitigation import Readout
+from .requests import Executor, Provider, Request, Tally, Task, checked_task
 from .transpiling import Cost, cost_of, for_simulator
 
 Backend: TypeAlias = str | BackendV2 | Provider
 EXACT = "exact"
+MIN_CALIBRATION_SHOTS = 2048
 
 
 class Runner:
@@ -44,8 +45,11 @@ class Runner:
         self.is_rehearsal = isinstance(backend, Provider) and backend.is_rehearsal
         # A stream of its own, so that callers may use the same seed for their own generators.
         self._rng = np.random.default_rng([self.seed, *b"shots"])
-        # Both go by the `id` of a transpiled circuit, which the executor's cache keeps alive.
+        self.kept: list[tuple[Readout, Ints]] = []
+        """With `mitigate`, the readout errors and the outcomes of every request so far."""
+        # These go by the `id` of a transpiled circuit, which the executor's cache keeps alive.
         self._executed: dict[int, Executed] = {}
+        self._calibration_circuits: dict[int, list[QuantumCircuit]] = {}
         self._readouts: dict[int, Readout] = {}
 
     @property
@@ -83,8 +87,12 @@ class Runner:
         for request, task in zip(requests, tasks, strict=True):
             self._note(request.circuit.name, task)
         for key, (first, _) in calibrations.items():
-            self._readouts[key] = Readout.measured(next(readings), next(readings), first.circuit.num_clbits)
-            self._executed[key].calibration_shots = 2 * first.shots
+            measured = Readout.measured(next(readings), next(readings), first.circuit.num_clbits)
+            # A rehearsal's stand-in shots say nothing about the device.
+            self._readouts[key] = Readout(*np.zeros_like(measured)) if self.is_rehearsal else measured
+            self._executed[key].calibration_shots += 2 * first.shots
+        if self.mitigates:
+            self.kept += zip([self._readouts[id(task.circuit)] for task in tasks], outcomes, strict=True)
         self._tally.shots += sum(codes.size for codes in outcomes)
         return outcomes
 
@@ -93,26 +101,27 @@ class Runner:
         key = id(self.executor.transpile(circuit))
         if key not in self._readouts:
             raise InputError(f"The circuit {circuit.name!r} has not run on this runner with mitigate=True.")
-        if self.is_rehearsal:  # Stand-in shots say nothing about the device.
-            return Readout(*np.zeros((2, circuit.num_clbits)))
         return self._readouts[key]
 
     def _calibrations(self, tasks: Sequence[Task]) -> dict[int, list[Task]]:
-        """For each new circuit, two tasks with its shots, so that they add about as much sampling error."""
+        """Two tasks for each new circuit. A real device drifts, so there each job has them."""
         calibrations = {}
         for task in tasks:
-            if (key := id(task.circuit)) not in self._readouts and key not in calibrations:
-                shots = max(task.shots * task.bindings // 2, task.shots, MIN_CALIBRATION_SHOTS)
+            key = id(task.circuit)
+            if key not in self._calibration_circuits:
+                self._calibration_circuits[key] = self.executor.calibration_circuits(task.circuit)
+            if self.queued or key not in self._readouts:
+                shots = max(task.shots, MIN_CALIBRATION_SHOTS)
                 calibrations[key] = [
-                    Task(circuit, min(shots, MAX_BINDING_SHOTS), 1, {}, task.method)
-                    for circuit in self.executor.calibration_circuits(task.circuit)
+                    Task(circuit, shots, 1, {}, task.method) for circuit in self._calibration_circuits[key]
                 ]
         return calibrations
 
     def _note(self, name: str, task: Task) -> None:
         values = None if task.bindings > 1 else {key: float(value) for key, [value] in task.columns.items()}
         if id(task.circuit) not in self._executed:
-            self._executed[id(task.circuit)] = Executed(name, task.circuit, values, self.noisy)
+            placed = self.executor.as_run(task.circuit)
+            self._executed[id(task.circuit)] = Executed(name, *placed, values, self.noisy)
             record(self._executed[id(task.circuit)])
         executed = self._executed[id(task.circuit)]
         executed.shots += task.shots * task.bindings

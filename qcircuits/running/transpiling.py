@@ -125,7 +125,9 @@ def _two_way(target: Target) -> Target:
 
 def _in_native_directions(routed: QuantumCircuit, target: Target) -> QuantumCircuit:
     turn = [passes.GateDirection(None, target), passes.Optimize1qGatesDecomposition(target=target)]
-    return PassManager(turn).run(routed)
+    turned = PassManager(turn).run(routed)
+    turned._layout = routed.layout  # A second pass manager forgets it.
+    return turned
 
 
 def check_native(circuit: QuantumCircuit, target: Target) -> None:

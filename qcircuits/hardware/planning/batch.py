@@ -10,6 +10,7 @@ from qiskit import QuantumCircuit
 from qiskit.circuit import ParameterExpression
 
 from classical.checks import Floats, Ints
+from classical.errors import InputError, option
 
 from ...running.requests import Task
 from ...running.transpiling import for_device
@@ -37,6 +38,11 @@ class Compiled(NamedTuple):
         circuit, used = CompactCircuit.of(routed)
         compact = CompactCircuit(circuit, tuple(calibration.connected_qubits[qubit] for qubit in used))
         return cls(logical.copy(), routed, compact, calibration.pause + routed.estimate_duration(target))
+
+    @property
+    def is_calibration(self) -> bool:
+        """Whether it only measures the readout errors of another circuit's qubits."""
+        return self.anchor is not None and self.anchor is not self.compact
 
     def places(self, calibration: Calibration) -> Ints:
         """One row of physical qubits for each copy that may run, best first."""
@@ -108,7 +114,13 @@ class Batch:
                 if len(places) == 0:
                     return []
                 demands[number] = Demand(shots, places, group.compiled.seconds)
-        return plan_jobs(demands, calibration.limits, twirling=twirling)
+        plans = plan_jobs(demands, calibration.limits, twirling=twirling)
+        if len(plans) > 1 and any(group.compiled.is_calibration for group in self.groups):
+            raise InputError(
+                f"With {option('mitigate')}, the shots and their calibration must share one job, so that "
+                f"they share their qubits. These need {len(plans)} jobs. Use fewer shots."
+            )
+        return plans
 
     def is_answered(self, delivered: Iterable[JobPlan]) -> bool:
         """Whether these jobs give every wanted shot."""
