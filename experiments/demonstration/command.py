@@ -1,4 +1,4 @@
-"""`demo`: a small run of learning, of a game, of a swarm and of synchronisation."""
+"""`demo`: a small run of learning, of a game, of a swarm, of synchronisation and of a team."""
 
 import itertools
 from pathlib import Path
@@ -13,6 +13,7 @@ from ..commands.options import Seed
 from ..games import sweep_gamma
 from ..learning.command import learn
 from ..synchronisation.command import sync
+from ..teams.command import team
 from .result import DemoResult
 
 
@@ -28,13 +29,13 @@ def _new_folder() -> Path:
 def demo(
     *, backend: BackendOption = "aer", noise_model: NoiseModelOption = None, seed: Seed = None
 ) -> DemoResult:
-    """Run a small example of learning, of a game, of a swarm and of synchronisation.
+    """Run a small example of learning, of a game, of a swarm, of synchronisation and of a team.
 
     >>> list(demo(backend="exact", seed=0).parts)
-    ['learning', 'game', 'swarm', 'sync']
+    ['learning', 'team', 'game', 'swarm', 'sync']
     """
     seed = resolve_seed(seed)
-    with progress("Demo (a first run also compiles)", 4) as advance:
+    with progress("Demo (a first run also compiles)", 5) as advance:
         learning = learn("maze", env_args={"slip": 0.1}, backend=backend, seed=seed)
         advance(1)
         sweep = sweep_gamma("prisoners-dilemma", backend=backend, seed=seed)
@@ -42,5 +43,7 @@ def demo(
         swarm = assign(case="II", method=["approach2", "auto"], runs=10, backend=backend, seed=seed)
         advance(1)
         network = sync("six", seed=seed)
+        advance(1)
+        apart = team("apart", shots=10_000, backend=backend, seed=seed)
     settings = {"backend": learning.settings["backend"], "seed": seed}
-    return DemoResult(settings=settings, learning=learning, game=sweep, swarm=swarm, sync=network)
+    return DemoResult(settings=settings, learning=learning, team=apart, game=sweep, swarm=swarm, sync=network)

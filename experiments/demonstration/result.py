@@ -1,4 +1,4 @@
-"""The result of `demo`: its four parts in one report."""
+"""The result of `demo`: its five parts in one report."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +11,7 @@ from ..games.sweep import GammaSweepResult
 from ..learning.result import LearnResult
 from ..runs import Code, Result, Section, Table, provenance
 from ..synchronisation.result import SyncResult
+from ..teams.result import TeamResult
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -27,9 +28,10 @@ class Part(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class DemoResult(Result):
-    """The results of the demo's four runs."""
+    """The results of the demo's five runs."""
 
     learning: LearnResult
+    team: TeamResult
     game: GammaSweepResult
     swarm: AssignResult
     sync: SyncResult
@@ -43,9 +45,9 @@ class DemoResult(Result):
     def origin(self) -> str:
         """Which parts drew from a circuit, and on which backend."""
         return (
-            f"The learner's decisions, the game's outcomes and the swarm's choices came from "
+            f"The learner's decisions, the team's and the game's outcomes and the swarm's choices came from "
             f"{provenance(self.settings['backend'])}. Synchronisation is classical. "
-            "None of the four is faster for being quantum."
+            "Nothing is faster for being quantum, but on ideal qubits the team beats every classical one."
         )
 
     @property
@@ -55,7 +57,7 @@ class DemoResult(Result):
 
     @property
     def parts(self) -> dict[str, Part]:
-        """The four runs by name, in the report's order."""
+        """The five runs by name, in the report's order."""
         return {
             "learning": Part(
                 "Learning a slippery maze",
@@ -63,6 +65,13 @@ class DemoResult(Result):
                 "of a Grover circuit that amplifies the actions that look best.",
                 "qagents learn maze --env-arg slip=0.1",
                 self.learning,
+            ),
+            "team": Part(
+                "A team that cannot communicate",
+                "Each of two agents privately reaches two of three targets, and they must choose different "
+                "ones. With a Bell pair they succeed more often than any classical plan can.",
+                "qagents team apart --shots 10000",
+                self.team,
             ),
             "game": Part(
                 "The prisoner's dilemma, entangled",
@@ -97,6 +106,7 @@ class DemoResult(Result):
         outcomes = (
             f"Return {learning.policy_return:.1f} of an optimal {learning.optimal_return:.1f}, "
             f"from {learning.steps.sum():,} decisions",
+            f"Success in {self.team.sampled} of rounds; the best plan has {self.team.classical:.4f}",
             "Equilibria change at γ = " + " and ".join(f"{gamma:.4f}" for gamma in self.game.thresholds),
             f"Mean cost {swarm.costs.mean():.1f}, where no method can average below {swarm.optimum:.1f}",
             f"Certified stable, at a cost of {self.sync.cost:.0f}"

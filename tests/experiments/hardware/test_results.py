@@ -49,7 +49,7 @@ def test_a_game_runs(ibm, cli):
 
 def test_the_demo_is_priced_and_accounted_for_as_a_whole(ibm, cli):
     quote = cli("demo --backend ibm --seed 0 --dry-run --json").json
-    assert (quote["jobs"], quote["refusal"], ibm.jobs, list(Path().iterdir())) == (3, None, [], [])
+    assert (quote["jobs"], quote["refusal"], ibm.jobs, list(Path().iterdir())) == (4, None, [], [])
     finished = cli("demo --backend ibm --seed 0 --yes --json")
     whole, spent = finished.json["hardware"], sum(map(ibm.seconds, ibm.jobs))
     assert [job["id"] for job in whole["jobs"]] == [job.id for job in ibm.jobs]
