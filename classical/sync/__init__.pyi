@@ -7,6 +7,7 @@ from .files import read_network as read_network
 from .learning import learn as learn
 from .network import Network as Network
 from .plant import LinearSimulator as LinearSimulator
+from .policy import Performance as Performance
 from .policy import Policy as Policy
 from .policy import Trajectory as Trajectory
 from .simulator import Simulator as Simulator

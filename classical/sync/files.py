@@ -32,6 +32,7 @@ class NetworkFile(TomlModel):
     undirected: bool = False
     rows: str | None = None
     names: list[str | int] | None = None
+    sample_time: Any = None
 
 
 def read_network(path: PathLike) -> Network:
@@ -49,7 +50,7 @@ def described_network(path: PathLike) -> tuple[Network, list[str]]:
         names = None if file.names is None else [agent_name(name) for name in file.names]
         if names is None and about.get("order_is_arbitrary"):
             _refuse_lists(matrices, graph, file.A)
-        network = Network(A=file.A, graph=graph, names=names, **matrices)
+        network = Network(A=file.A, graph=graph, names=names, sample_time=file.sample_time, **matrices)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     size = f"{graph_size(network.agents, network.edges)}, {(network.pinning > 0).sum():,} pinned"

@@ -1,13 +1,17 @@
 """`learn`: runs one of Abouheaf and Gueaieb's algorithms, then our certificate and refinement."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
+from scipy import sparse
 
 from ..checks import one_of, real_number, resolve_seed, whole_number
 from ..compiled import stopwatch
 from ..errors import InputError
-from .analysis.certificate import ACCEPTABLE_PEAK, Certificate, certify, confirm
+from .analysis.candidates import Baseline, assess
+from .analysis.certificate import Certificate, certify, confirm
+from .analysis.costs import entry_rows
 from .analysis.refinement import refine
 from .graphs import Sparse
 from .learners import actor_critic, least_squares, printed
@@ -26,7 +30,6 @@ LEARNERS = {
     "printed-actor-critic": printed.actor_critic,
 }
 METHODS = ("auto", *LEARNERS)
-ALWAYS_REFINED_STATES = 100
 DEFAULT_ITERATIONS = 100
 MAX_ITERATIONS = 10_000
 
@@ -44,8 +47,9 @@ def learn(
 
     Args:
         method: `least-squares` (Algorithm 1), `actor-critic` (Algorithm 2), or `auto`: least squares, then
-            refinement on an identified model if the network is small or the learned gains are not good.
-        simulator: The source of all data. With it, the network's A is not read at all.
+            refinement on the model, from the better of the learned and the textbook gain.
+        simulator: The source of all data. With it, the network's A is not read, and the model is
+            identified from the data.
         noise: The standard deviation of the built-in simulator's sensor noise. Offsets start at about 1.
         iterations: The most that the learner runs. Default: 100.
 
@@ -69,8 +73,8 @@ def learn(
             source = CheckedSimulator(simulator)
             model = identify(network, source, generator)
 
-        def check(gain: Sparse) -> Certificate:
-            certificate = certify(model, gain, generator)
+        def check(gain: Sparse, on_model: Certificate | None = None) -> Certificate:
+            certificate = on_model or certify(model, gain, generator)
             return certificate if simulator is None else confirm(certificate, model, gain, source, generator)
 
         stage, views = "least-squares" if method == "auto" else method, local_views(network)
@@ -80,17 +84,32 @@ def learn(
         policy = Policy(
             gain=gain, certificate=learned, stage=stage, seed=seed, seconds=0.0, model=model,
             learned_gain=gain, learned_certificate=learned, training=training, views=views,
+            baseline=Baseline(model, seed),
         )  # fmt: skip
-        if method == "auto" and (network.size <= ALWAYS_REFINED_STATES or not learned.is_acceptable):
-            identified = identify(network, source, generator) if simulator is None else model
-            if not identified.unstabilisable_agents():
-                gain = refine(identified, gain, generator)
-                refined = check(gain)
-                if _rank(refined) <= _rank(learned):
-                    policy = replace(policy, gain=gain, certificate=refined, stage="refined")
+        if method == "auto" and not model.unstabilisable_agents():
+            policy = _improve(policy, check, generator)
         return replace(policy, seconds=seconds())
 
 
-def _rank(certificate: Certificate) -> tuple[bool, float]:
-    """Lower is better: stability first, and then any peak above the acceptable."""
-    return not certificate.stable, max(certificate.peak_amplification, ACCEPTABLE_PEAK)
+def _improve(
+    policy: Policy, check: Callable[[Sparse, Certificate | None], Certificate], generator: np.random.Generator
+) -> Policy:
+    """The best of the learned gain, the textbook gain, and the refinement of the better of those two."""
+    model, textbook = policy.model, policy.baseline.textbook
+    candidates = {policy.stage: assess(model, policy.gain, policy.certificate, policy.seed)}
+    if textbook is not None:
+        candidates["textbook"] = textbook._replace(certificate=check(textbook.gain, textbook.certificate))
+    start = min(candidates, key=lambda name: candidates[name].rank)
+    full = _with_pattern(candidates[start].gain, policy.gain)
+    gain = refine(model, candidates[start]._replace(gain=full), generator)
+    candidates = {"refined": assess(model, gain, check(gain, None), policy.seed), **candidates}
+    stage = min(candidates, key=lambda name: candidates[name].rank)
+    gain, certificate, _ = candidates[stage]
+    refined_from = start if stage == "refined" else None
+    return replace(policy, gain=gain, certificate=certificate, stage=stage, refined_from=refined_from)
+
+
+def _with_pattern(gain: Sparse, pattern: Sparse) -> Sparse:
+    """The gain with all the stored entries of another, so that refinement can move them."""
+    entries = gain[entry_rows(pattern), pattern.indices]
+    return sparse.csr_array((entries, pattern.indices, pattern.indptr), pattern.shape)

@@ -40,9 +40,14 @@ class Model:
         self.network = network
         self.dynamics = dynamics
         self._states = np.full(network.agents, network.states)
-        self.A = sparse.kron(sparse.eye_array(network.agents), sparse.csr_array(dynamics), format="csr")
+        self.A = self._for_each_agent(dynamics)
         self.B = block_diagonal(network.B, self._states, network.input_sizes)
         self.C = network.error_matrix
+
+    @cached_property
+    def drift(self) -> Sparse:
+        """A − I: the offsets' change in a step without input."""
+        return self._for_each_agent(self.dynamics - np.eye(self.network.states))
 
     @cached_property
     def Q(self) -> Sparse:
@@ -90,3 +95,19 @@ class Model:
         next_offsets: Floats = self.A @ offsets
         next_offsets += self.B @ inputs
         return next_offsets
+
+    def stage_cost(self, errors: Floats, inputs: Floats) -> float:
+        """What the team pays in one step (Eq. 6), summed over any columns."""
+        return float(np.vdot(errors, self.Q @ errors) + np.vdot(inputs, self.R @ inputs)) / 2
+
+    def held(self, steps: int) -> tuple[Sparse, Sparse]:
+        """The A and B of several steps at once, during which the input is held."""
+        if steps == 1:
+            return self.A, self.B
+        states, identity = self.network.states, np.eye(self.network.states)
+        power = np.linalg.matrix_power(np.block([[self.dynamics, identity], [0 * identity, identity]]), steps)
+        A, total = np.hsplit(power[:states], 2)
+        return self._for_each_agent(A), self._for_each_agent(total) @ self.B
+
+    def _for_each_agent(self, block: Floats) -> Sparse:
+        return sparse.kron(sparse.eye_array(self.network.agents), sparse.csr_array(block), format="csr")

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
+from scipy import linalg, sparse
 
-from ..checks import Floats, Ints, finite_array, real_number
+from ..checks import Floats, Ints, finite_array, positive_number, real_number
 from ..errors import InputError
 from .graphs import Names, Sparse, adjacency_matrix, refuse_unreached
 from .matrices import cost_weight, cost_weights, in_agent_order, input_matrices, starts
@@ -32,6 +32,8 @@ class Network:
         R_neighbours: R_ij, which is otherwise R_jj. In the forms of R, entry j prices agent j's input for
             all that listen to it. A mapping from pairs (i, j) sets single edges.
         names: The agents' names, in order. Default: 0, 1, …, or the nodes of a NetworkX graph.
+        sample_time: The length of a step. A and B are then those of dx/dt = A x + B u, and each input is held
+            for a step. The attributes `A` and `B` are the sampled ones. Q and R still price one step.
 
     >>> chain = Network(A=[[1.0]], B=[[1.0]], graph=[[0, 0], [1, 0]], pinning=[1, 0])
     >>> chain.agents, chain.edges
@@ -49,6 +51,7 @@ class Network:
         R: Any = 1.0,
         R_neighbours: Any = None,
         names: Names | None = None,
+        sample_time: float | None = None,
     ) -> None:
         self.weights, self.names = adjacency_matrix(graph, names)
         self.A = None if A is None else _dynamics(A)
@@ -57,6 +60,9 @@ class Network:
         self._refuse_oversize(states or 1)  # Before the agents' B are stacked, and again with their inputs.
         self.B, self.input_sizes = input_matrices(B, states, self.names)
         self._refuse_oversize(max(self.B.shape[1:]))
+        self.sample_time = None if sample_time is None else positive_number("sample_time", sample_time)
+        if self.sample_time is not None:
+            self.A, self.B = _zero_order_hold(self.A, self.B, self.sample_time)
         self.Q = cost_weights("Q", Q, np.full(self.agents, self.states), self.names, definite=False)
         self.R = cost_weights("R", R, self.input_sizes, self.names, definite=True)
         self.R_neighbours = self._edge_weights(R_neighbours)
@@ -141,6 +147,18 @@ def _dynamics(A: ArrayLike) -> Floats:
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or matrix.size == 0:
         raise InputError(f"A must be a square matrix, but its shape is {np.shape(A)}.")
     return matrix
+
+
+def _zero_order_hold(A: Floats | None, B: Floats, step: float) -> tuple[Floats, Floats]:
+    """e^(Ah) and ∫₀ʰ e^(At) dt B, from one matrix exponential (Van Loan, 1978)."""
+    if A is None:
+        raise InputError("sample_time needs A, to sample B. Without A, give the B of one step and omit it.")
+    with np.errstate(all="ignore"):
+        exponential = linalg.expm(np.block([[step * A, np.eye(len(A))], [0 * A, 0 * A]]))
+    if not np.isfinite(exponential).all():
+        raise InputError(f"A overflows in a sample_time of {step:g}. Give both in the same unit of time.")
+    sampled, mean = np.hsplit(exponential[: len(A)], 2)
+    return sampled.copy(), step * mean @ B
 
 
 def _pinning_gains(pinning: Any, names: Names) -> Floats:

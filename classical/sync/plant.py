@@ -11,6 +11,8 @@ from .network import Network
 from .simulator import Simulator
 
 IDENTIFYING_SAMPLES = 50_000
+MAX_IDENTIFYING_STEPS = 256
+IDENTIFYING_MOTION = 0.3
 
 
 class LinearSimulator:
@@ -40,19 +42,26 @@ class LinearSimulator:
 
 
 def identify(network: Network, simulator: Simulator, generator: np.random.Generator) -> Model:
-    """Estimate A from single steps without input, in which every agent sees ε(1) = A ε(0).
+    """Estimate A from runs without input, in which every agent sees ε(T) − ε(0) = (A − I) Σ_(k<T) ε(k).
 
-    The errors that the resets should give serve as instruments, so sensor noise leaves no bias.
+    The runs last until the errors have moved, so that a short step is not lost in the noise. The errors that
+    the resets should give serve as instruments, so sensor noise leaves no bias.
     """
     episodes = max(math.ceil(IDENTIFYING_SAMPLES / network.agents), 2)
     offsets = generator.standard_normal((network.size, episodes))
     by_agent = (network.agents, network.states, episodes)
     instruments = (network.error_matrix @ offsets).reshape(by_agent)
-    before = simulator.reset(offsets).reshape(by_agent)
-    after = simulator.step(np.zeros((network.first_input[-1], episodes))).reshape(by_agent)
     instruments /= network.laplacian.diagonal()[:, None, None] ** 2
-    moment_before = np.tensordot(instruments, before, axes=([0, 2], [0, 2]))
-    moment_after = np.tensordot(instruments, after, axes=([0, 2], [0, 2]))
-    if not np.isfinite(moment_after).all() or np.linalg.matrix_rank(moment_before) < network.states:
+
+    def moment(errors: Floats) -> Floats:
+        return np.tensordot(instruments, errors.reshape(by_agent), axes=([0, 2], [0, 2]))
+
+    first = last = moment(simulator.reset(offsets))
+    total, no_input = np.zeros_like(first), np.zeros((network.first_input[-1], episodes))
+    for _ in range(MAX_IDENTIFYING_STEPS):
+        total, last = total + last, moment(simulator.step(no_input))
+        if not np.linalg.norm(last - first, "fro") < IDENTIFYING_MOTION * np.linalg.norm(first, "fro"):
+            break
+    if not np.isfinite(last).all() or np.linalg.matrix_rank(first) < network.states:
         raise InputError("The simulator's errors must be finite and must follow the offsets given to reset.")
-    return Model(network, np.linalg.solve(moment_before, moment_after).T)
+    return Model(network, np.eye(network.states) + np.linalg.solve(total, last - first).T)

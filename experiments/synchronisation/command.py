@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
@@ -63,7 +62,9 @@ def sync(
     ] = None,
     noise: Annotated[float, Option("SD", "Sensor noise while learning. Offsets start at about 1.")] = 0.0,
     iterations: Annotated[int | None, Option("N", "The most that the learner runs. Default: 100.")] = None,
-    steps: Annotated[int, Option("N", "The length of the run that the plots show.")] = 60,
+    steps: Annotated[
+        int | None, Option("N", "The length of the run that the plots show. Default: until it has settled.")
+    ] = None,
     simulator: Simulator | None = None,
     seed: Seed = None,
 ) -> SyncResult:
@@ -76,10 +77,11 @@ def sync(
     >>> result.certified, round(result.cost)
     (True, 378)
     """
-    steps = whole_number("steps", steps, 1, MAX_STEPS)
+    steps = None if steps is None else whole_number("steps", steps, 1, MAX_STEPS)
     name, chosen, read = _find_network(network, agents, leader)
     policy = learn(chosen, method=method, simulator=simulator, noise=noise, iterations=iterations, seed=seed)
     is_compared = chosen.size <= MAX_COMPARED_STATES
+    trajectory = policy.simulate(steps)
     settings = {
         "network": name,
         "agents": chosen.agents,
@@ -96,8 +98,8 @@ def sync(
         read=read,
         network=chosen,
         policy=policy,
-        trajectory=policy.simulate(steps),
-        idle_cost=replace(policy, gain=0 * policy.gain).simulate(steps, kept=0).cost,
+        trajectory=trajectory,
+        idle_cost=policy.idle_run_cost(int(trajectory.steps[-1])),
         evaluation=policy.evaluate() if is_compared else None,
         references=policy.references() if is_compared else None,
     )

@@ -27,9 +27,7 @@ def overview(network: Network, policy: Policy, trajectory: Trajectory) -> "Figur
         draw_critic(axes[0, 1], network, policy)
         draw_errors(axes[1, 0], network, trajectory)
         draw_states(axes[1, 1], network, trajectory)
-        canvas.legend(
-            *axes[1, 1].get_legend_handles_labels(), loc="outside lower center", ncols=PLOTTED_AGENTS + 1
-        )
+        canvas.legend(*axes[1, 1].get_legend_handles_labels(), loc="outside lower center", ncols=4)
     return canvas
 
 
@@ -74,7 +72,8 @@ def draw_critic(axes: Any, network: Network, policy: Policy, agent: int = 0) -> 
     for weights, colour, label in ((own, "black", "own error"), (others, "#9aa7b5", "neighbours' errors")):
         if weights.size:
             axes.plot(_drawable(weights), color=colour, linewidth=1.2)[0].set_label(label)
-    axes.set(title=f"Critic's weights of agent {_label(network, agent)}", xlabel="iteration")
+    verdict = "" if policy.converged else " (not converged)"
+    axes.set(title=f"Critic's weights of agent {_label(network, agent)}{verdict}", xlabel="iteration")
     axes.xaxis.get_major_locator().set_params(integer=True)
     low, high = axes.get_ylim()
     axes.set_ylim(low, high + 0.12 * (high - low))
@@ -83,30 +82,34 @@ def draw_critic(axes: Any, network: Network, policy: Policy, agent: int = 0) -> 
 
 def draw_errors(axes: Any, network: Network, trajectory: Trajectory) -> None:
     """Figure 2: the tracking errors against time."""
-    _draw_agents(axes, network, trajectory.errors)
+    times = _draw_agents(axes, network, trajectory, trajectory.errors, trajectory.worst_errors)
     if network.agents > PLOTTED_AGENTS:
         bound = _drawable(trajectory.largest_error)
-        band = axes.fill_between(
-            range(len(bound)), -bound, bound, color="#e8ecf1", label="bound on all agents"
-        )
+        band = axes.fill_between(times, -bound, bound, color="#e8ecf1", label="bound on all agents")
         axes.legend(handles=[band])
-    axes.set(title="Tracking errors (first entry)", xlabel="step")
+    axes.set(title="Tracking errors (first entry)")
 
 
 def draw_states(axes: Any, network: Network, trajectory: Trajectory) -> None:
     """Figure 3: the agents' and the leader's states against time."""
-    _draw_agents(axes, network, trajectory.states)
-    axes.plot(_drawable(trajectory.leader[:, 0]), color="black", linestyle="--", label="leader")
-    axes.set(title="States (first entry)", xlabel="step")
+    times = _draw_agents(axes, network, trajectory, trajectory.states, trajectory.worst_states)
+    axes.plot(times, _drawable(trajectory.leader[:, 0]), color="black", linestyle="--", label="leader")
+    axes.set(title="States (first entry)")
 
 
-def _draw_agents(axes: Any, network: Network, paths: Floats) -> None:
+def _draw_agents(axes: Any, network: Network, trajectory: Trajectory, paths: Floats, worst: Floats) -> Floats:
+    """Draw the first agents and the worst one, and return the samples' times."""
+    times = trajectory.steps * (network.sample_time or 1.0)
+    axes.set_xlabel("step" if network.sample_time is None else "time")
     for agent, colour in zip(range(paths.shape[1]), plotting.COLOURS[:PLOTTED_AGENTS], strict=False):
         label = f"agent {_label(network, agent)}"
-        axes.plot(_drawable(paths[:, agent, 0]), color=colour, linewidth=1.2, label=label)
+        axes.plot(times, _drawable(paths[:, agent, 0]), color=colour, linewidth=1.2, label=label)
+    label = f"worst: agent {_label(network, trajectory.worst_agent)}"
+    axes.plot(times, _drawable(worst[:, 0]), color="black", linewidth=1.8, linestyle=":", label=label)
     if not np.abs(paths[:, :, 0]).max() < MAX_LINEAR_GROWTH * max(np.abs(paths[0]).max(), 1):
         axes.set_yscale("symlog")
         axes.yaxis.get_major_locator().set_params(numticks=9)
+    return times
 
 
 def _label(network: Network, agent: int) -> str:

@@ -11,6 +11,7 @@ from scipy import sparse
 from classical.storage import atomic_file
 from classical.sync import Evaluation, Network, Policy, References, Trajectory
 from classical.sync.graphs import Sparse
+from classical.wording import counted
 
 from ..runs import Result, Section, Table
 from . import figures
@@ -21,12 +22,13 @@ if TYPE_CHECKING:
 STAGES = {
     "least-squares": "Algorithm 1 (least squares), from local measurements",
     "actor-critic": "Algorithm 2 (actor and critic), from local measurements",
-    "refined": "Algorithm 1, then refined centrally on a model identified from the data",
+    "textbook": "The textbook gain, from {model}",
     "printed-least-squares": "Algorithm 1 as the paper prints it",
     "printed-actor-critic": "Algorithm 2 as the paper prints it",
 }
 POLICIES = {
     "learned": "This policy",
+    "textbook": "Textbook gain",
     "nothing": "Doing nothing",
     "team": "Team optimum",
     "nash": "Feedback Nash",
@@ -35,7 +37,7 @@ POLICIES = {
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class SyncResult(Result):
-    """A learned policy, one run of it, and on small networks its exact costs beside the references."""
+    """A learned policy, one run of it, and its cost beside the textbook gain's and other references."""
 
     network: Network
     policy: Policy
@@ -58,9 +60,34 @@ class SyncResult(Result):
         return self.policy.certified
 
     @property
-    def cost(self) -> float | None:
-        """The team's exact expected cost, or None for a large network."""
-        return None if self.evaluation is None else self.evaluation.cost
+    def cost(self) -> float:
+        """The team's expected cost. It is an estimate unless `policy.is_cost_exact`."""
+        return self.policy.performance["policy"].cost
+
+    @property
+    def textbook_cost(self) -> float:
+        """That of each agent's LQR gain times the best scalar. Infinite if that gain is not certified."""
+        return self.policy.performance["textbook"].cost
+
+    @property
+    def cost_doing_nothing(self) -> float:
+        """That of no input. Infinite unless A is stable."""
+        return self.policy.performance["nothing"].cost
+
+    @property
+    def settling_time(self) -> float | None:
+        """When a run from random offsets stays within 2% of its start, in steps or as `sample_time` is."""
+        return self.policy.performance["policy"].settling_time
+
+    @property
+    def peak_error(self) -> float | None:
+        """The largest entry of any agent's tracking error in that run."""
+        return self.policy.performance["policy"].peak_error
+
+    @property
+    def converged(self) -> bool:
+        """Whether the learner's weights had stopped moving when it ended."""
+        return self.policy.converged
 
     @property
     def failure(self) -> str | None:
@@ -86,6 +113,9 @@ class SyncResult(Result):
         return {
             "certified": self.certified,
             "stage": policy.stage,
+            "refined_from": policy.refined_from,
+            "model": "given" if self.settings["simulator"] is None else "identified",
+            "converged": self.converged,
             "certificate": {"method": policy.certificate.method, "evidence": policy.certificate.evidence},
             "spectral_radius": policy.certificate.spectral_radius,
             "peak_amplification": policy.peak_amplification,
@@ -94,6 +124,13 @@ class SyncResult(Result):
             "iterations": policy.iterations,
             "simulator_steps": policy.training.steps,
             "cost": self.cost,
+            "textbook_cost": self.textbook_cost,
+            "cost_doing_nothing": self.cost_doing_nothing,
+            "is_cost_exact": policy.is_cost_exact,
+            "settling_time": self.settling_time,
+            "sample_time": self.network.sample_time,
+            "peak_error": self.peak_error,
+            "worst_agent": self.network.names[self.trajectory.worst_agent],
             "run_cost": self.trajectory.cost,
             "run_cost_doing_nothing": self.idle_cost,
             "names": list(self.network.names) if costs else None,
@@ -108,16 +145,19 @@ class SyncResult(Result):
         peak = _finite(policy.peak_amplification, "{:.3g}", "unbounded")
         if self.certified and not policy.certificate.is_acceptable:
             peak += " (stable, but errors grow greatly first)"
+        verdict = "converged in" if self.converged else "did NOT converge in"
+        iterations = counted(policy.iterations, "iteration")
         summary: list[tuple[str, object]] = [
             ("Network", str(network)),
-            ("Gains from", STAGES[policy.stage]),
+            ("Gains from", self._source()),
             ("Certified", f"{'yes' if self.certified else 'NO'}: {policy.certificate.evidence}"),
             ("Peak amplification", peak),
-            ("Learning", f"{policy.iterations:,} iterations, {policy.training.steps:,} simulated steps"),
+            ("Worst agent", str(network.names[self.trajectory.worst_agent])),
+            ("Learner", f"{verdict} {iterations}, {policy.training.steps:,} simulated steps"),
             ("Seconds", f"{policy.seconds:.2f}"),
             ("Seed", str(policy.seed)),
         ]
-        return [Table(summary), self._comparison() if self.references else self._one_run()]
+        return [Table(summary), self._performance(), *([self._comparison()] if self.references else [])]
 
     def plot(self) -> "Figure":
         """The graph, and the paper's Figures 1–3."""
@@ -127,7 +167,8 @@ class SyncResult(Result):
         """The figures, and for small networks each agent's cost."""
         guide = (
             "An arrow points to the agent that listens. The critic's weights are the learner's, before "
-            "any refinement. The errors and states come from one run of the final policy from random states."
+            "any refinement. The errors and states come from one run of the final policy from random states. "
+            "The worst agent has the largest sum of squared tracking errors in that run."
         )
         sections = [Section("The graph, learning and one run", [self.plot(), guide])]
         if self.evaluation is not None:
@@ -150,10 +191,29 @@ class SyncResult(Result):
     def _evaluations(self) -> dict[str, Evaluation | None]:
         return {} if self.references is None else {"learned": self.evaluation, **self.references._asdict()}
 
-    def _one_run(self) -> Table:
-        costs = {POLICIES["learned"]: self.trajectory.cost, POLICIES["nothing"]: self.idle_cost}
-        rows = [(name, cost if math.isfinite(cost) else "unbounded") for name, cost in costs.items()]
-        return Table(rows, ("Policy", "Team's cost"), f"One run of {self.settings['steps']:,} steps")
+    def _source(self) -> str:
+        policy, is_given = self.policy, self.settings["simulator"] is None
+        model = "the given model" if is_given else "a model identified from the data"
+        if policy.refined_from is None:
+            return STAGES[policy.stage].format(model=model)
+        start = "The textbook gain" if policy.refined_from == "textbook" else "Algorithm 1's learned gain"
+        return f"{start}, then refined centrally on {model}"
+
+    def _performance(self) -> Table:
+        policy, rows = self.policy, list[list[object]]()
+        for key, (cost, settling_time, peak_error) in policy.performance.items():
+            name = POLICIES.get(key, POLICIES["learned"])
+            if math.isfinite(cost):
+                rows.append(
+                    [name, cost, "too slow to follow" if settling_time is None else settling_time, peak_error]
+                )
+            else:
+                rows.append([name, "unbounded" if key == "nothing" else "not certified", None, None])
+        settling = "Settling steps" if self.network.sample_time is None else "Settling time"
+        costs = "Exact costs" if policy.is_cost_exact else "Costs estimated from random starts"
+        return Table(
+            rows, ("Policy", "Team's cost", settling, "Peak error"), f"{costs}, and one run to within 2%"
+        )
 
     def _comparison(self) -> Table:
         entries = self._evaluations()

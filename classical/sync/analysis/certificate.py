@@ -4,7 +4,6 @@ The reduced value function is indefinite, so a learner's convergence proves noth
 """
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -16,16 +15,15 @@ from ...checks import Floats, Ints
 from ..graphs import Sparse
 from ..model import Model
 from ..simulator import Simulator
+from .rollouts import EXPLODED, RESOLUTION, Motion, fastest_rate, max_samples, motion
 
 MARGIN = 1e-9
 ROLLOUTS = 4
 SETTLED = 0.01
-EXPLODED = 1e30
 ACCEPTABLE_PEAK = 1e3
 # Budgets of arithmetic. Eigenvalues come first where they are cheap, and last where a rollout cannot decide.
 CHEAP_EIGENVALUE_WORK, MAX_EIGENVALUE_WORK = 250**3, 2500**3
-MAX_ROLLOUT_WORK = 4e9
-MIN_STEPS, MAX_STEPS = 2_000, 50_000
+MAX_SIMULATOR_STEPS = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -65,7 +63,7 @@ def certify(model: Model, gain: Sparse, generator: np.random.Generator) -> Certi
     if radius is not None and radius > 1 + MARGIN:
         rollout = _Rollout(False, 0, math.inf)
     else:
-        rollout = _roll_out(lambda x: model.step(x, gain @ (model.C @ x)), start, model, SETTLED)
+        rollout = _roll_out(motion(model, gain, start), SETTLED)
     if radius is None and not rollout.settled and math.isfinite(rollout.peak):
         radius = spectral_radius(model, gain, MAX_EIGENVALUE_WORK)
     if radius is None:
@@ -92,7 +90,8 @@ def confirm(
     amplitude = max(1.0, 1e5 * noise)
     start = simulator.reset(amplitude * generator.standard_normal(shape))
     threshold = amplitude * SETTLED * min(1.0, model.network.laplacian.diagonal().min())
-    rollout = _roll_out(lambda errors: simulator.step(gain @ errors), start, model, threshold)
+    steps = min(max_samples(model) * max(RESOLUTION / fastest_rate(model, gain), 1), MAX_SIMULATOR_STEPS)
+    rollout = _roll_out(_on_simulator(simulator, gain, start, int(steps)), threshold)
     link = "and" if rollout.settled else "but"
     evidence = f"on the identified model {certificate.evidence}, {link} on the simulator {_describe(rollout)}"
     return replace(certificate, stable=rollout.settled, evidence=evidence)
@@ -135,20 +134,24 @@ def _diagonal_blocks(matrix: Sparse, component: Ints) -> Sparse:
     return sparse.csr_array((entries.data[kept], (entries.row[kept], entries.col[kept])), matrix.shape)
 
 
-def _roll_out(advance: Callable[[Floats], Floats], start: Floats, model: Model, threshold: float) -> _Rollout:
-    max_steps = int(np.clip(MAX_ROLLOUT_WORK / (ROLLOUTS * model.C.nnz), MIN_STEPS, MAX_STEPS))
-    current, first = start, np.abs(start).max()
-    peak = first
+def _on_simulator(simulator: Simulator, gain: Sparse, errors: Floats, steps: int) -> Motion:
+    for step in range(steps):
+        yield step, errors
+        errors = simulator.step(gain @ errors)
+
+
+def _roll_out(run: Motion, threshold: float) -> _Rollout:
     with np.errstate(all="ignore"):
-        for step in range(1, max_steps + 1):
-            current = advance(current)
+        step, start = next(run)
+        first = peak = np.abs(start).max()
+        for step, current in run:
             largest = max(current.max(), -current.min())
             if not largest < EXPLODED:
                 return _Rollout(False, step, math.inf)
             peak = max(peak, largest)
             if largest < threshold and np.linalg.norm(current) < threshold:
                 return _Rollout(True, step, float(peak / first))
-    return _Rollout(False, max_steps, float(peak / first))
+    return _Rollout(False, step, float(peak / first))
 
 
 def _describe(rollout: _Rollout) -> str:

@@ -7,7 +7,6 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import linalg
 
 from ...checks import Floats
 from ...errors import InputError
@@ -112,20 +111,28 @@ def best_response_cost(model: Model, gain: Floats, agent: int) -> float:
 
 
 def riccati(A: Floats, B: Floats, Q: Floats, R: Floats, tolerance: float = 1e-12) -> Floats | None:
-    """The discrete Riccati equation's solution, by structure-preserving doubling, or None if it diverges."""
-    gramian, value, identity = B @ np.linalg.solve(R, B.T), Q, np.eye(len(A))
+    """The discrete Riccati equation's solution, by structure-preserving doubling, or None if it diverges.
+
+    B, Q and R may be stacks of matrices, for as many equations.
+    """
+    gramian, value = B @ np.linalg.solve(R, B.mT), Q
+    A, identity = np.broadcast_to(A, Q.shape), np.eye(len(A))
     with np.errstate(all="ignore"):
         for _ in range(MAX_DOUBLINGS):
             coupling = identity + gramian @ value
-            if not np.abs(coupling).max() < 1e15:
+            if not (np.abs(coupling).max() < 1e15 and np.isfinite(A).all()):
                 break
-            factors = linalg.lu_factor(coupling, check_finite=False)
-            advanced = linalg.lu_solve(factors, A, check_finite=False)
-            increment = A.T @ (value @ advanced)
-            value = value + (increment + increment.T) / 2
-            if np.abs(increment).max() <= tolerance * np.abs(value).max() < math.inf:
+            try:
+                solved = np.linalg.solve(coupling, np.concatenate([A, gramian], axis=-1))
+            except np.linalg.LinAlgError:
+                break
+            advanced, spread = np.split(solved, 2, axis=-1)
+            increment = A.mT @ (value @ advanced)
+            value = value + (increment + increment.mT) / 2
+            change, size = np.abs(increment).max(axis=(-2, -1)), np.abs(value).max(axis=(-2, -1))
+            if (change <= tolerance * size).all() and np.isfinite(size).all():
                 return np.asarray(value)
-            gramian = gramian + A @ linalg.lu_solve(factors, gramian, check_finite=False) @ A.T
+            gramian = gramian + A @ spread @ A.mT
             A = A @ advanced
     return None
 

@@ -10,7 +10,7 @@ from ...compiled import kernel
 from ...progress import progress
 from ..simulator import Simulator
 from .small_matrices import inner
-from .views import Training, Views, Weights, observe, value_gradient
+from .views import Training, Views, Weights, has_settled, observe, value_gradient
 
 EPISODES_PER_ITERATION = 60
 EPISODE_STEPS = 5
@@ -48,11 +48,12 @@ def train(views: Views, simulator: Simulator, generator: np.random.Generator, it
                     actor_sum += updated.actor
                     averaged += 1
             if updated.have_diverged():
-                return Training(weights, np.array(history), steps)
+                return Training(weights, np.array(history), steps, converged=False)
             weights = updated
             history.append(weights.recorded(views))
             advance(1)
-    return Training(Weights(weights.critic, actor_sum / averaged), np.array(history), steps)
+    weights = Weights(weights.critic, actor_sum / averaged)
+    return Training(weights, np.array(history), steps, has_settled(history))
 
 
 @kernel

@@ -45,7 +45,7 @@ def train(views: Views, simulator: Simulator, generator: np.random.Generator, it
     inputs = np.empty((views.first_input[-1], EPISODE_STEPS, episodes))
     samples = errors.reshape(len(errors), -1), inputs.reshape(len(inputs), -1)
     layout, weights = GainLayout(views), Weights.zeros(views)
-    history, step_rule = [weights.recorded(views)], _KestenRule(views)
+    history, step_rule, converged = [weights.recorded(views)], _KestenRule(views), False
     with progress("Policy iteration", None) as advance, np.errstate(all="ignore"):
         for iteration in range(iterations):
             _run_episodes(simulator, layout.gain(weights.actor), offsets, errors, inputs)
@@ -58,9 +58,12 @@ def train(views: Views, simulator: Simulator, generator: np.random.Generator, it
             weights, change = step_rule.apply(weights, proposed)
             history.append(weights.recorded(views))
             advance(1)
-            if iteration > views.states and change <= tolerance * np.linalg.norm(weights.actor):
+            converged = iteration > views.states and change <= tolerance * float(
+                np.linalg.norm(weights.actor)
+            )
+            if converged:
                 break
-    return Training(weights, np.array(history), (iteration + 1) * episodes * EPISODE_STEPS)
+    return Training(weights, np.array(history), (iteration + 1) * episodes * EPISODE_STEPS, converged)
 
 
 def _run_episodes(

@@ -12,7 +12,7 @@ import numpy as np
 
 from ...checks import Floats
 from ..simulator import Simulator
-from .views import DIVERGED, GainLayout, Training, Views, Weights, observe
+from .views import DIVERGED, GainLayout, Training, Views, Weights, has_settled, observe
 
 LEARNING_RATE = 0.1
 
@@ -83,7 +83,8 @@ def _iterate(
                 samples = _Samples(view[:, 0], features, costs)
                 update(weights.critic[rows], weights.actor[rows], _gain_factor(views, agent), samples)
             history.append(weights.recorded(views))
-    return Training(weights, np.array(history), (len(history) - 1) * int(counts.max()))
+    converged = len(history) > iterations and has_settled(history)
+    return Training(weights, np.array(history), (len(history) - 1) * int(counts.max()), converged)
 
 
 def _gain_factor(views: Views, agent: int) -> Floats:

@@ -17,6 +17,7 @@ from ..graphs import Sparse
 from ..matrices import starts
 
 DIVERGED = 1e50
+SETTLED_CHANGE = 0.05
 RECORDED_AGENTS = 12
 """The history keeps the critics of this many agents."""
 
@@ -88,6 +89,16 @@ class Training(NamedTuple):
     """The recorded critics, at the start and after each iteration."""
     steps: int
     """Steps of the simulator, over all episodes."""
+    converged: bool
+    """Whether the weights had stopped moving. It does not imply that the policy is stable."""
+
+
+def has_settled(history: list[Floats]) -> bool:
+    """For a learner with no stopping rule: whether the critics' means over its last two quarters agree."""
+    if len(history) < 4:
+        return False
+    earlier, later = (part.mean(axis=0) for part in np.array_split(np.array(history), 4)[2:])
+    return bool(np.linalg.norm(later - earlier) <= SETTLED_CHANGE * np.linalg.norm(later))
 
 
 class GainLayout:

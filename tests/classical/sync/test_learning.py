@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from scipy import linalg
-from sync_networks import SIX, radius, six_with
+from sync_networks import SIX, carts, lyapunov_cost, radius, six_with
 
 from classical.errors import InputError
 from classical.sync import LinearSimulator, Network, example, learn
@@ -56,6 +56,8 @@ def test_every_graph_and_leader_ends_certified(graph, leader):
     policy = learn(network, seed=0)
     assert policy.certified
     assert radius(network, policy.gain) < 1
+    if policy.textbook_gain is not None:
+        assert lyapunov_cost(network, policy.gain) <= lyapunov_cost(network, policy.textbook_gain)
 
 
 @pytest.mark.parametrize("states", [1, 3, 4])
@@ -81,6 +83,28 @@ def test_a_noisy_simulator_can_be_certified():
     policy = learn(six_with(A=None), simulator=LinearSimulator(SIX, noise=0.2), seed=0)
     assert policy.certified
     assert radius(SIX, policy.gain) < 1
+
+
+def test_a_noisy_simulator_at_a_fast_rate_gives_gains_as_good_as_the_model_does():
+    network = carts("tree", 4, 0.002)
+    policy = learn(network, simulator=LinearSimulator(network, noise=0.1), iterations=5, seed=0)
+    assert policy.certified
+    best = lyapunov_cost(network, learn(network, iterations=5, seed=0).gain)
+    assert lyapunov_cost(network, policy.gain) < 1.01 * best
+
+
+@pytest.mark.parametrize(
+    ("method", "iterations", "converged"),
+    [
+        ("least-squares", 100, True),
+        ("least-squares", 3, False),
+        ("actor-critic", 60, True),
+        ("actor-critic", 4, False),
+        ("printed-actor-critic", 100, False),
+    ],
+)
+def test_a_learner_says_whether_it_converged(method, iterations, converged):
+    assert learn(SIX, method=method, iterations=iterations, seed=0).converged is converged
 
 
 def test_a_simulator_that_defies_the_model_is_not_certified():

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import sparse
+from scipy import signal, sparse
 
 from classical.errors import InputError
 from classical.sync import LinearSimulator, Network, example
@@ -109,3 +109,21 @@ def test_a_built_in_network_past_the_limit_is_refused():
 def test_an_oversize_network_is_refused_before_its_matrices_are_read():
     with pytest.raises(InputError, match="the limit is 20,000,000"):
         Network(A=np.eye(32), B="never read", graph=sparse.eye_array(20_000, k=-1), pinning={0: 1})
+
+
+def test_a_continuous_model_is_sampled_as_scipy_does():
+    A, B = np.array([[0, 1], [-4, -0.3]]), [np.array([[0.0], [1]]), np.array([[1, 0], [0.5, 2]])]
+    network = Network(A=A, B=B, graph=[[0, 0], [1, 0]], pinning=[1, 0], sample_time=0.2)
+    for padded, matrix in zip(network.B, B, strict=True):
+        sampled = signal.cont2discrete((A, matrix, np.eye(2), 0 * matrix), 0.2)
+        np.testing.assert_allclose(network.A, sampled[0])
+        np.testing.assert_allclose(padded[:, : matrix.shape[1]], sampled[1])
+
+
+@pytest.mark.parametrize(
+    ("A", "sample_time", "message"),
+    [(1, 0, "above 0"), (1, "0.1", "finite number"), (None, 0.1, "needs A"), (1, 1e6, "overflows")],
+)
+def test_a_bad_sample_time_is_named(A, sample_time, message):
+    with pytest.raises(InputError, match=message):
+        Network(A=A, B=[[[1.0]]], graph=[[0]], pinning=[1], sample_time=sample_time)

@@ -3,6 +3,7 @@ import json
 import numpy as np
 import pytest
 from scipy import sparse
+from sync_networks import cars, lyapunov_cost
 
 import qagents
 from classical.sync import Network, example
@@ -42,7 +43,35 @@ def test_a_large_network_has_a_certificate_and_plots_but_no_references():
     assert (data["certified"], data["certificate"]["method"], data["comparison"]) == (True, "rollout", None)
     assert result.trajectory.largest_error[-1] < 1e-2 * result.trajectory.largest_error[0]
     assert data["run_cost"] < data["run_cost_doing_nothing"] / 2
+    assert data["cost"] < data["textbook_cost"] < data["cost_doing_nothing"]
+    assert "Costs estimated" in repr(result)
     assert len(result.plot().axes) == 4
+
+
+def test_the_plots_last_until_the_worst_agent_has_settled():
+    network = cars(10)
+    result = qagents.sync(network, seed=1)
+    assert result.cost == pytest.approx(lyapunov_cost(network, result.gain))
+    assert result.textbook_cost == pytest.approx(lyapunov_cost(network, result.policy.textbook_gain))
+    run = result.policy.simulate(2000)
+    sizes = np.array([run.largest_error, np.abs(run.states - run.leader[:, None]).max(axis=(1, 2))]).T
+    assert result.settling_time == np.flatnonzero((sizes > 0.02 * sizes[0]).any(axis=1))[-1] + 1
+    assert result.peak_error == pytest.approx(run.largest_error.max())
+    worst = (run.errors**2).sum(axis=(0, 2)).argmax()
+    (line,) = (line for line in result.plot().axes[2].lines if line.get_label() == f"worst: agent {worst}")
+    assert line.get_xdata()[-1] >= result.settling_time > 60
+    np.testing.assert_allclose(line.get_ydata(), run.errors[result.trajectory.steps, worst, 0], atol=1e-9)
+
+
+def test_a_continuous_file_settles_in_its_own_time_and_an_unfinished_learner_is_named(cli, tmp_path):
+    found = []
+    for step in (0.01, 0.0001):
+        text = f"A = [[0, 1], [0, 0]]\nB = [0, 1]\ngraph = [[0]]\npinning = [1]\nsample_time = {step}\n"
+        (tmp_path / "cart.toml").write_text(text)
+        found.append(cli("sync cart.toml --iterations 5 --seed 0 --json").json)
+    assert found[0]["settling_time"] == pytest.approx(found[1]["settling_time"], rel=0.06)
+    assert (found[1]["certified"], found[1]["converged"], found[1]["model"]) == (True, False, "given")
+    assert "did NOT converge" in cli("sync cart.toml --iterations 5 --seed 0").out
 
 
 def test_the_plot_shows_the_trajectory():
