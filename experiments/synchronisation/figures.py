@@ -99,7 +99,7 @@ def draw_states(axes: Any, network: Network, trajectory: Trajectory) -> None:
 
 def _draw_agents(axes: Any, network: Network, trajectory: Trajectory, paths: Floats, worst: Floats) -> Floats:
     """Draw the first agents and the worst one, and return the samples' times."""
-    times = trajectory.steps * (network.sample_time or 1.0)
+    times = trajectory.steps.astype(np.float64) * (network.sample_time or 1.0)
     axes.set_xlabel("step" if network.sample_time is None else "time")
     for agent, colour in zip(range(paths.shape[1]), plotting.COLOURS[:PLOTTED_AGENTS], strict=False):
         label = f"agent {_label(network, agent)}"

@@ -83,7 +83,7 @@ def team_cost(model: Model, gain: Sparse, seed: int) -> float:
             paid.append(model.stage_cost(errors, gain @ errors))
             if size < DIED_OUT:
                 break
-    return float(running_sum(np.array(steps), np.array(paid))[-1]) / starts.shape[1]
+    return float(running_sum(np.array(steps), np.array(paid))[-1] / starts.shape[1])
 
 
 def idle_cost(model: Model) -> float:

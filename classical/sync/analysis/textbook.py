@@ -29,7 +29,9 @@ def regulators(model: Model) -> Floats | None:
     B, inputs = network.B, np.arange(network.B.shape[2])
     R = network.R + np.eye(len(inputs)) * (inputs >= network.input_sizes[:, None, None])  # Fills the padding.
     value = riccati(A, B, network.Q, R)
-    return None if value is None else np.linalg.solve(R + B.mT @ value @ B, B.mT @ value @ A)
+    if value is None:
+        return None
+    return np.asarray(np.linalg.solve(R + B.mT @ value @ B, B.mT @ value @ A), dtype=float)
 
 
 def textbook_gain(model: Model, generator: np.random.Generator) -> Sparse | None:
