@@ -98,7 +98,7 @@ def _label(value: Any) -> str:
     if hasattr(value, "__name__"):
         return str(value.__name__)
     settings = (
-        f"{name}={each!r}"
+        f"{name}={each}"
         for name, each in getattr(value, "__dict__", {}).items()
         if not name.startswith("_") and isinstance(each, int | float | str)
     )

@@ -165,7 +165,7 @@ def _plan(file: SweepFile, inputs: Inputs, objects: Objects) -> Plan:
         raise InputError(
             f"A sweep uses one IBM device, not {' and '.join(sorted(devices))}. Split the sweep."
         )
-    columns = dict.fromkeys(itertools.chain(*cases, axes))
+    columns = sorted(dict.fromkeys(itertools.chain(*cases, axes)), key=lambda name: name != LABEL)
     points = [
         {name: objects.labelled(point.get(name, fixed.get(name))) for name in columns} for point in points
     ]
