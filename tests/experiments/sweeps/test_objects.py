@@ -78,6 +78,20 @@ def test_tasks_run_on_the_backend_objects_themselves():
         qagents.sweep(sweep, out="run")
 
 
+def test_a_rule_and_a_noise_model_reach_the_workers():
+    """The lake's goal is one step to the right."""
+    lake = {"desc": ["SG"], "is_slippery": False}
+    options = {"env": "FrozenLake-v1", "env-arg": lake, "episodes": 40, "max_steps": 1}
+    write("mine.py", "class Right:\n    def mark(s, *_): return [2], 1\n    def update(s, *_): pass\n")
+    cases = [{"rule": Fixed(0)}, {"rule": Fixed(2)}, {"rule": "mine.py:Right"}]
+    cases.append({"rule": Fixed(2), "noise_model": standard_noise(0, 0.3)})
+    result = qagents.sweep({"command": "learn", "options": options, "cases": cases}, workers=1)
+    *clean, noisy = (row.get("returns.mean") for row in result.rows)
+    assert clean == [0, 1, 1], result.failure
+    assert 0.2 < noisy < 0.9
+    assert result.rows[1]["rule"] == "Fixed(action=2)"
+
+
 def test_a_reference_depends_on_content_and_not_on_the_process(capsys):
     def references(scale):
         runpy.run_path(write("here.py", KEYS.format(scale=scale)), run_name="__main__")
