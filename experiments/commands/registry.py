@@ -16,7 +16,9 @@ class Entry(NamedTuple):
 
 COMMANDS = {
     "demo": Entry(
-        "demonstration.command:demo", "See learning, a game, a swarm and synchronisation.", can_be_swept=False
+        "demonstration.command:demo",
+        "See learning, a team, a game, a swarm and a network.",
+        can_be_swept=False,
     ),
     "amplify": Entry("amplification.command:amplify", "Select an action with one Grover circuit."),
     "learn": Entry("learning.command:learn", "Train an agent whose every decision is one measured shot."),

@@ -2,6 +2,7 @@
 
 import itertools
 
+import networkx
 import numpy as np
 import pytest
 
@@ -36,5 +37,6 @@ def test_the_best_plan_is_the_best_of_all(shape, monkeypatch):
 
 def test_billions_of_plans_are_searched_and_too_many_are_refused():
     assert plans.best_plan(rendezvous("dodecahedron")).value == pytest.approx(0.14)
+    assert plans.best_plan(rendezvous(networkx.star_graph(10))).value == pytest.approx(101 / 121)
     with pytest.raises(InputError, match="over the limit"):
-        plans.best_plan(TeamGame(None, np.zeros((30, 30, 4, 4))))
+        plans.best_plan(TeamGame(None, np.random.default_rng(0).random((30, 30, 4, 4))))

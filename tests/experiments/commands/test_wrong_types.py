@@ -32,6 +32,7 @@ def assert_refused(call, arguments, unused=()):
         (games.sweep_gamma, GAME),
         (games.decide, {"sweep": True}),
         (games.play_coordination, {"game": "rendezvous"}),
+        (qagents.team, {"game": "rendezvous"}),
         (linear.LinearProblem, LINEAR),
         (linear.riccati, {}),
         (linear.iterate, {"problem": linear.LinearProblem(**LINEAR)}),
