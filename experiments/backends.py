@@ -101,5 +101,6 @@ def cannot_mitigate() -> InputError:
     """The refusal of `mitigate` by a command whose result is no distribution."""
     return InputError(
         f"{option('mitigate')} corrects a measured distribution, and this run reports none: it acts on "
-        "single shots or on figures made from them. Leave it out. amplify, choose and a game's play take it."
+        "single shots or on figures made from them. Leave it out. It is for amplify, choose, team "
+        "and a game's play."
     )

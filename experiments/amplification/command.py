@@ -33,7 +33,7 @@ from ..commands.options import Seed, Shots
 from .result import AmplifyResult
 
 
-@command(metrics=["counts.*"])
+@command(metrics=["counts.*", "mitigated.*"])
 @takes_backend
 def amplify(
     actions: Annotated[int, Option("M", "How many actions there are.")],
