@@ -8,6 +8,7 @@ from fractions import Fraction
 from pathlib import Path
 
 import pytest
+from qiskit import QuantumCircuit
 from qiskit_aer import AerSimulator
 from qiskit_ibm_runtime.fake_provider import FakeManilaV2
 from sweep_files import write
@@ -103,6 +104,15 @@ def test_a_reference_depends_on_content_and_not_on_the_process(capsys):
     assert len(first) == len(changed) == 6
     assert first == again
     assert not set(first) & set(changed)
+
+
+def test_an_oracle_travels_as_a_file_or_as_a_circuit():
+    write("o.qasm", "")
+    grid = {"oracle": ["o.qasm", QuantumCircuit(3)]}
+    plan = read_plan({"command": "amplify", "options": {"actions": 4}, "grid": grid})
+    assert list(plan.inputs.contents) == ["o.qasm"]
+    assert plan.command.objects.resolved(plan.tasks[1].options) == {"actions": 4, "oracle": QuantumCircuit(3)}
+    assert plan.points[1] == {"oracle": "circuit"}
 
 
 def test_paths_and_fractions_are_still_text():
