@@ -17,7 +17,7 @@ from .agent_file import read_agent, write_agent
 from .rules.auto.planner import Planner
 from .rules.auto.value_iteration import final_values
 from .rules.protocol import Rule
-from .rules.users import MarkingRule, UsersRule, has_method
+from .rules.users import MarkingRule, UsersRule
 from .settings import RuleSettings
 
 
@@ -74,11 +74,6 @@ class Agent:
         if isinstance(self.memory, Planner):
             return final_values(self.memory, self.allowed)
         return self.memory.values
-
-    @property
-    def holds_probabilities(self) -> bool:
-        """Whether `values` are known to be probabilities, from a user's rule without `action_values`."""
-        return self.rule is not None and not has_method(self.rule, "action_values")
 
     @cached_property
     def policy(self) -> Ints:

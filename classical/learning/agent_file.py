@@ -16,7 +16,6 @@ from ..storage import PathLike, load_record, reading_record, save_record
 from ..tasks.finite_sets import Bins, Integers, Product, Strings, Union
 from ..tasks.spaces import Binning, Numbering
 from .experience import Arrays, Model
-from .rules import RULES
 from .rules.protocol import Rule
 from .rules.users import UsersRule
 from .settings import RuleSettings
@@ -67,7 +66,7 @@ def read_agent(folder: PathLike, agent_class: Callable[..., Agent]) -> Agent:
         if version > 1:
             arrays = {name: _with_zero_rows(arrays, name) for name in arrays if not name.endswith(".rows")}
         settings = RuleSettings(*(document["settings"][name] for name in SETTINGS))
-        if version < 3 or settings.rule in RULES:
+        if version < 3 or settings.is_built_in:
             settings = RuleSettings.of(**asdict(settings))
         numbering = _read_numbering(version, document)
         shape = numbering.states, numbering.actions

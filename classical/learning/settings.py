@@ -21,10 +21,7 @@ def default_gamma(horizon: float) -> float:
 
 @dataclass(frozen=True)
 class RuleSettings:
-    """A rule's name, the discount γ, and its options. One that the rule does not take is None.
-
-    A name that is not in `RULES` is that of a user's rule.
-    """
+    """A rule's name, the discount γ, and its options. One that the rule does not take is None."""
 
     rule: str
     gamma: float
@@ -53,13 +50,18 @@ class RuleSettings:
         return cls(rule, real_number("gamma", gamma, 0, 1), **(defaults | given))
 
     @property
+    def is_built_in(self) -> bool:
+        """Whether the rule is one of `RULES`, and not a user's."""
+        return self.rule in RULES
+
+    @property
     def uses_circuit(self) -> bool:
         """Whether the rule's decisions are draws from Grover selections."""
-        return self.rule not in RULES or RULES[self.rule].uses_circuit
+        return not self.is_built_in or RULES[self.rule].uses_circuit
 
     def new_rule(self, states: int, actions: int, users_rule: MarkingRule | None = None) -> Rule | UsersRule:
         """The rule before any step."""
-        if self.rule not in RULES:
+        if not self.is_built_in:
             return UsersRule.new(self.rule, users_rule, states, actions)
         entry = RULES[self.rule]
         return entry.new(

@@ -112,6 +112,8 @@ class Outputs(CommonOptions):
             agent.save(self.out)
         except (InputError, OSError) as error:
             return f"The agent could not be saved: {error}"
+        if not agent.settings.is_built_in:
+            return f"The rule's policy so far is saved in {self.out}. It can be evaluated with --load."
         return f"The agent is saved in {self.out}. To continue, add --load {self.out} and choose a new --out."
 
     def show(self, result: Result, report: Path | str | None) -> None:

@@ -56,7 +56,7 @@ def draw_grid_policy(axes: Any, grid: Grid, agent: Agent) -> None:
 
     values = np.where(agent.allowed, agent.values, -np.inf).max(axis=1)[grid.states]
     acts = np.isfinite(values) & ~np.isin(grid.cells, ["#", "H"]) & ((grid.cells != "G") | bool(grid.fences))
-    meaning = "latest probability" if agent.holds_probabilities else "learned value"
+    meaning = "learned value" if agent.settings.is_built_in else "value, or else probability, of the action"
     image = axes.imshow(np.where(acts, values, np.nan), cmap="YlGnBu_r", alpha=0.6)
     axes.figure.colorbar(image, ax=axes, label=meaning, shrink=0.8)
     for symbol, colour in (("#", "#39424e"), ("H", "#b9c0c9")):

@@ -2,7 +2,7 @@
 
 `paper` is Rajagopal's rule (§2.2), and `dong`, `epsilon` and `softmax` are others that §2 discusses.
 `ucb` is a standard baseline, and `auto` is our own. To add a rule, write a module with a class that follows
-`protocol.Rule`, and give it a line in `RULES`.
+`protocol.Rule`, and give it a line in `RULES`. `users` holds a rule that a user writes in plain Python.
 """
 
 from collections.abc import Callable
