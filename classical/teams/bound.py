@@ -52,7 +52,7 @@ def upper_bound(game: TeamGame, level: str = "1+AB") -> float:
         for inputs, actions in zip(game.inputs, game.actions, strict=True)
     ]
     pairs = list(itertools.product(*letters))
-    words = pairs if level == "1+AB" else [(u, v) for u, v in pairs if not (u and v)]
+    words = [pair for pair in pairs if level == "1+AB" or not all(pair)]
     matrix = _moment_matrix(words, pairs)
     probabilities = sparse.kron(*map(_expansion, game.inputs, game.actions), format="csr")
     probabilities.resize(probabilities.shape[0], matrix.shape[1])

@@ -58,11 +58,13 @@ class TeamGame:
         self.name = instance("name", name, str)
         odds = None if prior is None else finite_array("prior", prior)
         if callable(reward):
-            if actions is None or (inputs is None and odds is None):
+            if inputs is None and odds is not None:
+                inputs = odds.shape
+            if actions is None or inputs is None:
                 raise InputError(
                     "A reward function needs actions, such as actions=[2, 2], and a prior or inputs."
                 )
-            self._name_all(np.shape(odds) if inputs is None else inputs, actions)
+            self._name_all(inputs, actions)
             reward = self._tabulate(reward)
         self.reward = finite_array("reward", reward)
         agents, shape = self.reward.ndim // 2, self.reward.shape
@@ -115,7 +117,7 @@ class TeamGame:
             )
 
     def _tabulate(self, function: RewardFunction) -> Floats:
-        table = []
+        table: list[float] = []
         for place in np.ndindex(self.inputs):
             seen = tuple(names[x] for names, x in zip(self.input_names, place, strict=True))
             allowed = [names[x] for names, x in zip(self.action_names, place, strict=True)]

@@ -84,4 +84,4 @@ def _play_turn(
         np.bincount(cells, amounts.ravel(), probes.labels.size).reshape(probes.labels.shape)
         for amounts in (counts, counts * paid)
     )
-    return seen.astype(np.int64), earned
+    return np.asarray(seen, np.int64), np.asarray(earned, float)
