@@ -135,7 +135,7 @@ def _directions(axes: Any, projectors: Complexes, names: Sequence[Any]) -> None:
         axes.plot([0, point[0]], [0, point[1]], "-o", color=plotting.ORANGE, markevery=[1])
     places = points.round(1)
     for place in np.unique(places, axis=0) if len(names) <= MAX_LABELS else ():
-        here = [plotting.literal(names[x]) for x in np.flatnonzero((places == place).all(axis=1))]
+        here = [plotting.literal(names[int(x)]) for x in np.flatnonzero((places == place).all(axis=1))]
         axes.text(*(1.2 * place), "; ".join(here), ha="center", va="center", size=9)
     axes.set(xlim=(-1.4, 1.4), ylim=(-1.4, 1.4), aspect="equal")
     axes.set_axis_off()
