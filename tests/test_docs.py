@@ -22,7 +22,7 @@ MODULES = [
         ("experiments", "qagents"),
     )
     for path in sorted((ROOT / folder).rglob("*.py"))
-    if re.search(r">>> (?!.*\+SKIP)", path.read_text("utf-8"))
+    if re.search(r"(?m)^ *>>> (?!.*\+SKIP)", path.read_text("utf-8"))
 ]
 
 

@@ -209,7 +209,7 @@ def search_equilibria(
     profiles = [[Mixture((strategy,)) for strategy in entry.strategies] for entry in entries]
     rounds = sampler.play(table, angle, profile_players(profiles))
     measured = []
-    if measures_regret(measure_regret, backend):
+    if measures_regret(measure_regret, sampler):
         measured = measured_regrets(sampler, table, angle, profiles[:MAX_ROWS], rounds, [strategies])
     return EquilibriaResult(
         **common_fields(table, sampler, gamma=angle, strategies=strategies, starts=search.starts),
@@ -248,7 +248,7 @@ def enumerate_equilibria(
     profiles = [entry.strategies for entry in found.equilibria]
     rounds = sampler.play(table, angle, profile_players(profiles))
     measured = []
-    if measures_regret(measure_regret, backend):
+    if measures_regret(measure_regret, sampler):
         measured = measured_regrets_among(sampler, table, angle, profiles[:MAX_ROWS], rounds, strategies)
     return MixedEquilibriaResult(
         **common_fields(table, sampler, gamma=angle, mixed=[strategy.text for strategy in strategies]),

@@ -18,8 +18,6 @@ from classical.games import Game, Mixture, Profile, Strategy
 from classical.games.equilibria.responses import best_coordinates
 from classical.games.strategies import pure_moments
 from classical.statistics import Estimate
-from qcircuits.running import Backend
-from qcircuits.running.noise import NoisyAer
 
 from .sampling import Rounds, Sampler, profile_players
 
@@ -46,9 +44,12 @@ class MeasuredRegret(NamedTuple):
         return f"{self.gain}: player {self.player} switches to {self.strategy}"
 
 
-def measures_regret(measure_regret: bool, backend: Backend) -> bool:
-    """Whether to measure equilibria's regrets: when asked, and under a noise model, where shots are free."""
-    return flag("measure_regret", measure_regret) or isinstance(backend, NoisyAer)
+def measures_regret(measure_regret: bool, sampler: Sampler) -> bool:
+    """Whether to measure equilibria's regrets: when asked, and on a noisy simulator, whose shots are free."""
+    runner = sampler.runner
+    return flag("measure_regret", measure_regret) or (
+        runner is not None and runner.noisy and not runner.queued
+    )
 
 
 def measured_regrets(

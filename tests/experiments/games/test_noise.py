@@ -66,7 +66,7 @@ def test_an_equilibrium_that_the_backends_noise_breaks_has_a_measured_regret(mix
     """With D misread as C four times in ten, the hunter of hares meets a hunter of stags that often."""
     game = {"CC": [9, 9], "CD": [0, 3], "DC": [3, 0], "DD": [2, 2]}
     options = {"mixed": mixed, "backend": misreading(0.4), "shots": 20_000, "seed": 3}
-    result = qagents.game(game, gamma=0, equilibria=True, measure_regret=True, **options)
+    result = qagents.game(game, gamma=0, equilibria=True, **options)
     entries = {"".join(entry["strategies"]): entry for entry in result.to_json()["equilibria"]}
     assert entries["DD"]["regret"] == 0
     assert entries["DD"]["measured_regret"]["regret"] == pytest.approx(0.6 * (0.4 * 6 - 0.6 * 2), abs=0.15)
