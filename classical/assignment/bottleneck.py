@@ -48,7 +48,11 @@ def bottleneck(agents: Floats, targets: Floats) -> float:
     2.0
     """
     fewer, more = sorted((agents, targets), key=len)
-    threshold, columns = float(KDTree(more).query(fewer)[0].max()) ** 2, as_columns(more)
+    # No point that needs a partner can do better than its nearest.
+    gaps = KDTree(more).query(fewer)[0]
+    if len(fewer) == len(more):
+        gaps = np.append(gaps, KDTree(fewer).query(more)[0])
+    threshold, columns = float(gaps.max()) ** 2, as_columns(more)
     choice, owner = np.full(len(fewer), FREE), np.full(len(more), FREE)
     for point in range(len(fewer)):
         threshold = _augment(point, fewer, columns, threshold, owner, choice)

@@ -16,7 +16,7 @@ from ..checks import Bools, Floats, Ints
 from .auto.coordinator import MAX_DENSE_PAIRS, Auto
 from .auto.rematching import Rematching, match
 from .matching import FREE, best_matching
-from .speed_limit import SpeedLimit, clipped, first_matching
+from .speed_limit import SpeedLimit, first_matching, velocities
 from .swarm import Steering, Swarm
 
 REMEMBERED_STEPS = 32
@@ -101,9 +101,7 @@ class LiveRun:
             if plan is not None:
                 self._choice, aims = plan, _aims(points, slots, plan)
         self._aims, self._controls = aims, np.zeros_like(positions)
-        self._controls[slice(None) if active.all() else active] = clipped(
-            (aims - points) / remaining, swarm.max_speed
-        )
+        self._controls[active] = velocities(swarm, aims - points, remaining, step)
 
 
 def _aims(points: Floats, slots: Floats, choice: Ints) -> Floats:

@@ -12,7 +12,7 @@ from ..checks import Bools, Floats, Ints
 from ..progress import progress
 from .matching import FREE, best_matching
 from .separation import ClosestApproach
-from .speed_limit import SpeedLimit, clipped
+from .speed_limit import SpeedLimit, velocities
 from .swarm import Steering, Swarm
 
 BATCH_CELLS = 1_000_000
@@ -88,12 +88,12 @@ def _simulate_batch(
             frames[step * dt] = everyone[0].copy()
         remaining = swarm.remaining(step * dt)
         aims = steering.aims(positions, remaining, dt)
-        controls = (aims - positions) / remaining
+        ways = aims - positions
         for run, limit in enumerate(limits):
             plan = limit.plan(positions[run], aims[run], swarm.slots, swarm.horizon - step * dt)
             if plan is not None:
-                controls[run] = (swarm.slots[plan] - positions[run]) / remaining
-        controls = clipped(controls, swarm.max_speed)
+                ways[run] = swarm.slots[plan] - positions[run]
+        controls = velocities(swarm, ways, remaining, dt)
         control_cost += dt / 2 * _dot(controls, controls)
         control_variate += step_deviation * _dot(controls, noise)
         excess_noise = _dot(noise, noise) - swarm.agents.size

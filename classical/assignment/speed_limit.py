@@ -16,20 +16,26 @@ from .bottleneck import bottleneck
 from .matching import FREE, best_matching, inverse
 from .swarm import Swarm, has_shrunk
 
-MAX_PLANNED_PAIRS = 5_000**2
+MAX_PLANNED_PAIRS = 3_000**2
 """Beyond this, no other matching is sought: the search takes cubic time."""
 REPLAN_SHARE = 0.8
 """A plan lasts until the reach has shrunk to this share, or a target has moved by the rest of it."""
+HASTE = 4.0
 ROUNDING = 1 + 1e-9
 
 
-def clipped(controls: Floats, max_speed: float) -> Floats:
-    """The velocities, each shortened to `max_speed` if it is longer."""
-    if max_speed == math.inf:
-        return controls
-    speeds = np.sqrt(np.vecdot(controls, controls))[..., None]
-    shortened: Floats = controls * (max_speed / np.maximum(speeds, max_speed))
-    return shortened
+def velocities(swarm: Swarm, ways: Floats, remaining: float, step: float) -> Floats:
+    """Eq. 170 for the `ways` from the agents to their aims, within the swarm's top speed, for one `step`.
+
+    Eq. 170 counts on any speed at the end, to undo late noise. So limited agents hurry, by as much as the
+    noise to come, σ√τ, is of their reach.
+    """
+    if swarm.max_speed == math.inf:
+        return ways / remaining
+    haste = 1 + HASTE * math.sqrt(swarm.variance / remaining) / swarm.max_speed
+    time = max(remaining / haste, min(step, remaining))
+    limited: Floats = ways / np.maximum(time, np.sqrt(np.vecdot(ways, ways)) / swarm.max_speed)[..., None]
+    return limited
 
 
 def first_matching(swarm: Swarm) -> Ints:

@@ -19,6 +19,8 @@ MIN_EPSILON = 1e-5
 EPSILON_SCALING = 4.0
 MAX_SCALING_PHASES = 40
 MAX_BIDS_PER_AGENT = 10
+MAX_LISTED_BID_LENGTH = 20
+"""Long lists mean a crowd, which shares its candidates and would bid them up far beyond the unlisted ones."""
 MAX_REVERSE_WORK = 200_000_000
 
 
@@ -72,6 +74,8 @@ def listed_auction(
     for first in range(len(points)):
         agent = first if choice[first] == NO_NODE else NOBODY
         while agent != NOBODY and bids[agent] < MAX_BIDS_PER_AGENT:
+            if starts[agent + 1] - starts[agent] > MAX_LISTED_BID_LENGTH:
+                break
             bids[agent] += 1
             best, second, target = np.inf, np.inf, NO_NODE
             for entry in range(starts[agent], starts[agent + 1]):

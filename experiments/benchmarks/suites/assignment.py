@@ -13,7 +13,7 @@ from qiskit.circuit.library import StatePreparation
 from classical.assignment.auto.coordinator import Auto
 from classical.assignment.auto.sparse_solver import SparseSolver
 from classical.assignment.dissertation.choice import assignment_probabilities, permutations
-from classical.assignment.hungarian import Hungarian
+from classical.assignment.hungarian import Hungarian, linear_assignment
 from classical.assignment.published import PUBLISHED, PUBLISHED_RUNS
 from classical.assignment.simulation import simulate
 from classical.assignment.swarm import CASES, Steering, Swarm, checked_swarm
@@ -25,6 +25,7 @@ from qcircuits.running.device_model import device_model
 from qcircuits.running.transpiling import cost_of, for_device
 
 from ...assignment.command import assign
+from ...assignment.coordinator import Coordinator
 from ...assignment.result import AssignResult
 from ...target_choice.command import choose
 from ..measurement import Measurement
@@ -38,12 +39,13 @@ WITHIN_SAMPLING_ERROR = 2.58
 
 
 def measure(quick: bool) -> Iterator[Measurement]:
-    """Circuits' fidelity and gates, distance from the paper and from the optimum, and speed at scale."""
+    """Circuits' fidelity and gates, distance from the paper and from the optimum, and speed."""
     yield from _circuits(quick)
     yield from _paper(2 if quick else PUBLISHED_RUNS)
     yield from _measured_coordinators(2 if quick else 100)
     yield from _near_optimum(2 if quick else 400)
     yield from _scale(quick)
+    yield from _live_loop(quick)
 
 
 def _acceptance_matrix(agents: int, seed: int) -> Floats:
@@ -240,3 +242,51 @@ def _against_scipy(
     yield Measurement(f"{name}: speed-up over SciPy", speed_up, "×", at_least=min_speed_up, detail=detail)
     detail = f"{1 - ours.cost / tenth.cost:.2%} against every tenth step; {costing}"
     yield Measurement(f"{name}: cost saved", saved, "%", at_least=MIN_SAVING[start], detail=detail)
+
+
+def _live_loop(quick: bool) -> Iterator[Measurement]:
+    swarm = _lattice(80 if quick else 1_000, clumped=False)
+    offsets = swarm.targets - swarm.targets.mean(axis=0)
+    for motion, velocities in {
+        "drifting together": np.array([0.5, 0.2]),
+        "each on its own course": np.random.default_rng(0).normal(0, 0.3, offsets.shape),
+        "turning": 0.05 * offsets[:, ::-1] * [-1, 1],
+    }.items():
+        yield from _timed_steps(swarm, velocities, f"{len(swarm.agents):,} agents live, targets {motion}")
+    clump = _lattice(len(swarm.agents), clumped=True)
+    if not quick:
+        yield from _timed_steps(clump, np.array([0.5, 0.2]), "1,000 agents live, from one point")
+
+
+def _timed_steps(swarm: Swarm, velocities: Floats, name: str) -> Iterator[Measurement]:
+    """Every call of `controls`, and SciPy's matching of the same points at every 50th."""
+    coordinator, positions = Coordinator(swarm.agents, swarm.targets), swarm.agents.copy()
+    rng, ours, scipys, excess = np.random.default_rng(1), [], [], []
+    for step in range(swarm.steps):
+        targets = swarm.targets + (step + 1) * swarm.dt * velocities
+        start = time.process_time()
+        controls = coordinator.controls(positions, step * swarm.dt, targets)
+        ours.append(1000 * (time.process_time() - start))
+        if step % 50 == 25:
+            start = time.process_time()
+            best = linear_assignment(positions, targets)
+            scipys.append(1000 * (time.process_time() - start))
+            found, least = (
+                ((positions - targets[each]) ** 2).sum() for each in (coordinator.assignment, best)
+            )
+            excess.append(found / least - 1)
+        positions += swarm.dt * controls + rng.normal(
+            0, math.sqrt(swarm.variance * swarm.dt), positions.shape
+        )
+    detail = f"{np.mean(ours):.2f} ms against {np.mean(scipys):.1f} ms; matching {np.mean(excess):.2%} dearer"
+    yield Measurement(
+        f"{name}: speed-up over SciPy",
+        sum(scipys) / len(scipys) / float(np.mean(ours)),
+        "×",
+        at_least=20,
+        detail=detail,
+    )
+    detail = f"first step {ours[0]:.2f} ms; slowest {max(ours):.1f} ms"
+    yield Measurement(
+        f"{name}: 99th percentile", float(np.percentile(ours, 99)), "ms", at_most=10, detail=detail
+    )

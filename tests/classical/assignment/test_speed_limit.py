@@ -21,3 +21,8 @@ def test_the_least_speed_arrives_and_any_less_is_refused(seed, agents, count):
     assert np.abs(positions[placed] - targets[coordinator.assignment[placed]]).max() < 0.011 * least
     with pytest.raises(qagents.InputError, match="cannot be reached in time"):
         qagents.assign(starts, targets, max_speed=0.999 * least, **options)
+
+
+def test_agents_keep_a_reserve_against_noise():
+    """Merely clipped at this speed, Eq. 166 misses by about 1."""
+    assert qagents.assign(case="I", method="auto", max_speed=1, runs=10, seed=0).worst_miss < 0.6
