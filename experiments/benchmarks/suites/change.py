@@ -65,7 +65,7 @@ USUAL = [RuleSettings.of(rule) for rule in ("epsilon", "softmax", "ucb")]
 
 def measure(quick: bool) -> Iterator[Measurement]:
     """Regret over that of the best baseline, with its usual settings and tuned for each bandit."""
-    bandits = [Bandit((0.1, 0.9), 40, (20,), noise=0.5)] if quick else BANDITS
+    bandits = [Bandit((0.1, 0.9), 40, (20,), noise) for noise in (None, 0.5)] if quick else BANDITS
     tuning, fresh = range(1 if quick else 6), range(1000, 1002 if quick else 1040)
     ratios: dict[str, list[float]] = {"usual": [], "tuned": []}
     for bandit in bandits:
