@@ -43,7 +43,7 @@ class Name(NamedTuple):
 
 
 def parse_name(name: str) -> Name:
-    """What stands in brackets is a unit, known or not. So is a last word that is the name of one."""
+    """Split a column's name into its axis, its unit and the rest. Anything in brackets is a unit."""
     words = [_FILLER.sub("", word) for word in name_words(name)]
     bracket = re.search(r"[(\[]\s*(?:in )?(.*?)\s*[)\]]$|°.*", name.casefold())
     unit = (bracket[1] or bracket[0]).replace("°", "deg") if bracket else ""
@@ -84,7 +84,7 @@ def coordinate_columns(table: Table) -> dict[str, int]:
 
 
 def _axis_column(table: Table, names: dict[int, Name], axis: str, rest: str) -> list[int]:
-    """At most one. The axis's own name goes before a synonym. Beside a width, a height is only a size."""
+    """The axis's column, if any. Its own name goes before a synonym. Beside a width, a height is a size."""
     words = {column: name_words(table.names[column]) for column in names}
     columns = [column for column, name in names.items() if name.axis == axis and name.rest in (rest, "")]
     if any("width" in name for name in words.values()):

@@ -100,7 +100,7 @@ def _only(path: PathLike, kind: str, names: list[str]) -> str:
 
 
 def _check_npy(data: bytes, path: PathLike, kinds: str = "biuf") -> None:
-    """The header gives the type and the size before anything is allocated."""
+    """Refuse a `.npy` file whose header shows a wrong type or too many numbers."""
     stream, npy = io.BytesIO(data), np.lib.format
     read_header = npy.read_array_header_1_0 if npy.read_magic(stream) == (1, 0) else npy.read_array_header_2_0
     shape, _, kind = read_header(stream)

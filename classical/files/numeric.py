@@ -21,14 +21,19 @@ def numbers(table: Table, columns: Sequence[int]) -> Floats:
 
 
 def _plain_numbers(table: Table, columns: Sequence[int]) -> Floats:
-    """By NumPy's parser. Raises ValueError on all but plain numbers in rows of one length."""
+    """Parse the columns with NumPy. Raises ValueError on all but plain numbers in rows of one length."""
     text = table.lines.text
     if _decimal_mark(table, (cell for column in columns for cell in table.sample(column))) == COMMA:
         text = text.replace(POINT, "?").replace(COMMA, POINT)
     fields = [(str(column), "f8" if column in columns else "U1") for column in range(table.width)]
     separator = table.lines.separator.strip(SPACE) or None
     records = np.loadtxt(
-        split_lines(text, table.top[0].line), fields, None, separator, quotechar='"', ndmin=1
+        split_lines(text, table.top[0].line),
+        dtype=fields,
+        comments=None,
+        delimiter=separator,
+        quotechar='"',
+        ndmin=1,
     )
     values = np.column_stack([records[str(column)] for column in columns])
     if ('"' in text and text.count('"') % 2) or not np.isfinite(values).all():
@@ -40,7 +45,7 @@ def _decimal_mark(table: Table, cells: Iterable[str]) -> str | None:
     """The mark that the unambiguous cells agree on, if they do."""
     cells, separator = set(cells), table.lines.separator
     marks = {mark for values in map(readings, cells) if len(values) == 1 for mark in values}
-    # Whoever writes 950 does not write 1.200 for 1.2.
+    # Beside whole numbers, the point in 1.200 separates thousands.
     has_whole_number = any(cell.lstrip("-−").isdecimal() for cell in cells)
     is_grouped = has_whole_number and any(re.search(r"\.\d\d0$", cell) for cell in cells)
     if not marks and (separator == ";" or (separator == "\t" and is_grouped)):

@@ -82,14 +82,14 @@ class Table:
         return ", ".join(self.names[column] or str(column + 1) for column in columns)
 
     def describe(self, used: Sequence[int], label: int | None = None) -> str:
-        """Such as "the columns east, north; names: robot; ignored: mass", where `label` names the rows."""
-        others = [c for c in range(self.width) if c not in (*used, label) and any(self.sample(c))]
-        ignored = ", ".join(self.names[column] or f"column {column + 1}" for column in others)
+        """Such as "the columns east, north; ignored: mass". The column `label` names the rows."""
+        others = [c for c in range(self.width) if c not in used and any(self.sample(c))]
+        ignored = [self.names[column] or f"column {column + 1}" for column in others]
+        if label in others:
+            ignored[others.index(label)] += " (kept as labels)"
         first_to_last = f"{self.listed(used[:1])} to {self.listed(used[-1:])}"
         shown = self.listed(used) if len(used) <= 4 else first_to_last
-        if label is not None:
-            shown += f"; names: {self.names[label] or f'column {label + 1}'}"
-        return f"the columns {shown}" + (f"; ignored: {ignored}" if ignored else "")
+        return f"the columns {shown}" + (f"; ignored: {', '.join(ignored)}" if ignored else "")
 
     def error(self, row: Row, fault: str, column: int | None = None) -> InputError:
         """The error for a row or one of its cells, unless the line has another layout, which is the cause."""

@@ -13,6 +13,6 @@ def decision_state(gamma: ArrayLike, theta: float) -> Complexes:
     the signs of CD and DC reversed.
     """
     half = np.asarray(gamma, dtype=float) / 2
-    sine, cosine = 1j * np.sin(half), np.cos(half)
+    i_sine, cosine = 1j * np.sin(half), np.cos(half)
     stay, flip = np.cos(theta / 2), np.sin(theta / 2)
-    return np.stack([sine * flip, sine * stay, -cosine * stay, cosine * flip], axis=-1)
+    return np.stack([i_sine * flip, i_sine * stay, -cosine * stay, cosine * flip], axis=-1)

@@ -23,7 +23,7 @@ _NEGLIGIBLE = 1e-12
 
 
 def coordinates_of(angles: ArrayLike) -> Floats:
-    """From (θ, φ, ψ) along the last axis."""
+    """The components along C, Q, D and X of U(θ, φ, ψ), from angles on the last axis."""
     theta, phi, psi = np.moveaxis(np.asarray(angles, dtype=float), -1, 0)
     stay, flip = np.cos(theta / 2), np.sin(theta / 2)
     return np.stack([stay * np.cos(phi), stay * np.sin(phi), flip * np.cos(psi), flip * np.sin(psi)], axis=-1)
@@ -68,7 +68,7 @@ class Strategy(NamedTuple):
         clean = np.where(np.abs(coordinates) < _NEGLIGIBLE, 0.0, coordinates)
         # U and −U are the same strategy. Take the one with ψ nearer 0, or else φ.
         leading = next(value for value in clean[[2, 3, 0, 1]] if value)
-        return cls(*angles_of(clean * np.sign(leading) + 0.0).tolist())
+        return cls(*angles_of(clean * np.sign(leading) + 0.0).tolist())  # Adding 0 turns −0 into 0.
 
     @classmethod
     def from_matrix(cls, matrix: Complexes) -> "Strategy":
@@ -161,7 +161,7 @@ Profile: TypeAlias = Sequence[Mixture]
 
 
 def mixed_moments(angles: ArrayLike, weights: ArrayLike) -> Floats:
-    """From angles of shape (…, strategies, 3) and weights of shape (…, strategies)."""
+    """The weighted mean of `pure_moments`, for angles (…, strategies, 3) and weights (…, strategies)."""
     coordinates = coordinates_of(angles)
     moments: Floats = (coordinates.swapaxes(-1, -2) * np.asarray(weights)[..., None, :]) @ coordinates
     return moments
@@ -181,7 +181,7 @@ def angle_text(angle: float) -> str:
     """A simple fraction of π where the angle is one, or else four decimals."""
     share = Fraction(angle / math.pi).limit_denominator(24)
     if abs(share * math.pi - angle) > 1e-8:
-        return f"{round(angle, 4) + 0.0:g}"
+        return f"{round(angle, 4) + 0.0:g}"  # Adding 0 turns −0 into 0.
     if share == 0:
         return "0"
     factor = {1: "", -1: "-"}.get(share.numerator, str(share.numerator))

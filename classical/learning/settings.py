@@ -1,6 +1,5 @@
 """The choice of a rule and its options, checked against the table of rules."""
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -43,7 +42,7 @@ class RuleSettings:
         elif "alpha" in given:
             given["alpha"] = positive_number("alpha", real_number("alpha", given["alpha"], 0, 1))
         if "exploration" in given:
-            highest = 1 if rule == "epsilon" else math.inf
+            highest = RULES[rule].max_exploration
             given["exploration"] = real_number("exploration", given["exploration"], 0, highest)
         if "decay" in given:
             given["decay"] = positive_number("decay", given["decay"])

@@ -1,7 +1,8 @@
 """Bertsekas's forward and reverse auction with ε-scaling, warm from the last step.
 
-It keeps ε-complementary slackness: each agent holds a target that costs within ε of its cheapest. `choice`
-is each agent's node, and `owner` each node's agent.
+It keeps ε-complementary slackness: a bid leaves an agent within ε of its cheapest target, and it bids again
+once a candidate is cheaper by more than 2ε. Here each active node of the tree is one target, and its
+potential is its price. `choice` is each agent's node, and `owner` each node's agent.
 """
 
 import numpy as np
@@ -55,10 +56,13 @@ def forward_auction(
             if budget == 0:
                 return False
             budget -= 1
+            # The two cheapest targets, by squared distance plus price.
             cheapest_nodes(points, agent, tree, duals, 0.0, len(found), found, costs, stack, bounds)
             target = found[0]
+            # Bertsekas's bid: raise the price until the second best is cheaper by ε.
             duals.potentials[target] += costs[1] - costs[0] + epsilon
-            outbid, owner[target], choice[agent] = owner[target], agent, target
+            outbid = owner[target]
+            owner[target], choice[agent] = agent, target
             if outbid != NOBODY:
                 choice[outbid] = NO_NODE
             agent = outbid
@@ -84,7 +88,8 @@ def listed_auction(
                 if cost < best:
                     best, target = cost, nodes[entry]
             prices[target] += second - best + epsilon
-            outbid, owner[target], choice[agent] = owner[target], agent, target
+            outbid = owner[target]
+            owner[target], choice[agent] = agent, target
             if outbid != NOBODY:
                 choice[outbid] = NO_NODE
             agent = outbid
@@ -113,10 +118,10 @@ def reverse_auction(
                         best, best_agent = offer, agent
             prices[target] = second
             if best_agent != NOBODY:
-                left = choice[best_agent]
-                owner[left], owner[target], choice[best_agent] = NOBODY, best_agent, target
+                vacated = choice[best_agent]
+                owner[vacated], owner[target], choice[best_agent] = NOBODY, best_agent, target
                 agent_costs[best_agent] = squared_distance(points, best_agent, centre, target) + second
-                target = left
+                target = vacated
     return True
 
 
@@ -156,9 +161,9 @@ class Auction:
 
     def update(self, points: Floats, remaining: float, temperature: float) -> None:
         """Bring `aims`, of shape (agents, 3), up to date. The first call scales ε down in phases."""
-        left, self._remaining = remaining / self._remaining, remaining
-        self._duals.potentials[:] *= left
-        self._min_epsilon *= left
+        time_ratio, self._remaining = remaining / self._remaining, remaining
+        self._duals.potentials[:] *= time_ratio
+        self._min_epsilon *= time_ratio
         wanted = max(EPSILON * temperature, self._min_epsilon)
         for _ in range(MAX_SCALING_PHASES if self._is_first else 1):
             self._epsilon = max(self._epsilon / EPSILON_SCALING, wanted)

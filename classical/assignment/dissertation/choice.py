@@ -60,13 +60,14 @@ def assignment_probabilities(acceptance: Floats, assignments: Ints) -> Floats:
 
 
 def follow_coins(agents: int, shots: int, coins: Callable[[int], Bools]) -> Ints:
-    """The assignments made by `coins(agent)`, of shape (agents − 1, shots): does it accept each target?"""
+    """Assignments of shape (shots, agents). `coins(agent)[j, shot]` says whether the agent accepts target j."""
     assignments = np.empty((shots, agents), np.int64)
     free = np.ones((shots, agents), bool)
     every_shot = np.arange(shots)
     for agent in range(agents - 1):
         accepted = free.copy()
         accepted[:, :-1] &= coins(agent).T
+        # The last free target is always accepted.
         accepted[every_shot, agents - 1 - free[:, ::-1].argmax(axis=1)] = True
         assignments[:, agent] = accepted.argmax(axis=1)
         free[every_shot, assignments[:, agent]] = False

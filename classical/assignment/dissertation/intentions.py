@@ -15,7 +15,8 @@ MIN_EXPONENT = -700.0
 def compute_intentions(point: Floats, columns: Floats, temperature: float, out: Floats) -> None:
     """Eq. 171: write p(μ_j | z, t) ∝ exp(−|z − μ_j|² / `temperature`) into `out`, for z = `point`.
 
-    Distances count from the nearest target. As printed, the equation underflows to 0/0.
+    `temperature` is 2σ²(T − t + R/α). Distances count from the nearest target, because as printed, the
+    equation underflows to 0/0.
     """
     squared_distances(point, columns, out)
     nearest = np.inf

@@ -24,13 +24,19 @@ class Entry(NamedTuple):
     new: Callable[..., Rule]
     defaults: dict[str, Any]
     uses_circuit: bool = True
+    max_exploration: float = float("inf")
 
 
 RULES = {
     "auto": Entry(partial(Planner.new, explores=True), {}),
     "paper": Entry(partial(Paper.new, repaired=True), {"alpha": 0.04}),
     "dong": Entry(Dong.new, {"alpha": "auto"}),
-    "epsilon": Entry(Epsilon.new, {"alpha": "auto", "exploration": 0.1, "decay": None}, uses_circuit=False),
+    "epsilon": Entry(
+        Epsilon.new,
+        {"alpha": "auto", "exploration": 0.1, "decay": None},
+        uses_circuit=False,
+        max_exploration=1,
+    ),
     "softmax": Entry(Softmax.new, {"alpha": "auto", "exploration": 0.9, "decay": None}, uses_circuit=False),
     "ucb": Entry(Ucb.new, {"alpha": "auto", "exploration": 1.0, "decay": None}, uses_circuit=False),
     "printed": Entry(partial(Paper.new, repaired=False), {"alpha": 0.04}),

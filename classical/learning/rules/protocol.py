@@ -22,6 +22,7 @@ class Rule(Protocol):
         """The action in `state`. If a key of the pool is empty, change nothing and return ~key.
 
         `allowed` is the action mask, of shape (states, actions), and `uniform` is random in [0, 1).
+        `selection.draw_action` takes a shot from the pool in that way, so a rule can return its result.
         """
 
     def update(self, allowed: Bools, step: Step) -> None:

@@ -50,7 +50,9 @@ def _solve(critic: Floats, actor: Floats, gain_factor: Floats, samples: _Samples
 
 def _gradient_step(critic: Floats, actor: Floats, gain_factor: Floats, samples: _Samples) -> None:
     view, features, costs = samples
+    # Eq. 39
     critic -= LEARNING_RATE * ((costs - features @ critic.ravel()) @ features).reshape(critic.shape)
+    # Eq. 42, with the target of Eq. 40
     actor -= LEARNING_RATE * np.outer(view, view @ (critic @ gain_factor - actor))
 
 

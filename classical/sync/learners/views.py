@@ -23,12 +23,16 @@ RECORDED_AGENTS = 12
 
 
 class Views(NamedTuple):
-    """Each `first_…` array marks where consecutive runs start. A *row* is one state of one channel."""
+    """Each `first_…` array marks where consecutive runs start.
+
+    A *channel* is one error in an agent's view: a weighted sum of the tracking errors of its *members*.
+    A *row* is one state of one channel.
+    """
 
     first_channel: Ints
-    """Of each agent."""
+    """The index of each agent's first channel."""
     first_member: Ints
-    """Of each channel."""
+    """The index in `members` of each channel's first one."""
     members: Ints
     """The agents heard: for each agent, itself and then its neighbours."""
     shares: Floats

@@ -27,7 +27,9 @@ def decoy_chain(length: int = 20, slip: float = 0.0) -> TableEnv:
     successor = np.minimum(states[:, None, None] + np.array([1, 0]), length - 1)
     arrives = onward & (states[:, None, None] == length - 1) & np.array([True, False])
     return TableEnv(
-        make_tables([1 - slip, slip], successor, 10 * arrives + ~onward, arrives | ~onward, states == 0)
+        make_tables(
+            [1 - slip, slip], successor, np.where(onward, 10 * arrives, 1), arrives | ~onward, states == 0
+        )
     )
 
 

@@ -10,7 +10,7 @@ from classical.files import read_layout, read_points
 def test_columns_are_matched_by_name(saved):
     agents, targets = read_layout(saved("v,u\n1,2\n", "a.csv"), saved("u,name,v\n3,A,4\n", "t.csv"))
     assert (agents.values.tolist(), targets.values.tolist()) == ([[1, 2]], [[4, 3]])
-    assert targets.origin == "the columns u, v; names: name"
+    assert targets.origin == "the columns u, v; ignored: name (kept as labels)"
 
 
 @pytest.mark.parametrize(

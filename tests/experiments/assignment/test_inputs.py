@@ -17,7 +17,7 @@ ASSIGN = "assign --agents A.csv --targets T.csv --method hungarian --variance 0 
 def test_assign_matches_columns_by_name_and_says_what_it_read(cli):
     Path("A.csv").write_text("name,east,north\nAda,0,9\nBo,9,0\n")
     Path("T.csv").write_text("north,east\n1,9\n9,1\n")
-    lines = ["A.csv: 2 agents from the columns east, north; names: name"]
+    lines = ["A.csv: 2 agents from the columns east, north; ignored: name (kept as labels)"]
     lines += ["T.csv: 2 targets from the columns east, north"]
     answer = cli(f"{ASSIGN} --json").json
     assert (answer["assignment"], answer["read"]) == ([1, 0], lines)
