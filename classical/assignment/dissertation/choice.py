@@ -60,7 +60,7 @@ def assignment_probabilities(acceptance: Floats, assignments: Ints) -> Floats:
 
 
 def follow_coins(agents: int, shots: int, coins: Callable[[int], Bools]) -> Ints:
-    """Assignments of shape (shots, agents). `coins(agent)[j, shot]` says whether the agent accepts target j."""
+    """Assignments of shape (shots, agents). `coins(agent)[j, shot]` says whether it accepts target j."""
     assignments = np.empty((shots, agents), np.int64)
     free = np.ones((shots, agents), bool)
     every_shot = np.arange(shots)
