@@ -20,6 +20,7 @@ NEGLIGIBLE = 1e-7
 MAX_EXACT_STATES = 600
 SEARCH_SAMPLE, REPORTED_SAMPLE = 6_000, 40_000
 """The least numbers in a set of random starts, to search for a gain and to report its cost."""
+TAIL = 0.005
 HOLD = 0.5
 """How far the fastest mode may move while `SampledCost` holds an input, relative to its size."""
 DIED_OUT = 0.1
@@ -73,17 +74,25 @@ def team_cost(model: Model, gain: Sparse, seed: int) -> float:
     if model.network.size <= MAX_EXACT_STATES:
         return dense_cost(model, gain)
     starts = random_starts(model.network, np.random.default_rng(seed), REPORTED_SAMPLE)
-    steps, paid = [], []
     with np.errstate(all="ignore"):
-        for step, offsets in motion(model, gain, starts):
-            errors, size = model.C @ offsets, np.vdot(offsets, offsets) / starts.shape[1]
-            if not size < EXPLODED**2:
-                return math.inf
-            steps.append(step)
-            paid.append(model.stage_cost(errors, gain @ errors))
-            if size < DIED_OUT:
-                break
-    return float(running_sum(np.array(steps), np.array(paid))[-1] / starts.shape[1])
+        bulk, offsets = _cost_of_runs(model, gain, starts, TAIL)
+        # Slow modes take most of the steps and little of the cost, so one start for each state follows them.
+        return bulk + _cost_of_runs(model, gain, offsets[:, : model.network.states], 0.0)[0]
+
+
+def _cost_of_runs(model: Model, gain: Sparse, starts: Floats, tail: float) -> tuple[float, Floats]:
+    """The mean cost until the runs die out or a step costs `tail` of the mean step, and the offsets then."""
+    steps, paid, total = [], [], 0.0
+    for step, offsets in motion(model, gain, starts):
+        errors, size = model.C @ offsets, np.vdot(offsets, offsets) / starts.shape[1]
+        if not size < EXPLODED**2:
+            return math.inf, offsets
+        steps.append(step)
+        paid.append(model.stage_cost(errors, gain @ errors))
+        total += paid[-1]
+        if size < DIED_OUT or paid[-1] * len(paid) < tail * total:
+            break
+    return float(running_sum(np.array(steps), np.array(paid))[-1] / starts.shape[1]), offsets
 
 
 def idle_cost(model: Model) -> float:

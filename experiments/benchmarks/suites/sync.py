@@ -36,8 +36,8 @@ def measure(quick: bool) -> Iterator[Measurement]:
     yield from _certification(quick)
     yield from _platoons({8: None} if quick else {60: 5_700, 100: 10_200})
     yield from _sampling_rates((1000,) if quick else (10, 100, 1000))
-    if not quick:
-        yield from _large_networks()
+    for name, network in ({} if quick else _large_networks()).items():
+        yield _over_textbook(name, _learn([network]), at_most=1.02)
     yield from _central_solvers(60 if quick else 500)
     for graph in ("random",) if quick else ("random", "star", "scale-free"):
         yield from _scale(graph, 1_000 if quick else 100_000)
@@ -126,13 +126,13 @@ def _sampling_rates(rates: tuple[int, ...]) -> Iterator[Measurement]:
         yield _over_textbook(f"Karate club at {hertz:,} Hz", policies, at_most=1)
 
 
-def _large_networks() -> Iterator[Measurement]:
+def _large_networks() -> dict[str, Network]:
     """Ten networks on which no setting was tuned."""
 
     def carts(graph: networkx.Graph, hertz: int) -> Network:
         return _carts(graph, dict.fromkeys(range(0, len(graph), 8), 1), hertz)
 
-    networks = {
+    return {
         "Small world of 200, 500 Hz": carts(
             networkx.connected_watts_strogatz_graph(200, 4, 0.2, seed=1), 500
         ),
@@ -148,8 +148,6 @@ def _large_networks() -> Iterator[Measurement]:
         "tree, 4,000, drifting": example("tree", agents=4000, leader="drifting"),
         "scale-free, 10,000, paper": example("scale-free", agents=10_000),
     }
-    for name, network in networks.items():
-        yield _over_textbook(name, _learn([network]), at_most=1.02)
 
 
 def _certified(name: str, policies: list[Policy]) -> Measurement:

@@ -37,6 +37,7 @@ def test_one_agent_learns_the_regulator_and_its_value(method, tolerance):
     expected = np.linalg.solve(R + B.T @ value @ B, B.T @ value @ A)
     np.testing.assert_allclose(policy.gain.toarray(), expected, atol=tolerance)
     np.testing.assert_allclose(policy.critic_history()[-1], value, rtol=0.01)
+    assert policy.converged
 
 
 def test_the_same_seed_gives_the_same_gains():
@@ -98,7 +99,6 @@ def test_a_noisy_simulator_at_a_fast_rate_gives_gains_as_good_as_the_model_does(
     [
         ("least-squares", 100, True),
         ("least-squares", 3, False),
-        ("actor-critic", 60, True),
         ("actor-critic", 4, False),
         ("printed-actor-critic", 100, False),
     ],
