@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..errors import InputError
 from .bound import levels_within_limit, upper_bound
 from .game import TeamGame
 from .plans import Plan, best_plan
@@ -17,8 +18,12 @@ SOLVED = 1e-6
 """So near a bound, the search stops."""
 TIGHT = 1e-5
 """So near a bound, a value counts as optimal."""
+MAX_ROUNDING = 1e-4
+"""A game whose values may be wrong by more than this is refused."""
 PENALTY = 20
 """A loss of more than so many gaps would drown the rest in the solver's error, so a bound also caps it."""
+NO_GAP = 1e-13
+"""As a share of the rewards' size, the gap below which the classical plan is simply perfect."""
 
 
 class Solution(NamedTuple):
@@ -45,6 +50,7 @@ def solve(game: TeamGame, dimension: int | None = None, *, starts: int = STARTS,
     plan = best_plan(game)
     strategy, value = Strategy.of_plan(plan.actions), plan.value
     gap = game.ceiling - plan.value
+    _refuse_lost_precision(game, gap)
     levels, relaxations = list(levels_within_limit(game)), [game, *_with_capped_penalties(game, gap)]
     bound, level = game.ceiling, None
 
@@ -69,6 +75,16 @@ def solve(game: TeamGame, dimension: int | None = None, *, starts: int = STARTS,
         verdict = "impossible" if is_within(TIGHT) else "not found"
     reported = max(bound, value) if game.agents == 2 else None
     return Solution(plan, strategy.padded(dimension or strategy.dimension), value, reported, level, verdict)
+
+
+def _refuse_lost_precision(game: TeamGame, gap: float) -> None:
+    """Refuse a game in which rounding could hide an advantage. A gap that is itself rounding is none."""
+    if gap > NO_GAP * max(1, abs(game.ceiling)) and game.rounding > MAX_ROUNDING * gap:
+        raise InputError(
+            f"Rewards as large as {np.abs(game.reward).max():.3g} drown the {gap:.3g} that coordination "
+            "could gain in rounding errors. Use smaller penalties, subtract a constant from all rewards, or "
+            "forbid actions with a mapping from each input to those that it allows."
+        )
 
 
 def _with_capped_penalties(game: TeamGame, gap: float) -> list[TeamGame]:

@@ -2,13 +2,14 @@
 
 import copy
 import math
+import reprlib
 from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
 
 from classical.arguments import flag, instance
-from classical.checks import real_number, resolve_seed, whole_number
+from classical.checks import one_of, real_number, resolve_seed, whole_number
 from classical.errors import InputError
 from classical.learning.actors import Memory, actor_for
 from classical.learning.agent import Agent
@@ -86,13 +87,15 @@ class Learner:
         self._begin(agent, circuit=circuit, backend=backend, noise_model=noise_model, share=share, seed=seed)
 
     @classmethod
-    def load(cls, agent: AgentLike, **options: Any) -> Self:
-        """A learner that goes on from a saved folder, an agent or a result of `learn`, which stays as it is.
+    def load(cls, agent: "AgentLike | Learner", **options: Any) -> Self:
+        """A learner that goes on from a saved folder, or from a copy of a learner, an agent or a result.
 
         `options` are the constructor's from `circuit` on, which a saved agent does not record.
         """
+        for name in options:
+            one_of("An option of Learner.load", name, ["circuit", "backend", "noise_model", "share", "seed"])
         learner = cls.__new__(cls)
-        learner._begin(as_agent(agent), **options)
+        learner._begin(agent.agent if isinstance(agent, Learner) else as_agent(agent), **options)
         return learner
 
     def _begin(
@@ -179,7 +182,10 @@ class Learner:
         self.episodes += terminated or truncated
 
     def _set_mask(self, state: int, mask: Any) -> None:
-        self._memory.allowed[state] = self._numbering.checked_mask(mask, state)
+        allowed = self._numbering.checked_mask(mask, state)
+        if (allowed != np.ravel(mask)).any():
+            raise InputError(f"A mask has a 0 or 1 for each action, not {reprlib.repr(mask)}.")
+        self._memory.allowed[state] = allowed
         self._masked.add(state)
 
     @property

@@ -66,7 +66,7 @@ class UsersRule:
         if self.rule is None:
             raise InputError(
                 f"A saved agent holds the policy of the rule {self.name}, but not its code, so it can be "
-                "evaluated but cannot learn on. In Python, continue from the result itself."
+                "evaluated but cannot learn on. In Python, continue from the result or Learner itself."
             )
         if not self.is_set_up:
             self.call_optional("setup", *self.values.shape, gamma, rng)

@@ -126,3 +126,17 @@ def test_bad_input_is_refused_before_anything_is_learned(call, cause):
     with pytest.raises(qagents.InputError, match=cause):
         call(learner)
     assert not learner.agent.memory.model.pairs["visits"].any()
+
+
+@pytest.mark.parametrize("mask", [[0, -np.inf, 0], [0, 1, 2], [0.5, 1, 0]])
+def test_a_mask_that_is_not_flags_is_refused(mask):
+    with pytest.raises(qagents.InputError, match="mask"):
+        qagents.Learner(states=1, actions=3, backend="exact").select(0, mask=mask)
+
+
+def test_load_copies_a_learner_and_refuses_other_options():
+    learner = qagents.Learner(states=1, actions=2, backend="exact")
+    learner.update(0, 1, 1.0, 0, True)
+    assert qagents.Learner.load(learner, backend="exact").episodes == 1
+    with pytest.raises(qagents.InputError, match="not 'rule'"):
+        qagents.Learner.load(learner, rule="auto")
