@@ -13,9 +13,10 @@ _MONTH = (
     "(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     "|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
 )
-# Text that a spreadsheet would rewrite: 007, 1e5, a number too long to show, 3-4, MAR1.
+# Text that a spreadsheet would rewrite: 007, 1e5, a number too long to show, 3-4, MAR1, TRUE.
 _REWRITTEN = re.compile(
-    rf"0\d+|\d{{12,}}|[\d.]+e[+-]?\d+|\d+(?:[-/:]\d+)+|{_MONTH}[- ]?\d+|\d+[- ]?{_MONTH}", re.IGNORECASE
+    rf"true|false|0\d+|\d{{12,}}|[\d.]+e[+-]?\d+|\d+(?:[-/:]\d+)+|{_MONTH}[- ]?\d+|\d+[- ]?{_MONTH}",
+    re.IGNORECASE,
 )
 
 

@@ -82,11 +82,13 @@ class Model:
     def unstabilisable_agents(self) -> list[int]:
         """Those with a mode that neither decays nor responds to their input, by Hautus's test."""
         A, B = self.dynamics, self.network.B
+        # Neither the inputs' units nor a short step may look like a loss of rank.
+        directions = B / np.maximum(np.abs(B).max(axis=1, keepdims=True), np.finfo(float).tiny)
         is_unstabilisable = np.zeros(len(B), dtype=bool)
         for mode in np.linalg.eigvals(A):
             if abs(mode) > 1 - 1e-9:
-                shifted = np.broadcast_to(A - mode * np.eye(len(A)), (len(B), *A.shape))
-                ranks = np.linalg.matrix_rank(np.concatenate([shifted, B], axis=2), tol=1e-9)
+                shifted = np.broadcast_to(1e3 * (A - mode * np.eye(len(A))), (len(B), *A.shape))
+                ranks = np.linalg.matrix_rank(np.concatenate([shifted, directions], axis=2), tol=1e-9)
                 is_unstabilisable |= ranks < len(A)
         return list(map(int, np.flatnonzero(is_unstabilisable)))
 

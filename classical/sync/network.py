@@ -155,10 +155,11 @@ def _zero_order_hold(A: Floats | None, B: Floats, step: float) -> tuple[Floats, 
         raise InputError("sample_time needs A, to sample B. Without A, give the B of one step and omit it.")
     with np.errstate(all="ignore"):
         exponential = linalg.expm(np.block([[step * A, np.eye(len(A))], [0 * A, 0 * A]]))
-    if not np.isfinite(exponential).all():
+        sampled, mean = np.hsplit(exponential[: len(A)], 2)
+        held = step * mean @ B
+    if not (np.isfinite(sampled).all() and np.isfinite(held).all()):
         raise InputError(f"A overflows in a sample_time of {step:g}. Give both in the same unit of time.")
-    sampled, mean = np.hsplit(exponential[: len(A)], 2)
-    return sampled.copy(), step * mean @ B
+    return sampled.copy(), held
 
 
 def _pinning_gains(pinning: Any, names: Names) -> Floats:

@@ -125,7 +125,7 @@ class Policy:
         if self.certified:
             return None
         names, agents = self.model.network.names, self.model.unstabilisable_agents()
-        cause = f" No input can stabilise {name_some(names, agents)}: check B." if agents else ""
+        cause = f" No input can stabilise {name_some(names, agents)}: check B and the step." if agents else ""
         return f"The policy is not certified: {self.certificate.evidence}.{cause}"
 
     def critic_history(self, agent: int = 0) -> Floats:

@@ -69,7 +69,9 @@ def certify(model: Model, gain: Sparse, generator: np.random.Generator) -> Certi
     if radius is None:
         return Certificate(rollout.settled, "rollout", None, rollout.peak, _describe(rollout))
     objection = ""
-    if not radius < 1 - MARGIN:
+    if 1 - MARGIN <= radius < 1:
+        objection = f", within {MARGIN:g} of 1, where rounding cannot tell decay from none. Lengthen the step"
+    elif not radius < 1:
         objection = ", not below 1"
     elif math.isinf(rollout.peak):
         objection = f", but {_describe(rollout)}"

@@ -13,7 +13,7 @@ def written(path, *cells):
 
 
 @pytest.mark.parametrize(
-    "text", ["=1+1", "+1", "-x", "@SUM(A1)", " =1", "007", "1e5", "1234567890123", "3-4", "MAR1"]
+    "text", ["=1+1", "+1", "-x", "@SUM(A1)", " =1", "007", "1e5", "1234567890123", "3-4", "MAR1", "TRUE"]
 )
 def test_text_that_a_spreadsheet_would_change_is_guarded(tmp_path, text):
     assert written(tmp_path / "t.csv", text) == [f"'{text}"]
