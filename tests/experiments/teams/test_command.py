@@ -21,9 +21,9 @@ def test_counts_on_aer_follow_the_prior_and_the_closed_form(fits):
 
 
 def test_noise_drops_no_round_and_mitigation_leaves_the_evidence_raw(cli):
-    words = "team chsh --dimension 3 --shots 20000 --seed 0 --noise-model readout=0.15 --mitigate --json"
+    words = "team chsh --dimension 3 --shots 200000 --seed 0 --noise-model readout=0.15 --mitigate --json"
     run = cli(words).json
-    assert np.sum(run["counts"]) == 20_000
+    assert np.sum(run["counts"]) == 200_000
     assert run["measured"] < 0.75
     assert run["p_value"] > 0.5
     assert run["mitigated_value"] == pytest.approx(run["quantum"], abs=0.03)
