@@ -61,15 +61,17 @@ def upper_bound(game: TeamGame, level: str = "1+AB") -> float:
     signs = probabilities[:0] if level == "1+AB" else probabilities
     rows = sparse.vstack([signs, matrix], format="csc")
     # The first moment is ⟨1⟩ = 1, and the others are the variables.
-    dual = scs.solve(
+    solved = scs.solve(
         {"A": sparse.csc_matrix(-rows[:, 1:]), "b": rows[:, [0]].toarray().ravel(), "c": -objective[1:]},
         {"l": signs.shape[0], "s": [len(words)]},
         eps_abs=ACCURACY,
         eps_rel=ACCURACY,
         max_iters=int(min(MAX_ITERATIONS, MAX_WORK / len(words) ** 3)),
         verbose=False,
-    )["y"]
-    multipliers, packed = np.split(np.nan_to_num(dual, posinf=0, neginf=0), [signs.shape[0]])
+    )
+    if solved["info"]["status_val"] == scs.SIGINT:  # SCS catches Ctrl-C itself.
+        raise KeyboardInterrupt
+    multipliers, packed = np.split(np.nan_to_num(solved["y"], posinf=0, neginf=0), [signs.shape[0]])
     # An input's projectors sum to at most the identity, which bounds the trace.
     trace = (1 + game.inputs[0]) * (1 + game.inputs[1])
     proven = _certified(objective + signs.T @ np.maximum(multipliers, 0), matrix, packed, trace)

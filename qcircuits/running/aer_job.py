@@ -19,8 +19,9 @@ LONG_JOB_SECONDS = 1.0
 UPDATE_SECONDS = 4e-9
 GATE_OVERHEAD = 2_000
 BIT_OVERHEAD = 30
-# Without noise, Aer needs about this many times less for each update.
+# Without noise, Aer needs about this many times less for each update, while the state fits the cache.
 IDEAL_SPEEDUP = 3
+CACHED_QUBITS = 14
 
 
 def estimated_seconds(gates: int, qubits: int, shots: int, *, shot_by_shot: bool) -> float:
@@ -30,7 +31,7 @@ def estimated_seconds(gates: int, qubits: int, shots: int, *, shot_by_shot: bool
     """
     amplitudes = 2.0 ** min(qubits, 100)
     if not shot_by_shot:
-        updates = gates * amplitudes / IDEAL_SPEEDUP
+        updates = gates * amplitudes / (IDEAL_SPEEDUP if qubits <= CACHED_QUBITS else 1)
     elif shots > amplitudes:
         updates = gates * (amplitudes**2 + GATE_OVERHEAD)
     else:

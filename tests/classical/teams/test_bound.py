@@ -1,0 +1,7 @@
+import pytest
+
+import qagents
+
+
+    with pytest.raises(KeyboardInterrupt):
+        qagents.team("chsh", backend="exact")
