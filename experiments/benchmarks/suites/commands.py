@@ -41,7 +41,7 @@ def measure(quick: bool) -> Iterator[Measurement]:
         for words in (("-m", "qagents", "--help"), ("-c", "import qiskit_aer"))
     )
     yield Measurement(
-        "--help, against import_seconds Aer",
+        "--help, against importing Aer",
         help_seconds / import_seconds,
         "×",
         at_most=1,
