@@ -15,6 +15,7 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .arguments import path_of
 from .errors import InputError
 
 PathLike = str | os.PathLike[str]
@@ -96,8 +97,7 @@ def refuse_occupied(folder: PathLike, kind: str) -> None:
 
 def refuse_results(folder: PathLike, other_files: Iterable[str] = ()) -> None:
     """Refuse a folder with anything that saving a run there could replace."""
-    if not isinstance(folder, str | os.PathLike):
-        raise InputError(f"The folder must be a path, not {folder!r}.")
+    path_of("folder", folder)
     if os.path.lexists(folder) and not Path(folder).is_dir():
         raise InputError(f"A run is saved in a folder, but {folder} is a file. Choose a new folder.")
     for kind in RESULT_KINDS:

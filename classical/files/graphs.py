@@ -6,9 +6,9 @@ from collections.abc import Callable
 from typing import Any
 
 import networkx
-import numpy as np
 from scipy import sparse
 
+from ..arguments import flag
 from ..checks import one_of
 from ..errors import InputError
 from ..storage import PathLike
@@ -27,8 +27,7 @@ def read_graph(path: PathLike, *, undirected: bool = False, rows: str | None = N
     Names that are whole numbers become integers. `undirected` makes every edge two-way. `rows` says whether
     the rows of an asymmetric matrix are "listeners" or "sources". `graph.graph["read"]` tells what was read.
     """
-    if not isinstance(undirected, int | np.bool_):
-        raise InputError(f"undirected must be True or False, not {undirected!r}.")
+    undirected = flag("undirected", undirected)
     file = read_file(path)
     if isinstance(file, Array):
         graph, origin = _from_matrix(file, path, undirected, rows), file.origin

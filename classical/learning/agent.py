@@ -1,14 +1,13 @@
 """A learner between runs: it can act, be saved, and be loaded to learn on."""
 
 import copy
-import os
-import reprlib
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from ..arguments import path_of
 from ..checks import Bools, Floats, Ints
 from ..errors import InputError
 from ..storage import PathLike
@@ -88,22 +87,16 @@ class Agent:
 
     def save(self, folder: PathLike) -> None:
         """Write `agent.json` and `agent.npz` into a folder that holds no agent yet."""
-        folder = _checked_folder(folder)
+        folder = path_of("folder", folder)
         write_agent(folder, self.settings, self.numbering, self.memory, self.allowed, self.episodes)
 
     @classmethod
     def load(cls, folder: PathLike) -> "Agent":
         """The agent saved in a folder, by `save` or with a run."""
-        return read_agent(_checked_folder(folder), cls)
+        return read_agent(path_of("folder", folder), cls)
 
     def __repr__(self) -> str:
         return f"Agent(rule={self.settings.rule!r}, {self.numbering}, trained for {self.episodes:,} episodes)"
-
-
-def _checked_folder(folder: Any) -> PathLike:
-    if not isinstance(folder, str | os.PathLike):
-        raise InputError(f"folder must be a path, not {reprlib.repr(folder)}.")
-    return folder
 
 
 def _best_allowed(values: Floats, allowed: Bools) -> Ints:
