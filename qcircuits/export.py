@@ -1,5 +1,7 @@
 """A circuit as OpenQASM 3, as text or as a picture."""
 
+import hashlib
+import io
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -19,6 +21,7 @@ MAX_DRAWN_QUBITS = 50
 MAX_EXPORT_BYTES = 200_000_000
 QASM_START = b'OPENQASM 3.0;\ninclude "stdgates.inc";'
 PICTURE_MARK = "A circuit drawn by qagents"
+BINARY_STARTS = (b"\x89PNG", b"%PDF", b"\xff\xd8")
 
 
 def qasm_text(circuit: QuantumCircuit) -> str:
@@ -35,14 +38,27 @@ def save_qasm(circuit: QuantumCircuit, path: PathLike) -> None:
 
 
 def is_export(path: PathLike) -> bool:
-    """Whether a file is empty, or OpenQASM or a drawing as written here, and so may be replaced."""
+    """Whether a file may be replaced: it is empty, or an export that shows no sign of editing."""
     if not Path(path).is_file() or Path(path).stat().st_size > MAX_EXPORT_BYTES:
         return False
     content = Path(path).read_bytes()
-    is_text_drawing = re.search(r"^ *\S+: (─|┤)".encode(), content[:10_000], re.MULTILINE) is not None
-    # Qiskit starts a user's oracle in the same way, but an oracle measures nothing.
-    is_qasm = content.startswith(QASM_START) and b"measure" in content
-    return not content or is_qasm or PICTURE_MARK.encode() in content or is_text_drawing
+    if content.startswith(BINARY_STARTS):
+        return PICTURE_MARK.encode() in content
+    if content.startswith(QASM_START):
+        # A user's oracle starts in the same way, but measures nothing. Any comment but a layout is a user's.
+        return b"measure" in content and not re.search(rb"/\*|//(?! \w+ layout, the physical)", content)
+    body, _, last_line = content.decode(errors="replace").rstrip("\n").rpartition("\n")
+    return not content or last_line.strip("<!-> ") == _signature(body)
+
+
+def _write_signed(path: PathLike, text: str, comment: str) -> None:
+    """End the text with its checksum in a comment, by which an edited file or a user's own is told apart."""
+    body = text.rstrip("\n")
+    write_text(path, f"{body}\n{comment.format(_signature(body))}\n")
+
+
+def _signature(body: str) -> str:
+    return f"Written by qagents, checksum {hashlib.sha256(body.encode()).hexdigest()[:12]}"
 
 
 def _on_used_qubits(routed: QuantumCircuit) -> QuantumCircuit:
@@ -96,7 +112,11 @@ def save_drawing(circuit: QuantumCircuit, path: PathLike) -> None:
     """A picture if the file's ending names a picture format, or else text."""
     suffix = Path(path).suffix.lower()
     if suffix not in PICTURE_SUFFIXES:
-        write_text(path, text_drawing(circuit) + "\n")
+        _write_signed(path, text_drawing(circuit), "{}")
+        return
+    if suffix == ".svg":
+        picture(circuit).savefig(page := io.StringIO(), format="svg", bbox_inches="tight")
+        _write_signed(path, page.getvalue(), "<!-- {} -->")
         return
     is_jpeg = suffix in (".jpg", ".jpeg")
     mark: Any = (

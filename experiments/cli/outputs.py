@@ -79,7 +79,7 @@ class Outputs(CommonOptions):
                 raise InputError(f"{option} would replace {path}, which this run reads. Choose another name.")
             if path.exists() and not is_export(path):
                 raise InputError(
-                    f"{option} would replace {path}, which is no circuit that qagents wrote. "
+                    f"{option} would replace {path}, which is no circuit that qagents wrote, or was edited. "
                     "Choose another name."
                 )
             if self.out is not None and _belongs_to_run(path.resolve(), self.out.resolve()):

@@ -138,3 +138,13 @@ def test_a_classical_method_refuses_an_export_before_its_work(cli, monkeypatch, 
     assert (run.status, run.out) == (2, "")
     assert "is classical" in run.err
     assert not list(Path().iterdir())
+
+
+@pytest.mark.parametrize("words", ["--qasm c.qasm", "--draw c.txt", "--draw c.svg"])
+@pytest.mark.parametrize("edit", ["{}// my notes\n", "// my notes\n{}"], ids=["below", "above"])
+def test_an_export_that_was_edited_is_kept(cli, words, edit):
+    assert cli(f"{AMPLIFY} {words}").status == 0
+    file = Path(words.split()[1])
+    file.write_text(edited := edit.format(file.read_text("utf-8")), "utf-8")
+    assert "was edited" in cli(f"{AMPLIFY} {words}").err
+    assert file.read_text("utf-8") == edited
