@@ -4,15 +4,18 @@ Training and simulating need PyTorch. The module `linear`, and loading and runni
 """
 
 from . import examples, linear
-from .grid import solve_on_grid
-from .policy import Feedback, Policy
+from .core.feedback import Feedback
+from .core.simulation import Controller, Paths, simulate
+from .policy import Policy
 from .problem import Problem
-from .regulator import lqr
-from .simulation import Paths, simulate
+from .reference.grid import GridSolution, solve_on_grid
+from .reference.lqr import lqr
 from .solving import solve
 
 __all__ = [
+    "Controller",
     "Feedback",
+    "GridSolution",
     "Paths",
     "Policy",
     "Problem",

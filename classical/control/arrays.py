@@ -1,11 +1,13 @@
-"""The few operations that NumPy and torch spell differently. The critic is written once, for both."""
+"""The few operations that NumPy and torch spell differently. A policy is written once, for both."""
 
-import operator
 import sys
+from bisect import bisect_right
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
+
+from ..checks import Floats
 
 Array: TypeAlias = Any
 """A NumPy array or a torch tensor."""
@@ -16,29 +18,36 @@ def library(array: Array) -> Any:
     return np if isinstance(array, np.ndarray) else sys.modules["torch"]
 
 
-def tanh(array: Array) -> Array:
-    """The hyperbolic tangent, on either library."""
-    # On a CPU, torch's sigmoid can be ten times as fast as its tanh.
-    return np.tanh(array) if isinstance(array, np.ndarray) else (array + array).sigmoid() * 2.0 - 1.0
-
-
-def product_for(x: Array) -> Callable[[Array, Array], Array]:
-    """The matrix product. On a single state, NumPy's `dot` takes a third of the time of `@`."""
-    return np.ndarray.dot if x.ndim == 1 and isinstance(x, np.ndarray) else operator.matmul
-
-
 def like(values: Array, model: Array) -> Array:
     """`values` with the library, type and device of `model`."""
     if isinstance(model, np.ndarray):
-        return np.asarray(values, dtype=model.dtype)
+        return np.asarray(to_numpy(values), dtype=model.dtype)
     return model.new_tensor(values) if isinstance(values, np.ndarray) else values.to(model)
-
-
-def indices(array: Array) -> Array:
-    """Whole numbers as indices. A path that blew up, which only torch meets, gets 0."""
-    return array.astype(np.intp) if isinstance(array, np.ndarray) else array.nan_to_num().long()
 
 
 def to_numpy(array: Array) -> Any:
     """The array on NumPy. It may share its memory with the tensor."""
     return array if isinstance(array, np.ndarray) else array.detach().cpu().numpy()
+
+
+def times_vector(matrix: Array, vectors: Array) -> Array:
+    """The product of one matrix, or of a batch of them, with each of the vectors."""
+    return vectors @ matrix.T if matrix.ndim == 2 else (matrix * vectors[..., None, :]).sum(-1)
+
+
+def interpolate(times: Floats, rows: Floats, t: float) -> Floats:
+    """The rows, one for each of the increasing `times`, interpolated linearly."""
+    before = bisect_right(times, t, 1, len(times) - 1) - 1
+    share = (t - times[before]) / (times[before + 1] - times[before])
+    between: Floats = (1 - share) * rows[before] + share * rows[before + 1]
+    return between
+
+
+def time_by_time(function: Callable[[Floats, float], Floats], x: Floats, t: Floats | float) -> Floats:
+    """A function of states at one time, applied to states that may each have their own."""
+    if isinstance(t, float) or not len(t):
+        return function(x, t if isinstance(t, float) else 0.0)
+    order = t.argsort(kind="stable")
+    times, firsts = np.unique(t[order], return_index=True)
+    parts = map(function, np.split(x[order], firsts[1:]), times.tolist())
+    return np.concatenate(list(parts))[order.argsort()]

@@ -9,73 +9,82 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arguments import listed
-from ..checks import Floats, finite_array, positive_number, whole_number
-from ..errors import InputError
+from ..checks import Floats, finite_array, one_of, positive_number, whole_number
+from ..errors import InputError, require
 
 MAX_STATES = 100
+Function = Callable[[Any, Any], Any]
+"""Takes states, (batch, n), and times, (batch,)."""
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
 class Problem:
     """Minimise E[φ(x(horizon)) + ∫ Q(x, t) + ½uᵀRu dt] subject to dx = f(x, t) dt + B (u dt + σ dW).
 
-    The three functions take and return torch tensors: x is (batch, n) and t is (batch,).
+    The functions take states x, (batch, n), and times t, (batch,).
 
     Args:
         drift: f(x, t), of shape (batch, n).
         running_cost: Q(x, t), of shape (batch,).
         terminal_cost: φ(x), of shape (batch,).
-        B: (n, m), for m inputs.
-        sigma: (m, k), for k sources of noise. Rows may be zero. A number or a list gives a diagonal.
+        B: (n, m), for m inputs, or a function B(x, t) of shape (batch, n, m).
+        sigma: (m, k), for k sources of noise, or a function σ(x, t) of shape (batch, m, k). Rows may be
+            zero. A number or a list gives a diagonal. The integral is Itô's.
         R: (m, m), positive definite. A number or a list gives a diagonal.
         horizon: The final time. Time starts at 0.
         box: One (low, high) for each state: where the system may start.
-        angles: The indices of the states in which all three functions have the period 2π.
+        angles: The indices of the states in which all functions have the period 2π.
         control_limits: One (low, high) for each input. Either may be infinite.
         start: The state from which cost and gap are reported. Without it, they are averages over the box.
+        arrays: `torch` or `numpy`: what the functions take and return.
         name: For titles.
     """
 
-    drift: Callable[[Any, Any], Any]
-    running_cost: Callable[[Any, Any], Any]
+    drift: Function
+    running_cost: Function
     terminal_cost: Callable[[Any], Any]
-    B: Floats
-    sigma: Floats
+    B: Floats | Function
+    sigma: Floats | Function
     R: Floats
     horizon: float
     box: Floats
     angles: tuple[int, ...]
     control_limits: Floats | None
     start: Floats | None
+    arrays: str
     name: str
 
     def __init__(
         self,
         *,
-        drift: Callable[[Any, Any], Any],
-        running_cost: Callable[[Any, Any], Any],
+        drift: Function,
+        running_cost: Function,
         terminal_cost: Callable[[Any], Any],
-        B: ArrayLike,
-        sigma: ArrayLike,
+        B: ArrayLike | Function,
+        sigma: ArrayLike | Function,
         R: ArrayLike,
         horizon: float,
         box: ArrayLike,
         angles: Sequence[int] = (),
         control_limits: ArrayLike | None = None,
         start: ArrayLike | None = None,
+        arrays: str = "torch",
         name: str = "problem",
     ) -> None:
-        input_matrix = finite_array("B", B, ndim=2)
-        states, inputs = input_matrix.shape
+        arrays = one_of("arrays", arrays, ("torch", "numpy"))
+        B = B if callable(B) else finite_array("B", B, ndim=2)
+        states, inputs = _shape("B", B, box, arrays)
         whole_number("The number of states (the rows of B)", states, 1, MAX_STATES)
         whole_number("The number of inputs (the columns of B)", inputs, 1, MAX_STATES)
         bounds = _box(box, states)
+        sigma = sigma if callable(sigma) else matrix("sigma", sigma, inputs, square=False)
         fields = {
             "drift": checked_function("drift", drift, "x", "t"),
             "running_cost": checked_function("running_cost", running_cost, "x", "t"),
             "terminal_cost": checked_function("terminal_cost", terminal_cost, "x"),
-            "B": input_matrix,
-            "sigma": matrix("sigma", sigma, inputs, square=False),
+            "B": B,
+            "sigma": sigma,
+            "arrays": arrays,
             "R": positive_definite("R", R, inputs),
             "horizon": positive_number("horizon", horizon),
             "box": bounds,
@@ -84,15 +93,15 @@ class Problem:
             "start": None if start is None else state_vector("start", start, states),
             "name": str(name),
         }
-        for field, value in fields.items():
+        for key, value in fields.items():
             if isinstance(value, np.ndarray):
                 value.flags.writeable = False
-            object.__setattr__(self, field, value)
+            object.__setattr__(self, key, value)
 
     @property
     def states(self) -> int:
         """n, the number of states."""
-        return len(self.B)
+        return len(self.box)
 
     @property
     def inputs(self) -> int:
@@ -100,8 +109,15 @@ class Problem:
         return len(self.R)
 
     @property
+    def noises(self) -> int:
+        """k, the number of sources of noise."""
+        return _shape("sigma", self.sigma, self.box, self.arrays)[1]
+
+    @property
     def temperature(self) -> float | None:
         """The λ > 0 for which σσᵀ = λR⁻¹ (Eq. 56), or None if there is none."""
+        if callable(self.sigma):
+            return None
         root = np.linalg.cholesky(self.R).T @ self.sigma
         levels = np.linalg.eigvalsh(root @ root.T)
         return float(levels.mean()) if levels[0] > (1 - 1e-6) * levels[-1] else None
@@ -167,6 +183,24 @@ def checked_function(name: str, function: Any, *arguments: str) -> Any:
     except TypeError:
         raise InputError(f"{wanted}, but it takes {signature}.") from None
     return function
+
+
+def _shape(name: str, value: Floats | Function, box: ArrayLike, arrays: str) -> tuple[int, ...]:
+    """The shape of a matrix, or of the matrices that a function gives."""
+    if not callable(value):
+        return value.shape
+    torch = require("torch", extra="control")
+    from .functions import UserFunction
+
+    centre = finite_array("box", box, ndim=2).mean(1)
+    x = torch.from_numpy(np.tile(centre, (7, 1)))
+    shape = UserFunction(name, checked_function(name, value, "x", "t"), None, arrays)(x, 0 * x[:, 0]).shape
+    if len(shape) != 3 or shape[0] != len(x):
+        raise InputError(
+            f"{name} must return one matrix for each state, (batch, rows, columns), but for x of shape "
+            f"{tuple(x.shape)} it returned {tuple(shape)}."
+        )
+    return tuple(shape[1:])
 
 
 def _box(value: ArrayLike, states: int) -> Floats:

@@ -1,26 +1,37 @@
 """The entry point: from a problem to a policy."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
 
 from ..arguments import instance
-from ..checks import one_of, resolve_seed
+from ..checks import one_of, positive_number, resolve_seed
 from ..errors import require
-from .law import Law
+from ..progress import progress
+from .core.deadline import Deadline, OutOfTime
 from .policy import Policy
 from .problem import Problem
 
 METHODS = ("auto", "dissertation")
 
 
-def solve(problem: Problem, *, method: str = "auto", seed: int | None = None, device: str = "cpu") -> Policy:
+def solve(
+    problem: Problem,
+    *,
+    method: str = "auto",
+    seed: int | None = None,
+    device: str = "cpu",
+    time_limit: float | None = None,
+) -> Policy:
     """Train a critic, and return its policy. Training that diverges raises `RunError`.
 
     Args:
         method: `auto` needs no settings. `dissertation` is §3.5, repaired, and far less accurate.
-        seed: The same seed gives the same policy on one machine. Without it, one is drawn and recorded.
+        seed: Without a time limit, the same seed gives the same policy on one machine, on any number of
+            threads. Without it, one is drawn and recorded.
         device: `cpu`, `cuda` or `cuda:N`. The problem's functions get tensors on it.
+        time_limit: Seconds. When they are up, or on Ctrl-C, the best policy so far is returned.
 
     Example:
         >>> from classical.control import examples, solve
@@ -28,50 +39,44 @@ def solve(problem: Problem, *, method: str = "auto", seed: int | None = None, de
         >>> round(policy([[0.5]], 0.0).item(), 1)
         -1.6
     """
+    deadline = Deadline(math.inf if time_limit is None else positive_number("time_limit", time_limit))
     instance("problem", problem, Problem)
     method, seed = one_of("method", method, METHODS), resolve_seed(seed)
     require("torch", extra="control")
-    from . import assessing, metropolis, probing, staging, valuing
-    from .judging import accept, draw_seed, judge
-    from .system import System, torch_settings
+    from .auto.plans import Planner
+    from .auto.selection import Selection
+    from .auto.training import train
+    from .auto.validation import Validation
+    from .core.probing import checked_system
+    from .core.system import torch_settings
+    from .dissertation import metropolis
 
     if method == "dissertation":
         metropolis.temperature(problem)
-    rng = np.random.default_rng(seed)
-    with torch_settings():
-        system = System(_with_start_inside(problem), device)
-        probing.check_finite(system, rng)
-        probing.blur_rough_functions(system, rng)
-        periods = probing.find_periods(system, rng)
-        if method == "dissertation":
-            iterates = metropolis.train(system, periods, rng)
-            verdict = judge(system, iterates[-1], None, draw_seed(rng))
-        else:
-            verdict, iterates = staging.train(system, periods, rng)
-        accept(verdict)
-        critic, appraiser, verdicts = verdict.critic, verdict.appraiser, [verdict]
-        if problem.start is not None:
-            verdicts.append(judge(system, critic, problem.start, draw_seed(rng)))
-            # From a rest point nothing may be at stake, so only paths that blow up count against it.
-            accept(verdicts[-1], worst_flaw=np.inf)
-        if appraiser is None:
-            trials = [each.trial for each in verdicts]
-            critic = assessing.calibrated(system, critic, trials, rng)
-            appraiser = valuing.appraiser(system, critic, trials, rng) if method == "auto" else critic
-    report = verdicts[-1]
+    rng, stopped = np.random.default_rng(seed), None
+    with torch_settings(), progress("Planning", None) as advance:
+        system = checked_system(_with_start_inside(problem), device)
+        planner = Planner(system, rng)
+        validation = Validation(planner, deadline.part(0.4))
+        selection = Selection(validation, deadline, advance)
+        try:
+            if method == "auto":
+                train(selection)
+            else:
+                time_left = selection.allowance()
+                selection.offer(metropolis.train(system, planner.clock, validation.states, rng, time_left))
+        except OutOfTime:
+            pass
+        except KeyboardInterrupt:
+            if not (selection.best or selection.latest):
+                raise
+            stopped = "interrupt"
+        stopped = stopped or ("time_limit" if deadline.has_cut_short else None)
+        best, cost, excess = selection.conclude(is_finished=stopped is None)
     return Policy(
-        critic.on_numpy(),
-        appraiser.on_numpy(),
-        Law.create(problem.B, problem.R, problem.control_limits),
-        report.cost,
-        report.excess._replace(mean=max(report.excess.mean, 0.0)),
-        problem.start,
-        problem.name,
-        method,
-        seed,
-        problem,
-        tuple(iterate.on_numpy() for iterate in iterates),
-    )
+        **vars(best), cost=cost, excess=excess, start=problem.start, name=problem.name, method=method,
+        seed=seed, stopped=stopped, problem=problem, iterates=tuple(selection.iterates),
+    )  # fmt: skip
 
 
 def _with_start_inside(problem: Problem) -> Problem:

@@ -11,6 +11,7 @@ from ..backends import cannot_mitigate, with_noise
 from ..commands import Command, Flag, Option, kinds
 from ..commands.options import options_of
 from .hardware import Spending, show_free_run, show_quote, start_on_hardware
+from .interrupts import INTERRUPTED
 from .outputs import Outputs, call_quietly
 
 
@@ -50,6 +51,8 @@ def run_command(name: str, command: Command, arguments: dict[str, Any], common: 
             is_cut_short = isinstance(error, KeyboardInterrupt) and not arguments.get("evaluate")
             outputs.keep_what_is_left(error, result if is_cut_short else None)
             raise
+    if result.is_interrupted:
+        raise SystemExit(INTERRUPTED)
     return None
 
 

@@ -105,6 +105,11 @@ class Result(ABC):
         """Why the run failed, if it did. A command still prints and saves it, and then exits 1."""
         return None
 
+    @property
+    def is_interrupted(self) -> bool:
+        """Whether Ctrl-C cut the run short. A command still prints and saves it, and then exits 130."""
+        return False
+
     def sections(self) -> list[Section]:
         """The report below the tables."""
         return [Section("Results", [self.plot()])]

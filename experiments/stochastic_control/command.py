@@ -10,7 +10,7 @@ from classical.arguments import flag, path_of
 from classical.checks import one_of, resolve_seed, whole_number
 from classical.control import Policy, Problem, solve
 from classical.control.solving import METHODS
-from classical.errors import InputError, require
+from classical.errors import InputError, option, require
 from classical.storage import PathLike
 from classical.wording import counted
 
@@ -48,6 +48,9 @@ def control(
         PathLike | None, Option("DIR", "Evaluate a saved policy on this problem, and train none.", kinds.path)
     ] = None,
     device: Annotated[str, Option("NAME", "Train on cpu, cuda or cuda:N.")] = "cpu",
+    time_limit: Annotated[
+        float | None, Option("SECONDS", "Stop training then, with the best policy so far. So does Ctrl-C.")
+    ] = None,
     seed: Seed = None,
 ) -> ControlResult:
     """Solve a stochastic control problem with the path-integral critic, and simulate its policy.
@@ -59,18 +62,22 @@ def control(
     noise, load = flag("noise", noise), None if load is None else path_of("load", load)
     method = one_of("method", method, METHODS)
     require("torch", extra="control")
-    from classical.control.holding import checked_hold
+    from classical.control.auto.zero_order_hold import checked_hold
 
     found = find_problem(problem, dimension)
     if start is not None:
         found = dataclasses.replace(found, start=start)  # type: ignore[arg-type]
-    if load is not None and method != "auto":
-        raise InputError("method chooses how to train, and load skips training. Leave one of them out.")
+    if load is not None and (method != "auto" or time_limit is not None):
+        name = option("method" if method != "auto" else "time_limit")
+        raise InputError(
+            f"{name} chooses how to train, and {option('load')} skips training. Leave one of them out."
+        )
     hold = None if hold is None else checked_hold(hold, found.horizon)
     began = time.perf_counter()
-    policy = (
-        solve(found, method=method, seed=seed, device=device) if load is None else Policy.load(load, found)
-    )
+    if load is None:
+        policy = solve(found, method=method, seed=seed, device=device, time_limit=time_limit)
+    else:
+        policy = Policy.load(load, found)
     read = [] if (file := problem_file(problem)) is None else [f"{file.path}: {_size_text(found)}"]
     if load is not None:
         read.append(f"{load}: a policy trained on {policy.name}")
@@ -89,6 +96,7 @@ def control(
         "noise": noise,
         "load": load,
         "device": device,
+        "time_limit": time_limit,
         "seed": seed,
         "torch": require("torch", extra="control").__version__,
     }

@@ -34,6 +34,11 @@ class ControlResult(Result):
         """That no circuit was run."""
         return "No circuit ran: the path integral is a classical average over simulated paths."
 
+    @property
+    def is_interrupted(self) -> bool:
+        """Whether Ctrl-C ended this run's training."""
+        return self.policy.stopped == "interrupt" and self.settings["load"] is None
+
     def data(self) -> dict[str, Any]:
         """The expected cost and the estimated gap to the optimum, with their 95% intervals."""
         policy, gap = self.policy, self.policy.gap
@@ -46,16 +51,20 @@ class ControlResult(Result):
             "start": policy.start,
             "path_costs": self.paths.costs,
             "iterations": policy.iterations,
+            "stopped": policy.stopped,
             "seconds": self.seconds,
         }
 
     def tables(self) -> list[Table]:
         """A summary of the problem, the training and the costs."""
         policy, gap = self.policy, self.policy.gap
-        states, inputs = policy.law.gain.shape
+        states, inputs = self.problem.states, self.problem.inputs
         start = "anywhere in the box" if policy.start is None else ", ".join(f"{x:.4g}" for x in policy.start)
         excess = policy.excess if gap is None else f"{100 * gap.mean:.2g}% ± {100 * gap.margin:.2g}%"
         training = f"{counted(policy.iterations, 'iteration')} in {self.seconds:.1f} s"
+        training += {"time_limit": ", cut short by the time limit", "interrupt": ", interrupted"}.get(
+            policy.stopped or "", ""
+        )
         loaded = f"loaded from {self.settings['load']}, trained on {policy.name}"
         rows = [
             ("States, inputs, horizon", f"{states}, {inputs}, {policy.horizon:g}"),

@@ -44,6 +44,8 @@ def run_task(
     start = time.perf_counter()
     try:
         result = command.run(options, seed, backend)
+        if result.is_interrupted:
+            raise KeyboardInterrupt
         data = plain_data(result.data())
         values, curves = dict(_cells("", data)), task_curves(data)
         kept = result.to_json() if keep else None

@@ -69,9 +69,12 @@ def _with_critic(problem: str) -> Callable[[Callable[..., Exhibit]], Callable[..
 
 def _train(setup: Setup, problem: str) -> Policy | RunError:
     try:
-        return solve(examples.PROBLEMS[problem](), method="dissertation", seed=setup.seed_for(problem))
+        policy = solve(examples.PROBLEMS[problem](), method="dissertation", seed=setup.seed_for(problem))
     except RunError as error:
         return error
+    if policy.stopped == "interrupt":
+        raise KeyboardInterrupt
+    return policy
 
 
 @_with_critic("scalar")

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from scipy import linalg, optimize
 
 from classical.control import examples, linear
+from classical.control.dissertation.iterations import discrete_riccati_step
 from classical.errors import InputError, RunError
 
 CASE_A = linear.LinearProblem(A=0, Q=5, R=1, Qf=5, sigma=0.1, horizon=5)
@@ -50,8 +51,8 @@ def test_eq_95_and_122_one_step_is_the_least_cost_over_controls():
         return tau * (x @ problem.Q @ x + u @ problem.R @ u / 2) + after @ T @ after
 
     least = optimize.minimize(cost, np.zeros(2)).fun
-    assert x @ linear.discrete_riccati_step(problem, T, tau) @ x == pytest.approx(least, rel=1e-8)
-    scalar = linear.discrete_riccati_step(linear.scalar_example(), np.array([[2.5]]), tau)
+    assert x @ discrete_riccati_step(problem, T, tau) @ x == pytest.approx(least, rel=1e-8)
+    scalar = discrete_riccati_step(linear.scalar_example(), np.array([[2.5]]), tau)
     assert scalar.item() == pytest.approx(2.5 / (1 + 2 * tau * 2.5))
 
 
@@ -60,7 +61,7 @@ def test_eq_115_the_gain_is_the_slope_of_the_gaussian_integral():
     R, transition = problem.R, np.eye(2) + tau * problem.A
     C3 = R @ np.linalg.solve(R + 2 * tau * T, R)
     gain = -np.linalg.solve(R, transition.T @ (C3 - R) @ transition / tau - 2 * tau * problem.Q)
-    assert 2 * np.linalg.solve(R, linear.discrete_riccati_step(problem, T, tau)) == pytest.approx(gain)
+    assert 2 * np.linalg.solve(R, discrete_riccati_step(problem, T, tau)) == pytest.approx(gain)
 
 
 def test_scalar_passes_follow_eq_102_and_103_and_converge_by_the_sixth():
@@ -76,7 +77,7 @@ def test_scalar_passes_follow_eq_102_and_103_and_converge_by_the_sixth():
 def test_vector_passes_solve_the_sylvester_equation_131():
     problem, tau = linear.vector_example(), 0.1
     start, first = (result.T for result in linear.iterate(problem, passes=1, start=10, tau=tau).passes)
-    gain = 2 * np.linalg.solve(problem.R, linear.discrete_riccati_step(problem, start[1], tau))
+    gain = 2 * np.linalg.solve(problem.R, discrete_riccati_step(problem, start[1], tau))
     loop = problem.A - gain
     rate = problem.Q + gain.T @ problem.R @ gain / 2 + loop.T @ first[:-1] + first[:-1] @ loop
     assert (first[:-1] - first[1:]) / tau == pytest.approx(rate)

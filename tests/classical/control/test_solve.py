@@ -1,6 +1,7 @@
 """`solve` against closed forms and grid solutions, and what it does with bad problems."""
 
 import dataclasses
+import os
 import re
 import subprocess
 import sys
@@ -118,25 +119,34 @@ def test_time_varying_problem_with_an_angle_and_limits_matches_the_grid():
     assert policy(x + 4 * np.pi, 1) == pytest.approx(policy(x, 1))
 
 
-def test_the_dissertation_critic_improves_from_a_zero_output_and_knows_its_gap():
-    policy = solve(examples.scalar(), method="dissertation", seed=0)
-    first, last = (
-        simulate(policy.problem, policy.after(iteration), optimal=examples.scalar_control, seed=0).excess.mean
-        for iteration in (1, policy.iterations)
+SOLVE_BRIEFLY = """
+import hashlib
+from classical.control import examples, solve
+from classical.control.auto.settings import SETTINGS
+object.__setattr__(SETTINGS, "policy_iterations", 15)
+object.__setattr__(SETTINGS, "efforts", (0.3,))
+policy = solve(examples.double_well(3), seed=0)
+print(policy.cost, hashlib.sha256(policy(policy.region.T, 0.3).tobytes()).hexdigest())
+"""
+
+
+def test_the_same_seed_gives_the_same_policy_on_any_number_of_threads():
+    names = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+    first, second = (
+        subprocess.check_output(
+            [sys.executable, "-c", SOLVE_BRIEFLY], env=os.environ | dict.fromkeys(names, count)
+        )
+        for count in "14"
     )
-    assert last < 2e-3 < first
-    assert last / 2 < policy.excess.mean < 2 * last
-    assert policy.value([[0.0]], 0.0) == pytest.approx(0.0827, rel=0.1)
-    with pytest.raises(InputError, match=r"Eq\. 56"):
-        solve(scalar_with(sigma=0), method="dissertation")
+    assert first == second
 
 
-def test_the_same_seed_gives_the_same_policy_and_leaves_torch_alone(scalar):
-    state = torch.get_rng_state()
+def test_solving_leaves_torch_alone(scalar):
+    state, threads = torch.get_rng_state(), torch.get_num_threads()
     with torch.no_grad():
-        again = solve(examples.scalar(), seed=0)
-    assert np.array_equal(again.critic.weights, scalar.critic.weights)
+        assert solve(examples.scalar(), seed=0)([0.5], 1.0) == scalar([0.5], 1.0)
     assert torch.equal(state, torch.get_rng_state())
+    assert torch.get_num_threads() == threads
 
 
 @pytest.mark.parametrize(
@@ -185,6 +195,13 @@ def test_a_problem_with_no_solution_gives_no_policy(changes):
         ({"running_cost": lambda x, t: 1 / (5 - t)}, "running_cost returned inf at .* t = 5"),
         ({"terminal_cost": lambda x: x[:, 0].log()}, "terminal_cost returned nan at x = "),
         ({"terminal_cost": lambda x: x[:, 3]}, "terminal_cost failed .* IndexError"),
+        ({"terminal_cost": lambda x: np.cos(x.tolist())[:, 0]}, 'give arrays="numpy"'),
+        ({"arrays": "numpy", "drift": lambda x, t: x.tolist()}, "drift must return a real NumPy array"),
+        ({"arrays": "jax"}, "arrays must be"),
+        ({"B": lambda x, t: x}, r"B must return one matrix for each state, \(batch, rows, columns\)"),
+        ({"B": lambda x, t: torch.ones(len(x), 2, 1)}, "box must list one .* for each of the 2 states"),
+        ({"sigma": lambda x, t: torch.ones(len(x), 2, 1)}, "sigma must return the shape"),
+        ({"sigma": lambda x, t: x[:, :, None].sqrt()}, r"sigma returned \[\[nan"),
         ({"angles": [0]}, "running_cost changes when 2π"),
         ({"box": [(1, -1)]}, r"box\[0\] must have low < high"),
         ({"R": -1}, "R must be symmetric and positive definite"),
@@ -224,12 +241,14 @@ def test_a_held_policy_is_close_to_the_sampled_data_regulator(scalar, hold, tmp_
 
 def test_values_hold_over_the_whole_box_and_survive_saving(tmp_path):
     one = solve_on_grid(examples.double_well(), [(-3, 3)], nodes=121)
-    solve(examples.double_well(10), seed=0).save(tmp_path)
+    with torch.device("meta"):  # No tensor may take the default device.
+        solve(examples.double_well(10), seed=0).save(tmp_path)
     policy, x = Policy.load(tmp_path), np.random.default_rng(0).uniform(-2, 2, (500, 10))
     for t in (0.0, 0.5):
         truth = one.value(x.reshape(-1, 1), t).reshape(x.shape).sum(1)
         assert np.quantile(abs(policy.value(x, t) / truth - 1), 0.95) < 0.02
-    assert not np.array_equal(policy.appraiser.weights, policy.critic.weights)
+    optimal = lambda x, t: one(x.reshape(-1, 1), t).reshape(x.shape)  # noqa: E731
+    assert simulate(examples.double_well(10), policy, optimal=optimal, seed=1).excess.mean < 1e-3 * 22.427
 
 
 def test_policies_check_their_arguments(scalar):

@@ -7,6 +7,8 @@ import pytest
 
 import qagents
 from classical.control import Policy, Problem, solve
+from qagents.sweeps.options import SweptCommand
+from qagents.sweeps.outcomes import run_task
 
 FILE = '''
 from classical.control import Problem
@@ -22,6 +24,20 @@ def glide():
 
 number = 3
 '''
+
+
+def test_ctrl_c_saves_the_best_policy_so_far_but_is_no_result_of_a_sweep(cli, monkeypatch, tmp_path):
+    def train(selection):
+        selection.offer([selection.validation.models.critic()])
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("classical.control.auto.training.train", train)
+    run = cli("control scalar --seed 0 --time-limit 100 --out", tmp_path / "run")
+    assert run.status == 130
+    assert qagents.load_run(tmp_path / "run").fields["stopped"] == "interrupt"
+    assert Policy.load(tmp_path / "run")([0.5], 0.0) == pytest.approx(-1.58, abs=0.02)
+    with pytest.raises(KeyboardInterrupt):
+        run_task(SweptCommand("control"), {"problem": "scalar"}, 0, keep=False)
 
 
 def test_a_users_file_is_solved_saved_and_loaded(cli):

@@ -1,0 +1,122 @@
+"""How good a policy is, with no reference solution. Two independent checks bound its excess cost.
+
+Plans see a better basin: a controller that tracks one meets the same noise, and the policy should not lose to
+it. One step of policy iteration sees what is left within the basin, and what the noise calls for.
+"""
+
+import math
+from functools import cached_property
+
+import numpy as np
+import torch
+
+from ...statistics import Estimate, estimate
+from ..arrays import to_numpy
+from ..core.feedback import Feedback
+from ..core.rollout import Rollout, closed_loop, two_point_increments
+from ..core.simulation import starting_states
+from .policy_iteration import evaluate_policy
+from .settings import SETTINGS
+from .validation import Validation, total_costs
+
+UNBOUNDED = Estimate(math.inf, 0.0)
+
+
+class Assessment:
+    """A control law's figures, from the start, or else over the box."""
+
+    def __init__(self, feedback: Feedback, validation: Validation) -> None:
+        self.feedback, self._validation, self._system = feedback, validation, validation.system
+        self._has_start = self._system.problem.start is not None
+        self._paths = sample_paths(feedback, validation, SETTINGS.test_paths, validation.seed)
+        self.rough_cost = mean_cost(self._paths)
+        """From a few paths, which meet the same noise under every law."""
+        x, tracked = validation.models.plans.states[0].repeat(SETTINGS.copies, 1), validation.tracking_costs
+        paths = validation.run(closed_loop(self._system, feedback, validation.grid), x, validation.seed)
+        costs = total_costs(paths).reshape(tracked.shape)
+        self._losses = np.where(costs < math.inf, costs - tracked, math.inf)
+        scales = abs(np.minimum(costs.mean(0), tracked.mean(0)) - validation.floor)
+        scales += 0.01 * np.median(scales) + 1e-300
+        self.cost_scale = float(scales[0] if self._has_start else scales[1:].mean())
+        """What is at stake. Unlike the cost, it ignores constants in the costs."""
+        self.box_losses = np.nan_to_num(self._losses.mean(0) / scales, nan=1)[1:].clip(-1, 1)
+        """From each test state, the share of the cost that the law loses to the tracked plan."""
+
+    def final_cost(self) -> Estimate:
+        """The expected cost, on new paths."""
+        paths = SETTINGS.test_work / len(self._validation.grid) / (self._system.problem.states + 4)
+        count = int(np.clip(paths, SETTINGS.test_paths, SETTINGS.most_test_paths))
+        return mean_cost(sample_paths(self.feedback, self._validation, count, self._validation.seed + 1))
+
+    @cached_property
+    def excess(self) -> Estimate:
+        """The cost above the optimum."""
+        if self.rough_cost.mean == math.inf:
+            return UNBOUNDED
+        # Whole paths see every error, but beside a ridge only short windows have little noise.
+        for share in SETTINGS.test_windows:
+            found = self._policy_iteration_saving(math.ceil(share * (len(self._validation.grid) - 1)))
+            if found.margin < max(0.7 * found.mean, SETTINGS.sure_excess * self.cost_scale):
+                break
+        # Far from the optimum, that step promises too much. Under weak noise, a plan's cost is a floor.
+        most = self.rough_cost.mean - float(self._validation.models.plans.costs[0])
+        if self._has_start and self._validation.is_noise_weak and found.mean > most:
+            found = Estimate(most, self.rough_cost.margin)
+        lost = estimate(self._losses[:, 0] if self._has_start else self._losses[:, 1:].mean(0))
+        if lost.mean > max(found.mean, 2 * lost.margin if self._has_start else 0):
+            found = lost
+        return found._replace(mean=max(found.mean, 0.0)) if found.mean < math.inf else UNBOUNDED
+
+    def loses(self, share: float) -> bool:
+        """Whether the excess is surely above this share of what is at stake."""
+        return self.excess.interval[0] > share * self.cost_scale
+
+    def loses_over_box(self, share: float) -> bool:
+        """Whether the median test state loses more than this share to its plan."""
+        return bool(np.median(self.box_losses) > share)
+
+    def beats(self, other: "Assessment") -> bool:
+        """Whether this law is the better one, by the start first and then by the box."""
+        weight, cap = SETTINGS.start_against_box
+        saved = (other.rough_cost.mean - self.rough_cost.mean) / min(self.cost_scale, other.cost_scale)
+        ours, theirs = (each.box_losses.clip(-cap, cap).mean() for each in (self, other))
+        return bool(saved + weight * (theirs - ours) > 0)
+
+    def _policy_iteration_saving(self, window: int) -> Estimate:
+        """E∫½(u − u′)ᵀR(u − u′) dt, where u′ is the control of one more step of policy iteration.
+
+        From each of some visited states, independent paths of `window` steps estimate u′. Only different
+        estimates are multiplied, so that their noise adds nothing to the mean.
+        """
+        system, grid, rng = self._system, self._validation.grid, np.random.default_rng(self._validation.seed)
+        visits, lengths = SETTINGS.test_paths // 2, np.diff(grid)
+        paths = min(SETTINGS.test_work / window / (system.problem.states + 4), 4 * SETTINGS.most_test_paths)
+        copies = max(2, int(paths / visits))
+        steps = ((np.arange(visits) + rng.random(visits)) * len(lengths) / visits).astype(int)
+        x = torch.stack(self._paths.states)[steps, np.arange(visits)].repeat(copies, 1)
+        times = system.tensor(grid.take(np.arange(window + 1)[:, None] + np.tile(steps, copies), mode="clip"))
+        if (noise := two_point_increments(system, times, rng)) is not None:
+            noise[0, 0] = noise[0, 0, :visits].repeat(copies, 1)  # The paths part in the middle of the step.
+        found = evaluate_policy(system, self.feedback, x, times, noise)
+        u = found.paths.controls[0].view(copies, visits, -1)
+        errors = system.free_control(found.midpoints[0], times[:2].mean(0), found.costates[0]).view_as(u) - u
+        # Only the part of the mean change counts that the limits allow.
+        own, change = u.mean(0), errors.mean(0)
+        errors *= ((system.limits(own + change) - own) / change).nan_to_num(0, 0, 0).clamp(0, 1)
+        products = (system.effort(errors.sum(0)) - system.effort(errors).sum(0)) / (copies * (copies - 1))
+        terms = np.nan_to_num(to_numpy(products) * lengths[steps] * len(lengths), nan=math.inf)
+        # A few visits on a ridge have estimates so noisy that they would swamp all the others.
+        return estimate(terms.clip(*np.quantile(terms, [SETTINGS.winsorised, 1 - SETTINGS.winsorised])))
+
+
+def sample_paths(feedback: Feedback, validation: Validation, count: int, seed: int) -> Rollout:
+    """Noisy paths under the law, from the start, or else from all over the box."""
+    system = validation.system
+    x = system.tensor(starting_states(system.problem, None, count, np.random.default_rng([seed, 1])))
+    return validation.run(closed_loop(system, feedback, validation.grid), x, seed)
+
+
+def mean_cost(paths: Rollout) -> Estimate:
+    """The expected cost, with the noise that the control variate explains taken out."""
+    costs = total_costs(paths) - to_numpy(paths.control_variate.sum(0))
+    return estimate(costs) if np.isfinite(costs).all() else UNBOUNDED

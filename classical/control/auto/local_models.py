@@ -1,0 +1,60 @@
+"""The cost-to-go near plans, to second order in the state and first order in the noise."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..arrays import times_vector, to_numpy
+from ..core.system import System
+from .ilqr import Plans, expand
+from .quadratic import QuadraticCritic
+from .settings import SETTINGS
+
+
+class Targets(NamedTuple):
+    """The values and costates that a critic should have at some states and times."""
+
+    x: Tensor
+    t: Tensor
+    values: Tensor
+    costates: Tensor
+
+
+class LocalModels:
+    """At each step of each plan, J = value + pᵀδx + ½δxᵀP δx and δu = K δx."""
+
+    def __init__(self, system: System, plans: Plans) -> None:
+        self._system, self.plans = system, plans
+        _, self.K, self.p, self.P, _ = expand(system, plans)
+        x, t = plans.states.flatten(0, 1), plans.times.flatten()
+        diffusion = system.B(x, t) @ system.sigma(x, t)
+        rate = ((self.P.flatten(0, 1) @ diffusion) * diffusion).sum((1, 2)).view_as(plans.times) / 2
+        added = torch.cat([(rate[1:] + rate[:-1]) / 2 * plans.times.diff(dim=0), 0 * rate[:1]])
+        self.values = plans.costs_to_go + added.flip(0).cumsum(0).flip(0)  # Eq. 124 along each plan.
+
+    def targets(self, count: int, reach: Tensor, rng: np.random.Generator, among: int = 0) -> Targets:
+        """Targets at random states within about `reach`, (n,), of all the plans, or of the first `among`."""
+        steps, plans, states = self.p.shape
+        copies = max(2, states // 2)
+        at = tuple(rng.integers(size, size=(count // copies, 1)) for size in (steps, among or plans))
+        shape = count // copies, copies
+        shifts = reach * self._system.tensor(rng.normal(size=(*shape, states)) * rng.random((*shape, 1)) ** 2)
+        p, bend = self.p[at], shifts @ self.P[at][:, 0]
+        values = self.values[at] + ((p + bend / 2) * shifts).sum(-1)
+        parts = self.plans.states[at] + shifts, self.plans.times[at].expand(shape), values, p + bend
+        return Targets(*(part.flatten(0, 1) for part in parts))
+
+    def critic(self) -> QuadraticCritic:
+        """The model about the first plan."""
+        x, p, P = self.plans.states[:, 0], self.p[:, 0], self.P[:, 0]
+        b = p + times_vector(P, x[-1] - x)
+        a = self.values[:, 0] + ((p + b) / 2 * (x[-1] - x)).sum(1)
+        return QuadraticCritic(*(to_numpy(part).copy() for part in (x[-1], self.plans.times[:, 0], a, b, P)))
+
+    def agree(self) -> bool:
+        """Whether all the plans have one model, as those of a linear-quadratic problem do."""
+        error = self.p - self.p[:, :1] - (self.plans.states - self.plans.states[:, :1]) @ self.P[:, 0]
+        worst, size = ((each * self._system.half_widths).abs().amax((0, 2)) for each in (error, self.p))
+        return bool((worst <= SETTINGS.quadratic_tolerance * (size + size.median())).all())

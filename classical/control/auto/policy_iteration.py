@@ -1,0 +1,109 @@
+"""Policy evaluation on sampled paths: new estimates of the cost-to-go and its gradient at every step.
+
+The value is the cost of the rest of the path, less the Girsanov term ∇JᵀBσ dW, which cancels most of its
+noise. The costate is the derivative of that in the state, with the policy's feedback in the loop. The plain
+mean of such costs stands in for the dissertation's −λ·log mean exp(−S/λ) (Eq. 135). Both have the optimum as
+their fixed point, and the mean needs no Eq. 56 and allows limits.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import torch
+from numpy.random import Generator
+from torch import Tensor
+
+from ..arrays import Array, like, times_vector, to_numpy
+from ..core.feedback import Feedback
+from ..core.rollout import Rollout, half_steps, roll_out, two_point_increments
+from ..core.system import System
+from ..functions import gradients
+from .critic import NeuralCritic
+from .local_models import Targets
+from .settings import SETTINGS
+
+Law = Feedback | NeuralCritic
+"""A finished law on NumPy, or a critic on torch."""
+
+
+class _Costate(torch.autograd.Function):
+    """∇J of any critic. The Hessian is symmetric, so one difference along the adjoint gives their product."""
+
+    @staticmethod
+    def forward(context: Any, gradient: Callable[[Tensor], Tensor], x: Tensor, scales: Tensor) -> Tensor:
+        costate = gradient(x)
+        context.saved = gradient, x.detach(), scales, costate.detach()
+        return costate
+
+    @staticmethod
+    def backward(context: Any, adjoint: Tensor) -> tuple[None, Tensor, None]:
+        gradient, x, scales, costate = context.saved
+        length = (adjoint / scales).norm(dim=1, keepdim=True) / SETTINGS.spacing + 1e-300
+        return None, (gradient(x + adjoint / length) - costate) * length, None
+
+
+class Evaluation(NamedTuple):
+    """Paths, with the state and the costate in the middle of each step, (steps, paths, n)."""
+
+    paths: Rollout
+    midpoints: Tensor
+    costates: Tensor
+
+
+def evaluate_policy(
+    system: System, law: Law, x: Tensor, times: Tensor, noise: Tensor | None, decay: float = 1.0
+) -> Evaluation:
+    """Follow a law, and differentiate the cost of the paths.
+
+    A path that stops before the horizon ends with the critic's own costate. With a `decay` λ below 1, a share
+    1 − λ of every path does so at each step, which is TD(λ). Both damp the derivatives of paths along a
+    ridge, which grow very large.
+    """
+    t = half_steps(times)
+    scales = system.tensor(law.region @ [-0.5, 0.5]) if isinstance(law, Feedback) else law.states.scales
+    is_whole = (times[-1] == system.problem.horizon).to(x)[:, None]
+
+    def controls(half_step: int, x: Tensor) -> Tensor:
+        if isinstance(law, Feedback):
+            gain = like(law.gain_at(to_numpy(x), to_numpy(t[half_step])), x)
+        else:
+            gain = -system.inverse_R @ system.B(x, t[half_step]).mT
+        costate = _Costate.apply(partial(_gradient, law, t[half_step]), x, scales)  # type: ignore[no-untyped-call]
+        if half_step > 0 and half_step % 2 == 0:
+            kept = is_whole if half_step == len(t) - 1 else decay
+            x.register_hook(partial(torch.lerp, costate.detach(), weight=kept))
+        free: Tensor = times_vector(gain, costate)
+        return free
+
+    with torch.enable_grad():
+        paths = roll_out(system, controls, x.clone().requires_grad_(), times, noise)
+        ends = [*paths.entries, *paths.exits]
+        slopes = gradients(paths.costs - paths.control_variate, ends)
+    return Evaluation(paths, *(torch.stack(each).unflatten(0, (2, -1)).mean(0) for each in (ends, slopes)))
+
+
+def _gradient(law: Law, t: Tensor, x: Tensor) -> Array:
+    if isinstance(law, NeuralCritic):
+        return law.gradient(x, t)
+    return like(law.critic.gradient(to_numpy(x), to_numpy(t)), x)
+
+
+def sampled_targets(
+    system: System, critic: NeuralCritic, x: Tensor, times: Tensor, rng: Generator
+) -> Targets:
+    """TD(λ) targets along paths from `x` to the horizon, under a critic on torch."""
+    steps = len(times) - 1
+    decay, noise = 1 - SETTINGS.bootstraps / steps, two_point_increments(system, times, rng)
+    paths, midpoints, costates = evaluate_policy(system, critic, x, times, noise, decay)
+    own = critic.value(torch.cat(list(paths.exits)), times[1:].flatten()).view(steps, -1)
+    to_go, values = paths.costs[-1] - paths.control_variate[-1], []
+    for step in reversed(range(steps)):
+        values.append(to_go + paths.costs[step] / 2)
+        to_go = own[step - 1].lerp(to_go + paths.costs[step] - paths.control_variate[step], decay)
+    # Paths soon leave most of the box, so their first steps count several times.
+    rows = [*range(steps), *list(range(steps // 10)) * SETTINGS.first_steps_again]
+    along = midpoints, half_steps(times)[1::2], torch.stack(values[::-1]), costates
+    last = paths.states[-1].detach()
+    ends = last, times[-1], system.terminal_cost(last), system.terminal_cost.gradient(last)
+    return Targets(*(torch.cat([*part[rows], end]) for part, end in zip(along, ends, strict=True)))

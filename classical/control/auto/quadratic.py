@@ -1,0 +1,38 @@
+"""The critic that one plan gives: the second-order expansion of the cost-to-go about it.
+
+It is exact for a linear-quadratic problem, where the backward pass of iLQR is the Riccati equation.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...checks import Floats
+from ..arrays import interpolate, time_by_time
+
+
+@dataclass(frozen=True, eq=False)
+class QuadraticCritic:
+    """J = a + bᵀz + ½zᵀPz with z = x − centre. The coefficients are linear between `times`."""
+
+    centre: Floats
+    times: Floats
+    a: Floats
+    b: Floats
+    P: Floats
+
+    def value(self, x: Floats, t: Floats | float) -> Floats:
+        """J(x, t), (batch,)."""
+        return time_by_time(self._value, x, t)
+
+    def gradient(self, x: Floats, t: Floats | float) -> Floats:
+        """∇J(x, t), (batch, n)."""
+        return time_by_time(self._gradient, x, t)
+
+    def _value(self, x: Floats, t: float) -> Floats:
+        mean_slope = (interpolate(self.times, self.b, t) + self._gradient(x, t)) / 2
+        value: Floats = interpolate(self.times, self.a, t) + np.vecdot(mean_slope, x - self.centre)
+        return value
+
+    def _gradient(self, x: Floats, t: float) -> Floats:
+        return interpolate(self.times, self.b, t) + (x - self.centre) @ interpolate(self.times, self.P, t)

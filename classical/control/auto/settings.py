@@ -1,0 +1,185 @@
+"""Every tuned number of the default method, with its reason. None depends on a problem's units."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class AutoSettings:
+    """Work is counted in operations and never in seconds, so that a seed gives one result."""
+
+    # Plans
+    plan_work: float = 2.4e6
+    """Guesses times steps times (`step_overhead` + (n + m)²) in one batch, which takes a few seconds."""
+    step_overhead: int = 16
+    """What a step of a small problem costs in calls, beside its arithmetic."""
+    most_guesses: int = 1024
+    """Enough for one batch to cover the box of four states roughly."""
+    many_guesses: int = 100
+    """With fewer, more plans cannot cover the box, and policy iteration must."""
+    guesses: tuple[int, int] = (256, 4)
+    """From the start, whose basin must be found, and from a state of the box, which has neighbours."""
+    guess_sizes: tuple[float, float] = (0.003, 0.3)
+    """Shares of a control whose effort is all that is at stake. Larger ones end in poor basins."""
+    guess_pieces: int = 6
+    """A guess changes this often: enough for a swerve and a swing."""
+    guess_fineness: float = 0.6
+    """Steps can be long while a guess only looks for a basin."""
+    shortest_horizon: float = 0.13
+    """The least share of the horizon that a guess first solves. Swing-ups need about a quarter."""
+    runaway: float = 100
+    """A guess that strays by this many half-widths of the box is too unstable to start from."""
+    plan_iterations: tuple[int, int, int] = (8, 3, 6)
+    """On the short horizon, then on the whole for every guess, and last for the best guess alone."""
+    step_sizes: tuple[float, ...] = (1, 0.4, 0.1, 0.02)
+    """The line search. Trying all at once costs little more than trying one."""
+    damping: tuple[float, float] = (1e-3, 1.0)
+    """The least multiple of R added to the curvature, and the first."""
+    plan_tolerance: float = 1e-4
+    """A plan has converged when it expects to save less than this share of its effort."""
+    spacing: float = 1e-3
+    """Of central differences, as a share of the box. Single precision leaves four digits."""
+    met_rates: float = 0.9
+    """Steps resolve this quantile of the rates along the plans."""
+
+    # Critics without a network
+    quadratic_tolerance: float = 1e-3
+    """Plans whose costates differ less from one model are those of a linear-quadratic problem."""
+    riccati_fineness: float = 8
+    """It leaves that model's gains within 0.1% of the Riccati solution."""
+    tables: tuple[tuple[int, int], ...] = ((241, 40_000), (101, 8000))
+    """For one state and for two: nodes that resolve the ridges of strong noise, and a few seconds' steps."""
+    table_margin: float = 0.25
+    """The table reaches this share of the region past each side, so that its edges do not disturb it,"""
+    faster_in_margin: float = 4
+    """or until the drift is this many times as fast. A cubic one stays below that."""
+    frames_of_jump: int = 2
+    """With a jump in the terminal cost, a table stands still over this many last steps."""
+    stored_numbers: float = 2e6
+    """The size of a table or a quadratic model, so that a saved policy stays near 10 MB."""
+
+    # The network
+    neurons_per_state: int = 10
+    """In the first layer. They can give the cost-to-go any shape along one state."""
+    first_layer: tuple[int, int] = (64, 256)
+    """Its least and greatest width."""
+    layers_for_plans: tuple[int, ...] = (48, 32)
+    """Later layers. The ridges between basins need depth."""
+    layers_for_noise: tuple[int, ...] = (32,)
+    """Strong noise smooths the cost-to-go, and a shallow network fits its noisy targets sooner."""
+    first_slope: float = 2.5
+    """Each first neuron starts as a kink along one state, because costs are often sums over states."""
+    first_mixing: float = 0.3
+    """The size of its other weights."""
+    time_terms: int = 8
+    """Polynomials in time, with one more for each radian of the problem's own variation,"""
+    most_time_terms: int = 96
+    """up to this many."""
+    gain_layer: int = 32
+    """The first for a B that varies. It is smooth, and seldom depends on more than a few states."""
+    gain_components: int = 64
+    """At most this many principal components of B are modelled."""
+
+    # Fitting
+    batch: int = 256
+    """Smaller batches spend their time in calls, and larger ones take fewer steps a second."""
+    steps_per_iteration: int = 50
+    """Each target is used once or twice."""
+    targets_per_iteration: int = 6400
+    """Drawn near plans, which costs almost nothing."""
+    learning_rate: float = 0.01
+    """SOAP's step in each weight. Half or twice this does about as well."""
+    refining_rate: float = 0.3
+    """Policy iteration takes this share of it after a full fit to plans, so as not to undo that."""
+    output_rate: float = 0.3
+    """The output layer takes this share of it, because its many weights add up."""
+    moment_decays: tuple[float, float] = (0.9, 0.99)
+    """Adam's β₁ and β₂."""
+    steps_per_eigenbasis: int = 20
+    """More often is no better. Large matrices wait longer."""
+    typical: float = 0.6
+    """The quantile of the costates that sets their unit. A mean would follow a stiff corner."""
+    axis_floor: float = 0.3
+    """Each state's costate counts relative to its typical size, plus this share of the unit."""
+    value_weight: float = 2.0
+    """Of a value's residual beside the costate's."""
+    outlier_among_plans: float = 1
+    """In medians of the residuals. Plans of two basins must not be averaged,"""
+    outlier_among_paths: float = 10
+    """but noisy paths must be, or they give a bias."""
+    wild: float = 300
+    """A costate of this many units comes from a path that blew up, or a corner too stiff to follow."""
+
+    # Training
+    efforts: tuple[float, ...] = (1, 2.5)
+    """A stage that does not suffice is run again for longer. Both together take under a minute."""
+    brief_effort: float = 0.08
+    """Of imitation under strong noise: enough to hold an unstable system."""
+    imitation_iterations: int = 50
+    """They bring the start within 0.1% of its plan."""
+    policy_iterations: int = 38
+    """They bring ten noisy states within 0.1% of the optimum."""
+    gain_iterations: int = 20
+    """They bring B within a few parts in a thousand."""
+    full_effort_states: int = 30
+    """With more states, each path holds more targets, and a stage has fewer iterations."""
+    reach: float = 0.1
+    """Local models are trusted within this share of the region around their plans."""
+    start_share: float = 0.25
+    """Of all targets, those near the start's own path."""
+    late_share: float = 0.25
+    """Of plans and paths, those that set out after time 0, so that the box is covered at all times."""
+    path_fineness: float = 1.25
+    """On coarser steps, two-point increments leave values 1% off."""
+    path_steps: int = 14_000
+    """Paths times steps in an iteration, about one for each target that its steps will use."""
+    paths: tuple[int, int] = (64, 256)
+    """The fewest and the most in an iteration."""
+    first_steps_again: int = 2
+    """With this, values are as good over the box as along the paths."""
+    bootstraps: float = 5
+    """λ of TD(λ) is such that a path gives way to the critic about this often."""
+    weak_noise: float = 0.05
+    """Below this share of what is at stake, plans bound the optimum closely."""
+    strong_noise: float = 0.3
+    """Above this, they mislead."""
+
+    # Assessment
+    test_states: int = 32
+    """Plans from the box that no critic is fitted to."""
+    test_fineness: float = 2.5
+    """Costs on such steps are within about 0.1% of their limit."""
+    test_paths: int = 256
+    """From the start, to compare critics."""
+    copies: int = 8
+    """Noisy paths from each plan's state."""
+    test_work: float = 1e6
+    """Paths times steps times (n + 4) in an estimate of the cost or of the excess: under a second."""
+    most_test_paths: int = 4096
+    """Of a final cost. The excess may use four times as many short ones."""
+    test_windows: tuple[float, ...] = (1, 0.25, 0.06)
+    """Shares of a whole path, tried in turn until the excess is known well enough."""
+    sure_excess: float = 0.004
+    """A margin of this share of the cost is well enough."""
+    winsorised: float = 0.02
+    """The share of the excess's terms that is clipped at each end."""
+    good: tuple[float, float] = (1e-3, 5e-3)
+    """Training stops unless the start, or the median state of the box, surely loses these shares."""
+    tolerable: tuple[float, float] = (0.02, 0.2)
+    """After many plans under weak noise, policy iteration seldom helps. Only these losses call for it."""
+    poor_over_box: float = 0.05
+    """Policy iteration is slow, so only this loss over the box makes it go on."""
+    start_against_box: tuple[float, float] = (0.2, 0.1)
+    """Between critics, the box counts a fifth of the start, up to a loss of a tenth."""
+    worst_excess: float = 0.25
+    """A policy that is surely this far from the best known cost is a failure."""
+    assessment_runs: float = 24
+    """Assessing a critic takes about as long as this many runs of the tracked plans."""
+
+    # Holds
+    hold_paths: int = 256
+    """Beside four for each state: several for each regressor."""
+    hold_nodes: int = 80
+    """The most times at which a hold is fitted."""
+
+
+SETTINGS = AutoSettings()

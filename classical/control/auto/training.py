@@ -1,0 +1,153 @@
+"""The stages of the default method. Each offers a critic, and training ends with the first that is good."""
+
+import contextlib
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import torch
+
+from ...checks import Floats
+from ...errors import InputError, RunError
+from ..core.deadline import Deadline
+from ..core.feedback import Critic
+from ..core.scaling import uniform
+from ..reference.grid import solve_hjb
+from .assessment import Assessment
+from .fitting import CriticFit, learning_rates
+from .ilqr import Plans, joined
+from .local_models import LocalModels, Targets
+from .policy_iteration import sampled_targets
+from .selection import Selection
+from .settings import SETTINGS
+from .validation import Validation
+
+
+def train(selection: Selection) -> None:
+    """Offer better and better critics, until one is good enough."""
+    validation, offer, allowance = selection.validation, selection.offer, selection.allowance
+    network, is_linear = NetworkTrainer(validation), validation.models.agree()
+    has_many_plans = validation.planner.affordable >= SETTINGS.many_guesses
+    first = offer([quadratic_critic(validation, is_linear)])
+    if (is_linear and _is_good(first)) or _is_good(offer(table_critic(validation, allowance().part(0.6)))):
+        return
+    if validation.is_smooth:
+        # Plans only give a rough start. Their sharp ridges would be wrong.
+        list(network.imitate(SETTINGS.brief_effort, selection.iterates[-1], allowance().part(0.2)))
+    else:
+        for effort in SETTINGS.efforts if has_many_plans else SETTINGS.efforts[:1]:
+            offer(network.imitate(effort, selection.iterates[-1], allowance()))
+            if selection.best and not selection.best.loses_over_box(SETTINGS.good[1]):
+                break
+        is_settled = has_many_plans and validation.is_noise_weak
+        if _is_good(selection.best, *(SETTINGS.tolerable if is_settled else SETTINGS.good)):
+            return
+    for effort in SETTINGS.efforts:
+        best = offer(network.iterate(effort, allowance()))
+        if best is None or _is_good(best, box=SETTINGS.poor_over_box):
+            return
+
+
+def _is_good(
+    best: Assessment | None, excess: float = SETTINGS.good[0], box: float = SETTINGS.good[1]
+) -> bool:
+    return not (best is None or best.loses_over_box(box) or best.loses(excess))
+
+
+def quadratic_critic(validation: Validation, is_exact: bool) -> Critic:
+    """The model about the start's plan. Where it is exact, it gets steps as fine as its size allows."""
+    planner, models = validation.planner, validation.models
+    if is_exact:
+        affordable = SETTINGS.stored_numbers / len(planner.clock.grid()) / len(validation.region) ** 2
+        fineness, first = min(max(affordable, 1), SETTINGS.riccati_fineness), models.plans.select(slice(1))
+        models = LocalModels(planner.system, planner.refined(first, fineness, 1, Deadline()))
+    return models.critic()
+
+
+def table_critic(validation: Validation, deadline: Deadline) -> Iterator[Critic]:
+    """With one or two states, dynamic programming on a grid around the region."""
+    region, periods, grid = validation.region, validation.periods, validation.grid
+    if len(region) > len(SETTINGS.tables):
+        return
+    nodes, steps = SETTINGS.tables[len(region) - 1]
+    frames = min(len(grid), int(SETTINGS.stored_numbers / nodes ** len(region)))
+    times = np.interp(np.linspace(0, len(grid) - 1, frames), np.arange(len(grid)), grid)
+    bounds = _with_margins(validation)
+    closed = np.where(np.diff(bounds)[:, 0] >= periods, periods, 0)
+    bounds[closed > 0] = (region.mean(1)[:, None] + np.outer(closed, [-0.5, 0.5]))[closed > 0]
+    # A stiff corner can make it too slow, and a function need not be finite outside the box.
+    with contextlib.suppress(RunError, InputError):
+        table = solve_hjb(validation.system, bounds, closed, nodes, times, steps, deadline)
+        if validation.system.terminal_cost.has_jumps:  # The last steps would call for unbounded controls.
+            table.coefficients[-SETTINGS.frames_of_jump :] = table.coefficients[-SETTINGS.frames_of_jump]
+        yield replace(table, periods=periods, coefficients=table.coefficients.astype(np.float32))
+
+
+def _with_margins(validation: Validation) -> Floats:
+    """The region, widened on each side for as long as the drift stays moderate. That keeps off a pole."""
+    system, region, bounds = validation.system, validation.region, validation.region.copy()
+    x, margins = uniform(region, 64, validation.planner.rng), np.linspace(0, SETTINGS.table_margin, 26)
+    for axis, side in np.ndindex(region.shape):
+        edges = region[axis, side] + margins * (region[axis, side] - region[axis, 1 - side])
+        faces = system.tensor(np.where(np.arange(len(region)) == axis, edges[:, None, None], x)).flatten(0, 1)
+        speeds = (
+            (system.drift(faces, 0 * faces[:, 0]) / system.half_widths).abs().reshape(len(edges), -1).amax(1)
+        )
+        is_moderate = speeds <= SETTINGS.faster_in_margin * (speeds[0] + 1 / system.problem.horizon)
+        bounds[axis, side] = edges[max(0, int(is_moderate.cumprod(0).sum()) - 1)]
+    return bounds
+
+
+class NetworkTrainer:
+    """Trains one neural critic, first on plans and then on noisy paths. It yields each iteration's critic."""
+
+    def __init__(self, validation: Validation) -> None:
+        self._validation, self._planner, self._system = validation, validation.planner, validation.system
+        self._plans: list[Plans] = []
+        self._fit: CriticFit | None = None
+
+    def imitate(self, effort: float, guide: Critic, deadline: Deadline) -> Iterator[Critic]:
+        """Fit the local models of plans from all over the box, and unless it is brief, of the start's."""
+        planner, size, planning = self._planner, SETTINGS.targets_per_iteration, deadline.part(0.4)
+        guesses = min(SETTINGS.guesses[1], planner.affordable)
+        count = max(2, int(min(effort, 1) * planner.affordable / guesses))
+        for _ in range(math.ceil(effort)):
+            if not (self._plans and planning.has_passed):
+                self._plans.append(planner.plan(*self._draw_starts(count, 0), guesses, planning, guide))
+        plans, first = joined(self._plans), self._validation.models
+        is_finite = plans.costs.isfinite()
+        anywhere = LocalModels(self._system, plans.select(is_finite)) if is_finite.any() else first
+        reach = SETTINGS.reach * min(effort, 1) * self._system.tensor(self._validation.states.scales)
+        near_start = int(size * SETTINGS.start_share) if effort >= 1 else 0
+        self._fit = self._fit or CriticFit(self._validation, anywhere.targets(size, reach, planner.rng))
+        for rates in learning_rates(effort * SETTINGS.imitation_iterations, deadline.part()):
+            near = first.targets(near_start, reach, planner.rng, among=1)
+            parts = zip(near, anywhere.targets(size - near_start, reach, planner.rng), strict=True)
+            yield self._fit.fit(Targets(*map(torch.cat, parts)), rates, SETTINGS.outlier_among_plans)
+
+    def iterate(self, effort: float, deadline: Deadline) -> Iterator[Critic]:
+        """Policy iteration: fit the costs of noisy paths under the critic's own control."""
+        system, planner, fit = self._system, self._planner, self._fit
+        assert fit is not None
+        steps = len(planner.clock.grid(SETTINGS.path_fineness))
+        paths = int(np.clip(SETTINGS.path_steps / steps, *SETTINGS.paths))
+        effort *= min(1, SETTINGS.full_effort_states / system.problem.states)
+        for rates in learning_rates(
+            effort * SETTINGS.policy_iterations,
+            deadline,
+            1 if self._validation.is_smooth else SETTINGS.refining_rate,
+        ):
+            x, begin = map(system.tensor, self._draw_starts(paths, SETTINGS.start_share))
+            times = planner.times(begin, system.problem.horizon, SETTINGS.path_fineness)
+            targets = sampled_targets(system, fit.network, x, times, planner.rng)
+            yield fit.fit(targets, rates, SETTINGS.outlier_among_paths)
+
+    def _draw_starts(self, count: int, start_share: float) -> tuple[Floats, Floats]:
+        """Random states of the box at time 0. Some are the problem's start, and some set out later."""
+        problem, rng, late = self._system.problem, self._planner.rng, int(SETTINGS.late_share * count)
+        x, t = uniform(problem.box, count, rng), np.zeros(count)
+        if problem.start is not None:
+            x[: int(start_share * count)] = problem.start
+        t[count - late :] = problem.horizon * rng.uniform(0, 0.97, late)
+        return x, t

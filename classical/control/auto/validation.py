@@ -1,0 +1,86 @@
+"""What every critic of one problem is compared with: plans, and the cost of tracking them under noise."""
+
+import numpy as np
+import torch
+
+from ...checks import Floats
+from ..arrays import to_numpy
+from ..core.deadline import Deadline
+from ..core.features import StateFeatures
+from ..core.probing import find_periods
+from ..core.rollout import Controls, Rollout, brownian_increments, roll_out
+from ..core.scaling import uniform
+from ..errors import Diverged
+from .ilqr import Plans, joined, tracking
+from .local_models import LocalModels
+from .plans import Planner
+from .settings import SETTINGS
+
+
+class Validation:
+    """Plans on fine steps: the first from the start, and the rest from states that no critic is fitted to."""
+
+    def __init__(self, planner: Planner, deadline: Deadline) -> None:
+        self.planner, self.system, self.seed = planner, planner.system, int(planner.rng.integers(2**63))
+        problem, self.periods = planner.system.problem, find_periods(planner.system)
+        self.models = LocalModels(self.system, plans := _test_plans(planner, deadline))
+        self.grid: Floats = to_numpy(plans.times[:, 0])
+        running = self.system.running_cost(plans.states.flatten(0, 1), plans.times.flatten())
+        self.floor = float(running.min() * problem.horizon + plans.costs_to_go[-1].min())
+        """The part of every cost that no control avoids. Shares of the cost leave it out."""
+        stopwatch, controls = Deadline(), tracking(self.system, plans, self.models.K, plans.controls[:, None])
+        tracked = self.run(controls, plans.states[0].repeat(SETTINGS.copies, 1), self.seed, held=True)
+        self.seconds_per_run, visited = stopwatch.elapsed, torch.cat(tracked.states)
+        self.tracking_costs = total_costs(tracked).reshape(SETTINGS.copies, -1)
+        # What the noise adds to each plan, or saves it by luck, beside what is at stake without noise.
+        saved = plans.costs - self.system.tensor(self.tracking_costs.mean(0))
+        added = (self.models.values[0] - plans.costs).maximum(saved)
+        at_stake = (planner.idle_costs(plans.states[0]) - plans.costs).minimum(plans.costs - self.floor)
+        shares = added / (added + at_stake.abs())
+        self.is_smooth = (
+            bool(shares.nanmedian() > SETTINGS.strong_noise)
+            and planner.affordable < 3 * SETTINGS.many_guesses
+        )
+        self.is_noise_weak = not (
+            shares.nanmedian() > SETTINGS.weak_noise or shares[0] > SETTINGS.strong_noise
+        )
+        self.visited: Floats = to_numpy(visited[visited.isfinite().all(1)])
+        self.region = _widened(problem.box, self.periods, self.visited)
+        self.states, self.time = StateFeatures.create(self.region, self.periods), planner.clock.features
+
+    def run(self, controls: Controls, x: torch.Tensor, seed: int, held: bool = False) -> Rollout:
+        """Noisy paths from the states `x`. Policies are compared under the noise of one seed."""
+        times = self.system.tensor(self.grid)[:, None].expand(-1, len(x))
+        noise = brownian_increments(self.system, times, np.random.default_rng(seed))
+        return roll_out(self.system, controls, x, times, noise, held=held)
+
+
+def total_costs(paths: Rollout) -> Floats:
+    """Each path's cost, which is infinite if it blew up."""
+    costs: Floats = to_numpy(paths.costs.sum(0).nan_to_num(torch.inf, torch.inf, torch.inf))
+    return costs
+
+
+def _test_plans(planner: Planner, deadline: Deadline) -> Plans:
+    problem, (most, few) = planner.system.problem, SETTINGS.guesses
+    count = int(np.clip(planner.affordable // (8 * few), 2, SETTINGS.test_states))
+    guesses = int(np.clip(planner.affordable // 2, 1, most))
+    # Without a start, the middle of the box takes its place.
+    start = problem.box.mean(1) if problem.start is None else problem.start
+    first = planner.plan(start[None], np.zeros(1), guesses, deadline.part(0.6), None)
+    x, guide = uniform(problem.box, count, planner.rng), LocalModels(planner.system, first).critic()
+    plans = joined([first, planner.plan(x, np.zeros(count), min(guesses, few), deadline.part(0.5), guide)])
+    planner.shorten_steps_for(plans)
+    plans = planner.refined(plans, SETTINGS.test_fineness, SETTINGS.plan_iterations[-1], deadline)
+    if plans.costs[0].isinf() or plans.costs[1:].isinf().all():
+        raise Diverged("even without noise, no control was found under which the paths stay finite")
+    return plans.select(plans.costs.isfinite())
+
+
+def _widened(box: Floats, periods: Floats, visited: Floats) -> Floats:
+    """The box, widened to hold nearly all the visited states. An angle needs one period at most."""
+    low, high = np.quantile(visited, [0.01, 0.99], axis=0)
+    region: Floats = np.c_[np.minimum(low, box[:, 0]), np.maximum(high, box[:, 1])]
+    is_closed = (periods > 0) & (np.diff(region)[:, 0] > periods)
+    region[is_closed] = (box.mean(1)[:, None] + np.outer(periods, [-0.5, 0.5]))[is_closed]
+    return region

@@ -1,0 +1,93 @@
+"""The control for a controller that is asked only now and then, and keeps its control in between.
+
+The best such control is close to the mean of the optimal control over the hold. Along an optimal path ∇J
+drifts by −∇Q − (∂f/∂x)ᵀ∇J, and near the path ∇J stands for the state. So that mean is nearly linear in ∇J
+and the control, however sharp J itself is.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from ...checks import Floats, positive_number
+from ...errors import InputError
+from ..arrays import interpolate, time_by_time, times_vector, to_numpy
+from ..core.feedback import Feedback
+from ..core.simulation import simulate, starting_states
+from ..problem import Problem
+from .settings import SETTINGS
+
+MAX_PERIODS = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class ZeroOrderHold:
+    """The mean free control over the coming hold, as [v, ∇J, 1] times a matrix that depends on time."""
+
+    times: Floats
+    matrices: Floats
+
+    def __call__(self, feedback: Feedback, x: Floats, t: Floats | float) -> Floats:
+        """The free controls."""
+        return time_by_time(partial(self._at_one_time, feedback), x, t)
+
+    def _at_one_time(self, feedback: Feedback, x: Floats, t: float) -> Floats:
+        matrix = interpolate(self.times, self.matrices, t)
+        mean: Floats = _regressors(feedback, x, t).dot(matrix[:-1]) + matrix[-1]
+        return mean
+
+
+def checked_hold(hold: float, horizon: float) -> float:
+    """The hold, if it is neither too short nor longer than the horizon."""
+    hold, shortest = positive_number("hold", hold), horizon / MAX_PERIODS
+    if not shortest <= hold <= horizon:
+        raise InputError(f"hold must be from {shortest:g} to the horizon, {horizon:g}, not {hold:g}.")
+    return hold
+
+
+def fit_zero_order_hold(problem: Problem, feedback: Feedback, hold: float, seed: int) -> ZeroOrderHold:
+    """Least squares at some multiples of the hold, on the law's own paths and all over its region."""
+    from ..core.probing import checked_system
+    from ..core.rollout import brownian_increments, closed_loop, roll_out
+    from ..core.scaling import uniform
+    from ..core.system import torch_settings
+
+    rng, count, m = np.random.default_rng(seed), SETTINGS.hold_paths + 4 * problem.states, problem.inputs
+    paths = simulate(problem, feedback, starting_states(problem, None, count, rng), seed=seed)
+    nodes = paths.times[np.linspace(0, len(paths.times) - 1, SETTINGS.hold_nodes).astype(int)]
+    times = hold * np.unique(np.minimum(nodes // hold, math.ceil(problem.horizon / hold - 1e-6) - 1))
+    unchanged, matrices = np.eye(m + problem.states + 1, m), []
+    with torch_settings():
+        system = checked_system(problem)
+        for t, end in zip(times.tolist(), np.minimum(times + hold, problem.horizon), strict=True):
+            visited = paths.states[:, paths.times.searchsorted(t)]
+            x = np.vstack([visited, uniform(feedback.region, count, rng)])
+            grid = np.union1d(paths.times[(t < paths.times) & (paths.times < end)], [t, end])
+            window = system.tensor(grid)[:, None].expand(-1, len(x))
+            noise, inputs = brownian_increments(system, window, rng), _regressors(feedback, x, t)
+            controls, means = closed_loop(system, feedback, grid), []
+            for sign in (1, -1):  # Antithetic paths.
+                seen = roll_out(
+                    system, controls, system.tensor(x), window, None if noise is None else sign * noise
+                )
+                free = map(feedback.free_control, map(to_numpy, seen.observed), (grid[1:] + grid[:-1]) / 2)
+                means.append(np.average(list(free), 0, np.diff(grid)))
+            matrices.append(unchanged + _least_squares(inputs, np.mean(means, 0) - inputs[:, :m], problem.R))
+    return ZeroOrderHold(np.append(times, problem.horizon), np.array([*matrices, unchanged]))
+
+
+def _regressors(feedback: Feedback, x: Floats, t: float) -> Floats:
+    costate = feedback.critic.gradient(x, t)
+    return np.concatenate([times_vector(feedback.gain_at(x, t), costate), costate], -1)
+
+
+def _least_squares(inputs: Floats, changes: Floats, R: Floats) -> Floats:
+    """Errors are relative to the size of the control, so that the valleys, where paths stay, are accurate."""
+    rows = np.c_[inputs, np.ones(len(inputs)), changes][np.isfinite(np.c_[inputs, changes]).all(1)]
+    sizes = np.linalg.norm(rows[:, : len(R)] @ np.linalg.cholesky(R), axis=1, keepdims=True)
+    design, wanted = np.hsplit(rows / (sizes + np.quantile(sizes, 0.25) + 1e-100), [-len(R)])
+    norms = np.linalg.norm(design, axis=0) + 1e-100
+    matrix: Floats = np.linalg.lstsq(design / norms, wanted, rcond=1e-5)[0] / norms[:, None]
+    return matrix

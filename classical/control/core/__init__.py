@@ -1,0 +1,1 @@
+"""What every method shares: the system, its time scales, its linearisation, and its simulation."""

@@ -1,0 +1,112 @@
+"""The one integrator of Eq. 48, for plans, for training and for simulation.
+
+Half a step of noise, a deterministic step by the midpoint rule, and half a step of noise. This Strang
+splitting has weak order 2 while Bσ is constant, and order 1, in Itô's sense, where it depends on the state.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ...checks import Floats
+from ..arrays import Array, times_vector, to_numpy
+from .feedback import Feedback
+from .system import System
+
+Controls = Callable[[int, Tensor], Tensor]
+"""Takes a time, as its index in `half_steps`, and states, (paths, n). Gives free controls, (paths, m)."""
+
+
+class Rollout(NamedTuple):
+    """Paths. Each field is indexed by step, and then by path."""
+
+    states: list[Tensor]
+    """At the start of each step, and at the end."""
+    entries: Sequence[Tensor]
+    """Where each deterministic step begins."""
+    observed: Sequence[Tensor]
+    """The estimates of the midpoints at which the controls were asked for."""
+    midpoints: Sequence[Tensor]
+    exits: Sequence[Tensor]
+    """Where each deterministic step ends."""
+    controls: Tensor
+    costs: Tensor
+    """The running cost and effort of each step, and last the terminal cost."""
+    control_variate: Tensor
+    """∇JᵀBσ ΔW = −vᵀRσ ΔW, for the noise before each entry, and last before the end. Its mean is zero."""
+
+
+def half_steps(times: Array) -> Array:
+    """The times, (steps + 1, ...), with the middle of each step between them."""
+    index = np.arange(2 * len(times) - 1)
+    return (times[index // 2] + times[(index + 1) // 2]) / 2
+
+
+def roll_out(
+    system: System, controls: Controls, x: Tensor, times: Tensor, noise: Tensor | None, *, held: bool = False
+) -> Rollout:
+    """Follow paths from `x` over `times`, (steps + 1, paths), with `noise` from `brownian_increments`.
+
+    A `held` control is asked for once, at the start of a step. Any other, in its middle too.
+    """
+    t, lengths = half_steps(times).unbind(), times.diff(dim=0)
+    states, history, variates = [x], [], []
+    B, sigma, earlier = system.B(x, t[0]), system.sigma(x, t[0]), 0 * system.R[0]
+    for step, h in enumerate(lengths[..., None]):
+        v = controls(2 * step, states[-1] if held else x)
+        u, entry = system.limits(v), states[-1]
+        if noise is not None:
+            disturbance = times_vector(sigma, noise[step, 0])
+            entry = entry + times_vector(B, disturbance)
+            variates.append(((v @ system.R) * (earlier + disturbance)).sum(1))
+        coasting = entry + h / 2 * system.drift(entry, t[2 * step])
+        seen = midpoint = coasting + h / 2 * times_vector(B, u)
+        if not held:
+            u = system.limits(controls(2 * step + 1, seen))
+            midpoint = coasting + h / 2 * times_vector(B, u)
+        middle, end = t[2 * step + 1], t[2 * step + 2]
+        x = entry + h * (system.drift(midpoint, middle) + times_vector(system.B(midpoint, middle), u))
+        B, sigma = system.B(x, end), sigma if noise is None else system.sigma(x, end)
+        if noise is not None:
+            earlier = times_vector(sigma, noise[step, 1])
+        states.append(x if noise is None else x + times_vector(B, earlier))
+        history.append((entry, seen, midpoint, x, u))
+    entries, observed, midpoints, exits, applied = zip(*history, strict=True)
+    u = torch.stack(applied)
+    running = system.running_cost(torch.cat(midpoints), torch.cat(t[1::2])).view_as(lengths)
+    costs = torch.cat([(running + system.effort(u)) * lengths, system.terminal_cost(states[-1])[None]])
+    variate = torch.zeros_like(costs)
+    if not held:  # A held control has seen the noise before it.
+        variate[-1] = -((controls(len(t) - 1, x) @ system.R) * earlier).sum(1)
+        variate[:-1] = -torch.stack(variates) if variates else 0
+    return Rollout(states, entries, observed, midpoints, exits, u, costs, variate)
+
+
+def closed_loop(system: System, feedback: Feedback, grid: Floats) -> Controls:
+    """A finished control law, for paths that share the times `grid`."""
+    times = half_steps(grid).tolist()
+    return lambda half_step, x: system.tensor(feedback.free_control(to_numpy(x), times[half_step]))
+
+
+def brownian_increments(system: System, times: Tensor, rng: np.random.Generator) -> Tensor | None:
+    """ΔW of each half step, (steps, 2, paths, k), or None for a system without noise."""
+    if not system.is_noisy:
+        return None
+    normal = rng.standard_normal((len(times) - 1, 2, times.shape[1], system.noises), dtype=np.float32)
+    return torch.from_numpy(normal).to(times) * (times.diff(dim=0) / 2).sqrt()[:, None, :, None]
+
+
+def two_point_increments(system: System, times: Tensor, rng: np.random.Generator) -> Tensor | None:
+    """The same, but ΔW from one midpoint to the next is ±√Δt (Kloeden and Platen, §14.1).
+
+    The control variate cancels the terms in ΔW, and these increments leave no noise in those in ΔW².
+    """
+    if not system.is_noisy:
+        return None
+    halves = torch.nn.functional.pad(times.diff(dim=0) / 2, (0, 0, 1, 1))[..., None]
+    signs = system.tensor(rng.integers(2, size=(*times.shape, system.noises)) * 2.0 - 1)
+    rates = signs / (halves[:-1] + halves[1:] + 1e-300).sqrt()
+    return torch.stack([rates[:-1], rates[1:]], 1) * halves[1:-1, None]

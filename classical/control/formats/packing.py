@@ -1,0 +1,116 @@
+"""The format of `policy.json` and `policy.npz`. Every name in those files is written out here.
+
+Version 4 names the kind of its critic. In versions 1 to 3 it is always `splines`, and version 1 has no table.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from ...statistics import Estimate
+from ..auto.critic import NeuralCritic, NeuralGain
+from ..auto.quadratic import QuadraticCritic
+from ..auto.zero_order_hold import ZeroOrderHold
+from ..core.features import StateFeatures, TimeFeatures
+from ..core.limits import Limits
+from ..core.table import Table
+from ..dissertation.critic import SigmoidCritic
+from .splines import SplineCritic, SplineHold
+
+KIND, FORMAT_VERSION = "policy", 4
+Names = dict[str, Any]
+
+LAYOUTS: dict[type, tuple[str, tuple[str, ...]]] = {
+    NeuralCritic: ("network", ("states", "time", "weights", "unit", "offsets")),
+    NeuralGain: ("gain", ("states", "time", "weights", "components")),
+    QuadraticCritic: ("quadratic", ("centre", "times", "a", "b", "P")),
+    SigmoidCritic: ("sigmoid", ("states", "time", "unit", "vector")),
+    Table: ("table", ("times", "bounds", "periods", "coefficients")),
+    ZeroOrderHold: ("hold", ("times", "matrices")),
+}
+"""Each model's kind, and the names of its arguments in their order. An array is saved as `kind.name`."""
+
+
+def pack(policy: Any) -> tuple[Names, Names]:
+    """The fields of a policy's JSON file, and its arrays."""
+    fields = {
+        "region": policy.region,
+        "periods": policy.periods,
+        "horizon": policy.horizon,
+        "name": policy.name,
+        "method": policy.method,
+        "seed": policy.seed,
+        "start": policy.start,
+        "hold": policy.hold,
+        "stopped": policy.stopped,
+        "cost": _pack_estimate(policy.cost),
+        "excess": None if policy.excess is None else _pack_estimate(policy.excess),
+    }
+    arrays = {"limits": policy.limits.bounds, "coupling": policy.limits.coupling}
+    if isinstance(policy.critic, SplineCritic):
+        fields, arrays = fields | policy.critic.fields | {"critic": "splines"}, arrays | policy.critic.arrays
+    else:
+        fields["critic"], arrays = LAYOUTS[type(policy.critic)][0], arrays | _pack_model(policy.critic)
+    arrays |= _pack_model(policy.gain) if callable(policy.gain) else {"gain": policy.gain.T}
+    if (held := policy.zero_order_hold) is not None:
+        arrays |= {"lead": held.weights} if isinstance(held, SplineHold) else _pack_model(held)
+    return fields, {name: array for name, array in arrays.items() if array is not None}
+
+
+def unpack(fields: Names, arrays: Names) -> Names:
+    """The arguments of `Policy`, from a file of any version."""
+    if not all(np.isfinite(array).all() for name, array in arrays.items() if name != "limits"):
+        raise ValueError("its numbers are not finite")
+    region, periods = np.array(fields["region"], dtype=float), np.array(fields["periods"], dtype=float)
+    kind, states = fields.get("critic", "splines"), StateFeatures.create(region, periods)
+    is_splines = kind == "splines"
+    critic = SplineCritic(fields, arrays, states) if is_splines else _unpack_model(kind, arrays, states)
+    horizon = float(fields["clock"]["horizon"] if is_splines else fields["horizon"])
+    table = critic.table if is_splines else critic
+    if not horizon > 0 or (isinstance(table, Table) and (table.times[0], table.times[-1]) != (0, horizon)):
+        raise ValueError("its times do not span the horizon")
+    held = None
+    if fields["hold"] is not None:
+        held = SplineHold(arrays["lead"]) if "lead" in arrays else _unpack_model("hold", arrays, states)
+    return {
+        "critic": critic,
+        "gain": arrays["gain"].T if "gain" in arrays else _unpack_model("gain", arrays, states),
+        "limits": Limits(arrays.get("limits"), arrays.get("coupling")),
+        "region": region,
+        "periods": periods,
+        "horizon": horizon,
+        "cost": _unpack_estimate(fields["cost"]),
+        "excess": None if fields["excess"] is None else _unpack_estimate(fields["excess"]),
+        "start": None if fields["start"] is None else np.array(fields["start"], dtype=float),
+        "name": fields["name"],
+        "method": fields["method"],
+        "seed": fields["seed"],
+        "stopped": fields.get("stopped"),
+        "hold": fields["hold"],
+        "zero_order_hold": held,
+    }
+
+
+def _pack_estimate(estimate: Estimate) -> Names:
+    return {"mean": estimate.mean, "margin": estimate.margin}
+
+
+def _unpack_estimate(fields: Names) -> Estimate:
+    return Estimate(float(fields["mean"]), float(fields["margin"]))
+
+
+def _pack_model(model: Any) -> Names:
+    """`states` follow from the region and the periods, and `weights` are a list."""
+    kind, names = LAYOUTS[type(model)]
+    parts = {name: getattr(model, field) for name, field in zip(names, model.__match_args__, strict=True)}
+    parts |= {f"weights.{index}": matrix for index, matrix in enumerate(parts.pop("weights", []))}
+    return {f"{kind}.{name}": np.asarray(part) for name, part in parts.items() if name != "states"}
+
+
+def _unpack_model(kind: str, arrays: Names, states: StateFeatures) -> Any:
+    model, names = {name: (model, names) for model, (name, names) in LAYOUTS.items()}[kind]
+    parts = {name.removeprefix(f"{kind}."): array[()] for name, array in arrays.items()}
+    parts["weights"] = [parts[name] for name in sorted(parts) if name.startswith("weights.")]
+    if "time" in names:
+        parts["time"] = TimeFeatures(*parts["time"].tolist())
+    return model(*(states if name == "states" else parts[name] for name in names))

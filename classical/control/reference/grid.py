@@ -1,0 +1,163 @@
+"""The HJB equation (Eq. 51) solved on a grid, in one or two dimensions: a truth to judge critics by.
+
+Fifth-order upwind differences in the states, and the third-order Runge–Kutta method of Shu and Osher in time.
+"""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ...arguments import instance
+from ...checks import Floats, finite_array, whole_number
+from ...errors import InputError, RunError, require
+from ..arrays import times_vector, to_numpy
+from ..core.deadline import Deadline
+from ..core.limits import Limits
+from ..core.table import Table
+from ..problem import Problem, state_batch
+
+if TYPE_CHECKING:
+    from ..core.system import System
+
+MAX_STEPS = 1_000_000
+COURANT_NUMBER = 1.2
+GHOSTS = 3
+FIRST = np.array([-1, 9, -45, 0, 45, -9, 1]) / 60
+SECOND = np.array([0, -1, 16, -30, 16, -1, 0]) / 12
+UPWINDING = np.array([1, -6, 15, -20, 15, -6, 1]) / 60
+
+
+@dataclass(frozen=True, eq=False)
+class GridSolution:
+    """Called like a policy, it gives the optimal control."""
+
+    table: Table
+    system: "System"
+
+    def __call__(self, x: ArrayLike, t: float) -> Floats:
+        """The optimal controls (Eq. 53), (batch, m), for states (batch, n)."""
+        states, t = self._checked(x, t)
+        rows, system = np.atleast_2d(states), self.system
+        arguments = map(system.tensor, (rows, np.full(len(rows), t), self.table.gradient(rows, t)))
+        control: Floats = to_numpy(system.limits(system.free_control(*arguments)))
+        return control.reshape(*states.shape[:-1], -1)
+
+    def value(self, x: ArrayLike, t: float) -> Floats:
+        """The optimal cost-to-go J(x, t) of Eq. 50, (batch,)."""
+        return self.table.value(*self._checked(x, t))
+
+    def _checked(self, x: ArrayLike, t: float) -> tuple[Floats, float]:
+        time = finite_array("t", t, ndim=0).clip(0, self.system.problem.horizon).item()
+        return state_batch(x, self.system.problem.states), time
+
+
+def solve_on_grid(problem: Problem, region: ArrayLike, *, nodes: int = 81, frames: int = 200) -> GridSolution:
+    """Solve over `region`, which should reach well past where paths go, and keep J at `frames` times."""
+    require("torch", extra="control")
+    from ..core.system import System
+
+    instance("problem", problem, Problem)
+    bounds = finite_array("region", region, ndim=2)
+    if problem.states > 2 or bounds.shape != problem.box.shape:
+        raise InputError("A grid needs a problem of 1 or 2 states, and one (low, high) in region for each.")
+    nodes, frames = whole_number("nodes", nodes, 11, 401), whole_number("frames", frames, 2, 1000)
+    periods = np.where(np.isin(np.arange(problem.states), problem.angles), 2 * np.pi, 0.0)
+    bounds[periods > 0] = -np.pi, np.pi
+    # J changes fastest near the horizon, so frames crowd there.
+    times, system = problem.horizon * (1 - np.linspace(1, 0, frames) ** 2), System(problem)
+    return GridSolution(solve_hjb(system, bounds, periods, nodes, times, MAX_STEPS, Deadline()), system)
+
+
+def solve_hjb(
+    system: "System", bounds: Floats, periods: Floats, nodes: int, times: Floats, steps: int, limit: Deadline
+) -> Table:
+    """J at `times`, within that many `steps`. The bounds of a state that has a period must span it."""
+    ends = zip(*bounds.T, periods, strict=True)
+    axes = [np.linspace(low, high, nodes, endpoint=not period) for low, high, period in ends]
+    shape = (nodes,) * len(axes)
+    x = system.tensor(np.stack(np.meshgrid(*axes, indexing="ij"), -1).reshape(-1, len(axes)))
+    equation = _Equation(system.problem, axes, periods, steps)
+    values = [to_numpy(system.terminal_cost.finite(x)).reshape(shape)]
+    for end, start in zip(times[:0:-1], times[-2::-1], strict=True):
+        if limit.has_passed:
+            raise RunError("The grid solution ran out of time.")
+        t = x.new_full((len(x),), (start + end) / 2)
+        B = system.B(x, t)
+        parts = system.drift.finite(x, t), system.running_cost.finite(x, t), B, B @ system.sigma(x, t)
+        values.append(equation.advance(values[-1], _Coefficients(*map(to_numpy, parts)), end - start))
+    return Table.through(np.array(values[::-1]), times, bounds, periods)
+
+
+class _Coefficients(NamedTuple):
+    """f, Q, B and Bσ, with a row for each node unless they are constant."""
+
+    drift: Floats
+    cost: Floats
+    B: Floats
+    diffusion: Floats
+
+
+class _Equation:
+    """Eq. 51. Lengths are counted in cells."""
+
+    def __init__(self, problem: Problem, axes: list[Floats], periods: Floats, steps: float) -> None:
+        self.R, self.limits = problem.R, Limits.create(problem.R, problem.control_limits)
+        self.spacing, self.steps_left = np.array([nodes[1] - nodes[0] for nodes in axes]), steps
+        self.first, self.second, self.upwinding = (
+            [_difference_matrix(stencil, len(axes[0]), period > 0) for period in periods]
+            for stencil in (FIRST, SECOND, UPWINDING)
+        )
+
+    def advance(self, value: Floats, at: _Coefficients, duration: float) -> Floats:
+        B, diffusion = at.B / self.spacing[:, None], at.diffusion / self.spacing[:, None]
+        drift, gain = at.drift / self.spacing, -B @ np.linalg.inv(self.R)
+        covariance = diffusion @ diffusion.mT
+
+        def growth(value: Floats) -> tuple[Floats, float]:
+            """−∂J/∂t, and the rate that limits a stable step."""
+            slopes = [_along(self.first, axis, value) for axis in range(value.ndim)]
+            control = self.limits(times_vector(gain.mT, np.stack(slopes, -1).reshape(value.size, -1)))
+            velocity = drift + times_vector(B, control)
+            total, pace = at.cost + np.einsum("ij,ij->i", control @ self.R, control) / 2, 0.0
+            for axis, slope in enumerate(slopes):
+                speed, variance = abs(velocity[:, axis]), covariance[..., axis, axis]
+                total += velocity[:, axis] * slope.ravel()
+                total += speed * _along(self.upwinding, axis, value).ravel()
+                total += variance / 2 * _along(self.second, axis, value).ravel()
+                pace += speed.max() + 1.5 * variance.max()
+                for other in range(axis):
+                    if covariance[..., axis, other].any():
+                        total += covariance[..., axis, other] * _along(self.first, other, slope).ravel()
+            return total.reshape(value.shape), pace
+
+        while duration > 0:
+            first, pace = growth(value)
+            count = max(np.ceil(duration * pace / COURANT_NUMBER), 1)
+            if not count <= self.steps_left:
+                raise RunError("The grid solution diverged. Use more nodes or a smaller region.")
+            step, self.steps_left = duration / count, self.steps_left - 1
+            stage = value + step * first
+            stage = 0.75 * value + 0.25 * (stage + step * growth(stage)[0])
+            value = (value + 2 * (stage + step * growth(stage)[0])) / 3
+            duration -= step
+        return value
+
+
+def _along(matrices: list[Floats], axis: int, value: Floats) -> Floats:
+    if axis == value.ndim - 1:
+        return value @ matrices[axis].T
+    return (matrices[axis] @ value.reshape(*value.shape[: axis + 1], -1)).reshape(value.shape)
+
+
+def _difference_matrix(stencil: Floats, nodes: int, is_periodic: bool) -> Floats:
+    """A stencil as a matrix. Past the ends, values wrap around or continue in a straight line."""
+    extended = list(np.eye(nodes))
+    if is_periodic:
+        extended = extended[-GHOSTS:] + extended + extended[:GHOSTS]
+    else:
+        for _ in range(GHOSTS):
+            extended.insert(0, 2 * extended[0] - extended[1])
+            extended.append(2 * extended[-1] - extended[-2])
+    return np.array([stencil @ extended[node : node + len(stencil)] for node in range(nodes)])

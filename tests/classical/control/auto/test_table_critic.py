@@ -1,0 +1,95 @@
+"""Problems of one or two states, against finer grids, reference values and quadrature."""
+
+import numpy as np
+import pytest
+import torch
+from scipy.integrate import trapezoid
+
+from classical.control import Policy, Problem, examples, solve, solve_on_grid
+from classical.errors import InputError
+
+
+@pytest.fixture(scope="module")
+def pendulum():
+    return solve(examples.pendulum(), seed=0)
+
+
+def test_the_pendulum_matches_the_grid_across_its_ridges_at_all_times(pendulum):
+    grid = solve_on_grid(examples.pendulum(), [(-np.pi, np.pi), (-8, 8)], nodes=131)
+    assert grid.value([[np.pi, 0]], 0)[0] == pytest.approx(26.125, rel=1e-3)
+    x = np.random.default_rng(0).uniform([-np.pi, -5], [np.pi, 5], (1000, 2))
+    for t in (0.0, 1.2, 2.5, 3.5, 4.4):
+        assert pendulum.value(x, t) == pytest.approx(grid.value(x, t), rel=0.02)
+    assert pendulum.simulate(paths=200, optimal=grid, seed=1).excess.mean < 5e-4 * 26.125
+
+
+def test_a_table_survives_saving_and_a_damaged_one_is_refused(pendulum, tmp_path):
+    held = pendulum.held(0.05)
+    held.save(tmp_path)
+    loaded, x = Policy.load(tmp_path), np.array([[3.0, 0.2], [-40, 9]])
+    assert np.array_equal(loaded(x, 1.0), held(x, 1.0))
+    assert np.array_equal(loaded.value(x, 1.0), held.value(x, 1.0))
+    assert loaded(x[:1], [1.0]) == pytest.approx(held(x, 1.0)[:1])
+    assert loaded(x[:0], 1.0).shape == (0, 1)
+    with np.load(tmp_path / "policy.npz") as file:
+        whole = dict(file)
+    holed = whole["table.coefficients"].copy()
+    holed[5, 5, 5] = np.nan
+    for changes in (
+        *(
+            {"table.coefficients": table}
+            for table in (
+                whole["table.coefficients"][1:],
+                whole["table.coefficients"][:, :3, :3],
+                holed,
+                None,
+            )
+        ),
+        {"table.times": whole["table.times"] / 2},
+        {"table.bounds": whole["table.bounds"][:, ::-1]},
+    ):
+        arrays = {key: array for key, array in (whole | changes).items() if array is not None}
+        np.savez(tmp_path / "policy.npz", **arrays)
+        with pytest.raises(InputError, match="damaged"):
+            Policy.load(tmp_path)
+
+
+def test_a_pole_beside_the_box_does_not_spoil_the_values():
+    def chemostat(x, t):
+        growth = 0.5 * x[:, 0] * x[:, 1] / (0.2 + x[:, 1])
+        return torch.stack([growth - x[:, 0] / 4, (2 - x[:, 1]) / 4 - 2 * growth], 1)
+
+    def cost(x, t=None):
+        return 5 * (x[:, 0] - 1.2) ** 2 + 0.1
+
+    problem = Problem(
+        drift=chemostat, running_cost=cost, terminal_cost=cost, B=[[0], [1]], sigma=0.02, R=2, horizon=10,
+        box=[(0.2, 1.6), (0.05, 2)], control_limits=[(0, 1)],
+    )  # fmt: skip
+    policy, grid = solve(problem, seed=0), solve_on_grid(problem, [(0.05, 2), (-0.03, 3.2)], nodes=81)
+    x = np.random.default_rng(0).uniform(*problem.box.T, (500, 2))
+    for t in (0.0, 9.0):
+        assert policy.value(x, t) == pytest.approx(grid.value(x, t), rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("cost", "tolerance"),
+    [
+        (lambda x: 2 * (1 - (-((x[:, 0] - 1) ** 2) / 0.05).exp()), 0.01),
+        (lambda x: 2.0 * ((x[:, 0] - 1).abs() > 0.5), 0.03),
+    ],
+)
+def test_a_goal_on_flat_ground_is_found(cost, tolerance):
+    problem = Problem(
+        drift=lambda x, t: 0 * x, running_cost=lambda x, t: 0 * t, terminal_cost=cost,
+        B=[[1]], sigma=0.6, R=1, horizon=1, box=[(-2, 3)], start=[0],
+    )  # fmt: skip
+    # With no drift, J is −λ·log E exp(−φ/λ) over free paths.
+    ends = np.linspace(-4, 4, 8001)
+    density = np.exp(-(ends**2) / 0.72) / np.sqrt(0.72 * np.pi)
+    least = -0.36 * np.log(
+        trapezoid(density * np.exp(-cost(torch.tensor(ends[:, None])).numpy() / 0.36), ends)
+    )
+    policy = solve(problem, seed=0)
+    assert policy.cost.mean == pytest.approx(least, abs=policy.cost.margin + tolerance * least)
+    assert policy.value([0.0], 0.0) == pytest.approx(least, rel=tolerance)

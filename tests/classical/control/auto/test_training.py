@@ -1,0 +1,166 @@
+"""The default method on robots and in many dimensions, against IPOPT's optima and closed forms."""
+
+import _thread
+import dataclasses
+import warnings
+
+import numpy as np
+import pytest
+import torch
+from scipy.integrate import solve_ivp
+
+from classical.control import Policy, Problem, examples, simulate, solve
+from classical.control.auto import fitting, training
+from classical.errors import InputError, RunError
+from qagents.benchmarks.suites._control_cases import hjb
+from qagents.benchmarks.suites._ipopt import least_costs
+from qagents.benchmarks.suites._robots import ROBOTS
+
+
+def over_optimum(policy, model, starts, guesses=8):
+    costs = simulate(policy.problem, policy, starts, noise=False).costs
+    return costs / least_costs(model, starts, guesses) - 1
+
+
+@pytest.fixture(scope="module")
+def cart_pole():
+    """With the first stage of training only."""
+    with pytest.MonkeyPatch.context() as patch, torch.device("meta"):
+        patch.setattr(training, "SETTINGS", dataclasses.replace(training.SETTINGS, efforts=(1,)))
+        return solve(ROBOTS["cart-pole"].problem(), seed=0)
+
+
+def test_a_cart_pole_swings_up_as_the_best_plan_does(cart_pole):
+    assert cart_pole.simulate(paths=1, noise=False).costs[0] == pytest.approx(7.0577, rel=0.005)
+    assert cart_pole.gap.mean < 0.005
+    assert (
+        np.median(over_optimum(cart_pole, ROBOTS["cart-pole"], ROBOTS["cart-pole"].random_states(5))) < 0.05
+    )
+
+
+def test_a_policy_for_a_varying_b_runs_without_the_problem_also_with_a_hold(cart_pole, tmp_path):
+    held = cart_pole.held(0.05)
+    held.save(tmp_path)
+    loaded, x = Policy.load(tmp_path), cart_pole.region.T / 4
+    assert np.array_equal(loaded(x, [0.1, 2]), held(x, [0.1, 2]))
+    assert loaded(x[0], 0.1) == pytest.approx(held(x, 0.1)[0])
+    plain, fitted = (each.simulate(hold=0.05, seed=1).cost.mean for each in (cart_pole, held))
+    assert fitted - 7.0577 < 0.6 * (plain - 7.0577)
+
+
+@pytest.mark.parametrize("steepness", [40, 900])
+def test_a_barrier_that_is_stiff_or_overflows_in_a_corner_is_no_reason_to_refuse(steepness):
+    def running_cost(x, t):
+        return (x[:, 0] - 0.5) ** 2 + np.exp(steepness * (x[:, 0] - 1))
+
+    problem = Problem(
+        drift=lambda x, t: 0 * x, running_cost=running_cost, terminal_cost=lambda x: 0 * x[:, 0],
+        B=[[1]], sigma=0.01, R=1, horizon=2, box=[(-1, 2)], start=[-0.5], arrays="numpy",
+    )  # fmt: skip
+    # Good paths stay far from the barrier, where the problem is linear-quadratic.
+    least = np.tanh(2 * np.sqrt(2)) / np.sqrt(2)
+    assert solve(problem, seed=0).simulate(paths=1, noise=False).costs[0] == pytest.approx(least, rel=0.002)
+
+
+def test_noise_that_grows_with_the_state_raises_the_gain_as_the_generalised_riccati_equation_says():
+    problem = dataclasses.replace(examples.scalar(), sigma=lambda x, t: 0.7 * x[:, :, None], horizon=1)
+    p = solve_ivp(lambda _, p: 5 + 0.49 * p - 2 * p**2, (0, 1), [5.0], rtol=1e-9).y[0, -1]
+    policy = solve(problem, seed=0)
+    assert (policy.value([0.5], 0.0), *policy([0.5], 0.0)) == pytest.approx([p / 4, -p], rel=0.02)
+
+
+def test_forty_states_beat_doing_nothing_by_far():
+    case = hjb(40)
+    policy = solve(case.problem, seed=0)
+    assert case.gap(policy, 50) < 0.1 * case.gap(lambda x, t: 0 * x, 50)
+
+
+def offering(monkeypatch, change):
+    """Training offers one critic: the model about the best plan, changed."""
+
+    def train(selection):
+        selection.offer([change(selection.validation.models.critic())])
+
+    monkeypatch.setattr(training, "train", train)
+
+
+@pytest.mark.parametrize(("sigma", "factor"), [(0.0, 1.4), (0.1, 0.7), (1.0, 1.4)])
+def test_the_gap_of_a_poor_policy_is_within_a_factor_of_two(monkeypatch, sigma, factor):
+    offering(
+        monkeypatch, lambda critic: dataclasses.replace(critic, b=factor * critic.b, P=factor * critic.P)
+    )
+    policy = solve(dataclasses.replace(examples.scalar(), sigma=sigma), seed=0)
+    truth = policy.simulate(paths=300, optimal=examples.scalar_control, seed=1).excess.mean
+    assert 0.02 * policy.cost.mean < truth / 2 < policy.excess.mean < 2 * truth
+
+
+def two_valleys():
+    """From x = −0.1 the valley at +1 is the better by about 1, though the one at −1 is nearer."""
+    return dataclasses.replace(
+        examples.scalar(), sigma=0.02, horizon=1, box=[(-2, 2)], start=[-0.1],
+        running_cost=lambda x, t: 0 * t,
+        terminal_cost=lambda x: 20 * (x[:, 0] ** 2 - 1) ** 2 - x[:, 0] / 2 + 3,
+    )  # fmt: skip
+
+
+def mirrored(critic):
+    return dataclasses.replace(critic, centre=-critic.centre, b=-critic.b)
+
+
+def test_a_policy_in_the_wrong_valley_is_caught_by_the_plan_and_is_no_success(monkeypatch):
+    offering(monkeypatch, mirrored)
+    with pytest.raises(
+        RunError, match=r"diverged: the policy costs 3\.9.* of which about 0\.[78].* could be saved"
+    ):
+        solve(two_valleys(), seed=0)
+
+
+def test_one_that_ran_out_of_time_comes_with_a_warning_and_its_gap(monkeypatch):
+    offering(monkeypatch, mirrored)
+    with pytest.warns(RuntimeWarning, match="stopped far from the optimum"):
+        policy = solve(two_valleys(), seed=0, time_limit=1e-3)
+    assert policy.stopped == "time_limit"
+    assert policy.excess.mean == pytest.approx(0.8, rel=0.25)
+
+
+def test_a_policy_whose_paths_blow_up_is_never_returned(monkeypatch):
+    offering(monkeypatch, lambda critic: dataclasses.replace(critic, P=-1e5 * critic.P))
+    with pytest.raises(RunError, match="paths blow up"):
+        solve(examples.scalar(), seed=0, time_limit=1e-3)
+
+
+def test_a_stage_that_makes_things_worse_is_dropped(monkeypatch):
+    def train(selection):
+        good = selection.validation.models.critic()
+        assert selection.offer([good])
+        assert selection.offer([mirrored(good)]) is None
+
+    monkeypatch.setattr(training, "train", train)
+    policy = solve(two_valleys(), seed=0)
+    assert (policy.iterations, policy([-0.1], 0.0).item() > 0) == (1, True)
+
+
+def test_with_no_time_at_all_there_is_still_a_policy_that_says_so(tmp_path):
+    with warnings.catch_warnings(action="ignore"):
+        policy = solve(ROBOTS["post"].problem(), seed=0, time_limit=1e-3)
+    policy.save(tmp_path)
+    assert Policy.load(tmp_path).stopped == "time_limit"
+    assert "stopped by time_limit" in repr(policy)
+    assert solve(examples.scalar(), seed=0, time_limit=1e4).stopped is None
+    with pytest.raises(InputError, match="time_limit must be"):
+        solve(examples.scalar(), time_limit=0)
+
+
+def test_ctrl_c_returns_the_best_policy_so_far(monkeypatch):
+    fit, calls = fitting.CriticFit.fit, []
+
+    def interrupted(*arguments):
+        calls.append(None)
+        if len(calls) == 3:
+            _thread.interrupt_main()
+        return fit(*arguments)
+
+    monkeypatch.setattr(fitting.CriticFit, "fit", interrupted)
+    policy = solve(ROBOTS["dubins"].problem(), seed=0)
+    assert (policy.stopped, len(calls)) == ("interrupt", 3)
+    assert policy.simulate(paths=1, noise=False).costs[0] == pytest.approx(1.0184, rel=0.02)

@@ -1,0 +1,38 @@
+"""The HJB equation on a grid, against closed forms and reference values."""
+
+import dataclasses
+
+import numpy as np
+import pytest
+
+from classical.control import examples, linear, solve_on_grid
+
+
+def test_the_grid_matches_a_closed_form_and_reference_values():
+    choice, x = solve_on_grid(examples.delayed_choice(), [(-6, 6)], nodes=241), np.array([[0.0], [0.8]])
+    assert choice.value(x, 0) == pytest.approx(examples.delayed_choice_value(x, 0), rel=1e-3)
+    assert choice(x, 1.5) == pytest.approx(examples.delayed_choice_control(x, 1.5), abs=2e-3)
+    assert solve_on_grid(examples.double_well(), [(-3, 3)]).value([[-1]], 0) == pytest.approx(
+        2.2427, rel=1e-3
+    )
+
+
+def test_correlated_noise_gives_the_riccati_value():
+    sigma = [[0.5, 0.2, 0.1], [0.3, -0.4, 0]]
+    plant = linear.LinearProblem(A=[[0, 1], [-1, 0]], B=np.eye(2), Q=1, R=1, Qf=0.5, sigma=sigma, horizon=1)
+    grid, exact = (
+        solve_on_grid(plant.as_problem([(-1, 1)] * 2), [(-4, 4)] * 2, nodes=41),
+        linear.riccati(plant),
+    )
+    x = np.array([[0.0, 0], [1, -0.5], [0.3, 0.9]])
+    for t in (0.0, 0.6):
+        assert grid.value(x, t) == pytest.approx(exact.value(x, t), rel=5e-5)
+
+
+def test_b_and_sigma_may_depend_on_time_and_state():
+    # With B = 2 and σ = x/4, J = p(t)x², and −p′ = 5 + p/4 − 8p² settles where that is zero.
+    problem = dataclasses.replace(
+        examples.scalar(), B=lambda x, t: 2 + 0 * x[:, :, None], sigma=lambda x, t: x[:, :, None] / 4
+    )
+    grid, p = solve_on_grid(problem, [(-3, 3)], nodes=41), np.roots([-8, 0.25, 5]).max()
+    assert (grid.value([0.5], 0), *grid([0.5], 0)) == pytest.approx([p / 4, -2 * p], rel=1e-4)
