@@ -8,8 +8,7 @@ import numpy as np
 import torch
 
 from classical.checks import Floats
-from classical.control import Problem, examples, linear, solve_on_grid
-from classical.control.simulation import Controller
+from classical.control import Controller, Problem, examples, linear, simulate, solve_on_grid
 
 
 class Case(NamedTuple):
@@ -24,6 +23,12 @@ class Case(NamedTuple):
         """The optimal cost from the problem's start."""
         assert self.problem.start is not None
         return float(self.value(self.problem.start[None], 0)[0])
+
+    def gap(self, controller: Controller, paths: int = 1000, hold: float | None = None) -> float:
+        """E∫½(u − u*)ᵀR(u − u*) dt from the problem's start, in per cent of the least cost."""
+        run = simulate(self.problem, controller, paths=paths, hold=hold, optimal=self.optimal, seed=100)
+        assert run.excess is not None
+        return 100 * run.excess.mean / self.least_cost
 
 
 def on_grid(problem: Problem, half_widths: list[float], nodes: int) -> Case:
@@ -55,29 +60,69 @@ def pendulum() -> Case:
 
 def double_well() -> Case:
     """Ten independent copies of a problem with one state."""
-    return _wells(examples.double_well(10), np.eye(10))
+    return _wells(examples.double_well(10), np.eye(10), np.eye(10))
 
 
 def coupled_wells() -> Case:
     """Four double wells, seen along rotated axes, so that every state acts on every other."""
-    wells, axes = examples.double_well(4), np.linalg.qr(np.random.default_rng(0).normal(size=(4, 4)))[0]
-    rotation = torch.tensor(axes)
+    axes = np.linalg.qr(np.random.default_rng(0).normal(size=(4, 4)))[0]
+    return _rotated_wells(axes, B=axes, half_width=1.5)
+
+
+def rotated_well(states: int = 20) -> Case:
+    """Many such wells in a wide box. The inputs are not along the wells' axes either."""
+    draws = torch.randn(states, states, dtype=torch.float64, generator=torch.Generator().manual_seed(0))
+    return _rotated_wells(torch.linalg.qr(draws).Q.numpy(), B=np.eye(states), half_width=3)
+
+
+def _rotated_wells(axes: Floats, B: Floats, half_width: float) -> Case:
+    wells, rotation = examples.double_well(len(axes)), torch.tensor(axes)
     problem = Problem(
-        drift=lambda x, t: wells.drift(x @ rotation, t) @ rotation.T,
+        drift=lambda x, t: wells.drift(x @ rotation.to(x), t) @ rotation.to(x).T,
         running_cost=wells.running_cost,
-        terminal_cost=lambda x: wells.terminal_cost(x @ rotation),
-        B=axes, sigma=1, R=1, horizon=1, box=[(-1.5, 1.5)] * 4, start=-axes.sum(1),
+        terminal_cost=lambda x: wells.terminal_cost(x @ rotation.to(x)),
+        B=B, sigma=1, R=1, horizon=1, box=[(-half_width, half_width)] * len(axes), start=-axes.sum(1),
     )  # fmt: skip
-    return _wells(problem, axes)
+    return _wells(problem, axes, B)
 
 
-def _wells(problem: Problem, axes: Floats) -> Case:
+def _wells(problem: Problem, axes: Floats, B: Floats) -> Case:
+    """One well lies along each column of `axes`. Both matrices are orthogonal."""
     one = solve_on_grid(examples.double_well(), [(-3.5, 3.5)], nodes=141)
     return Case(
         problem,
-        lambda x, t: one((x @ axes).reshape(-1, 1), t).reshape(x.shape),
+        lambda x, t: one((x @ axes).reshape(-1, 1), t).reshape(x.shape) @ axes.T @ B,
         lambda x, t: one.value((x @ axes).reshape(-1, 1), t).reshape(x.shape).sum(1),
     )
+
+
+def hjb(states: int = 100) -> Case:
+    """The HJB example of Han, Jentzen and E, beside its Cole–Hopf solution J = −log E[2 / (1 + |y|²)].
+
+    Here y is normal, with the mean x and the variance v = 2(tf − t). The moment-generating function of the
+    noncentral χ² turns that mean into 2∫ exp(−a − a|x|²/w) w^(−n/2) da over a > 0, with w = 1 + 2av.
+    The integral is taken by the trapezoidal rule in log a.
+    """
+    problem = Problem(
+        drift=lambda x, t: 0 * x,
+        running_cost=lambda x, t: 0 * t,
+        terminal_cost=lambda x: (0.5 + 0.5 * (x * x).sum(1)).log(),
+        B=2 * np.eye(states), sigma=0.5**0.5, R=2, horizon=1, box=[(-3, 3)] * states, start=[0] * states,
+    )  # fmt: skip
+    log_a, spacing = np.linspace(-28, 4, 129, retstep=True)
+    a = np.exp(log_a)
+
+    def terms(x: Floats, t: float) -> tuple[Floats, Floats]:
+        """The terms of the sum, (batch, nodes), and the factors of −|x|² in their exponents."""
+        w = 1 + 4 * a * (1 - t)
+        return 2 * spacing * a * np.exp(-a - np.outer((x * x).sum(1), a / w)) / w ** (states / 2), a / w
+
+    def control(x: Floats, t: float) -> Floats:
+        weights, factors = terms(x, t)
+        gains: Floats = 2 * weights @ factors / weights.sum(1)
+        return -gains[:, None] * x
+
+    return Case(problem, control, lambda x, t: -np.log(terms(x, t)[0].sum(1)))
 
 
 def quiet_pendulum() -> Case:

@@ -11,12 +11,13 @@ from torch import Tensor
 from classical.checks import Floats
 from classical.control import Problem
 
+HOLD = 0.01
 SAMPLES = 1000
 FIRST_REFINEMENTS = 30
 
 
 class Tuning(NamedTuple):
-    """MPPI's settings for one problem and hold."""
+    """MPPI's settings for one problem."""
 
     stride: int
     """How many holds one step of the plan lasts. The plan is still refined at every hold."""
@@ -25,19 +26,19 @@ class Tuning(NamedTuple):
     spread: float
 
 
-# For each problem and hold, the best of over 20 settings tried.
+# For each problem, the best of over 20 settings tried.
 TUNINGS = {
-    "van-der-pol": {0.01: Tuning(5, 8, 0.029, 0.9), 0.05: Tuning(2, 4, 0.049, 1.0)},
-    "pendulum": {0.01: Tuning(10, 8, 0.85, 3.6), 0.05: Tuning(2, 8, 0.35, 2.3)},
+    "van-der-pol": Tuning(5, 8, 0.029, 0.9),
+    "pendulum": Tuning(10, 8, 0.85, 3.6),
 }
 
 
 class Planner:
     """One MPPI planner for each path. Each has the exact model and the terminal cost."""
 
-    def __init__(self, problem: Problem, hold: float) -> None:
-        self._problem, self._hold, self._tuning = problem, hold, TUNINGS[problem.name][hold]
-        self._step = self._tuning.stride * hold
+    def __init__(self, problem: Problem) -> None:
+        self._problem, self._tuning = problem, TUNINGS[problem.name]
+        self._step = self._tuning.stride * HOLD
         self._B = torch.tensor(problem.B, dtype=torch.float32)
         self._times = torch.zeros(SAMPLES)
         self._planners: list[MPPI] = []
@@ -46,7 +47,7 @@ class Planner:
         states = torch.tensor(x, dtype=torch.float32)
         if not self._planners:
             self._planners = [self._warmed_up(state) for state in states]
-        done, holds = divmod(round(t / self._hold), self._tuning.stride)
+        done, holds = divmod(round(t / HOLD), self._tuning.stride)
         steps = min(self._tuning.steps, math.ceil(self._problem.horizon / self._step - 1e-6) - done)
         controls = []
         for planner, state in zip(self._planners, states, strict=True):

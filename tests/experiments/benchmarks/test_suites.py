@@ -6,7 +6,15 @@ import pytest
 
 from qagents.benchmarks.command import suite_names
 
-MIN_ROWS = {"commands": 3, "course": 5, "files": 3, "hardware": 4, "reproduction": 1, "sweeps": 3}
+MIN_ROWS = {
+    "applications": 3,
+    "commands": 3,
+    "course": 5,
+    "files": 3,
+    "hardware": 4,
+    "reproduction": 1,
+    "sweeps": 3,
+}
 
 
 @pytest.mark.parametrize("suite", suite_names())
