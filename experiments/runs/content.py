@@ -33,7 +33,14 @@ class Code(NamedTuple):
     text: str
 
 
-Item: TypeAlias = "str | Table | Code | Figure | Animation | QuantumCircuit"
+class Captioned(NamedTuple):
+    """A picture, with a sentence or two on what to look at."""
+
+    picture: "Figure | Animation | QuantumCircuit"
+    caption: str
+
+
+Item: TypeAlias = "str | Table | Code | Captioned | Figure | Animation | QuantumCircuit"
 
 
 class Section(NamedTuple):

@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 
 from classical.storage import plain_data
 
-from .content import Code, Item, Section, Summary, Table
+from .content import Captioned, Code, Item, Section, Summary, Table
 
 DOTS_PER_INCH = 130
 CSS_PIXELS_PER_INCH = 96
@@ -23,7 +23,12 @@ LONGEST_SETTING = 300
 
 
 def render(
-    summary: Summary, sections: Sequence[Section], settings: Mapping[str, Any], versions: Mapping[str, str]
+    summary: Summary,
+    introduction: Sequence[str],
+    terms: Mapping[str, str],
+    sections: Sequence[Section],
+    settings: Mapping[str, Any],
+    versions: Mapping[str, str],
 ) -> str:
     """The page, with its pictures inside. `versions` are the packages'."""
     source = resources.files(__package__).joinpath("report.html").read_text(encoding="utf-8")
@@ -32,6 +37,8 @@ def render(
     return template.render(
         title=summary.title,
         origin=summary.origin,
+        introduction=introduction,
+        terms=terms,
         read=summary.read,
         summary=[_block(table, summary.title) for table in summary.tables],
         sections=[
@@ -52,6 +59,8 @@ def _setting_text(value: Any) -> str | None:
 def _block(item: Item, subject: str) -> dict[str, Any]:
     if isinstance(item, str):
         return {"kind": "text", "text": item}
+    if isinstance(item, Captioned):
+        return _block(item.picture, subject) | {"caption": item.caption}
     if isinstance(item, Code):
         return {"kind": "code", "text": item.text}
     if isinstance(item, Table):

@@ -110,6 +110,14 @@ class Result(ABC):
         """Whether Ctrl-C cut the run short. A command still prints and saves it, and then exits 130."""
         return False
 
+    def introduction(self) -> list[str]:
+        """The short paragraphs that the report opens with: the question, then the finding."""
+        return []
+
+    def terms(self) -> dict[str, str]:
+        """Each method and symbol of the opening tables, with a plain explanation."""
+        return {}
+
     def sections(self) -> list[Section]:
         """The report below the tables."""
         return [Section("Results", [self.plot()])]
@@ -154,7 +162,14 @@ class Result(ABC):
         from .report import render
 
         hardware = [] if self.hardware is None else [self.hardware.section()]
-        return render(self._summary(), [*self.sections(), *hardware], self.settings, versions())
+        return render(
+            self._summary(),
+            self.introduction(),
+            self.terms(),
+            [*self.sections(), *hardware],
+            self.settings,
+            versions(),
+        )
 
     def save(self, folder: PathLike) -> Path:
         """Write `run.json`, `run.npz` and `report.html`, and return the report's path."""
