@@ -25,6 +25,11 @@ def like(values: Array, model: Array) -> Array:
     return model.new_tensor(values) if isinstance(values, np.ndarray) else values.to(model)
 
 
+def all_like(parts: Any, model: Array) -> Any:
+    """`like` for a named tuple of arrays, of which some may be None."""
+    return type(parts)(*(None if part is None else like(part, model) for part in parts))
+
+
 def to_numpy(array: Array) -> Any:
     """The array on NumPy. It may share its memory with the tensor."""
     return array if isinstance(array, np.ndarray) else array.detach().cpu().numpy()

@@ -21,6 +21,7 @@ class UserFunction:
     def __init__(self, name: str, function: Callable[..., Any], shape: tuple[int, ...] | None, arrays: str):
         self.name, self._function, self._shape, self._arrays = name, function, shape, arrays
         self._precision: torch.dtype | None = None
+        self._advice = "" if arrays == "numpy" else '\nIf it is written for NumPy, give arrays="numpy".'
         self.has_jumps = False
         self.spacing: Tensor | None = None
         """Where autograd cannot follow the function, the step of central differences in each state."""
@@ -48,10 +49,6 @@ class UserFunction:
                 f"{tuple(x.shape)}, but it returned {tuple(output.shape)}."
             )
         return output.to(x)
-
-    @property
-    def _advice(self) -> str:
-        return "" if self._arrays == "numpy" else '\nIf it is written for NumPy, give arrays="numpy".'
 
     def _on_numpy(self, *arguments: Tensor) -> Any:
         output = self._function(*(to_numpy(argument).copy() for argument in arguments))

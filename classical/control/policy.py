@@ -82,8 +82,7 @@ class Policy(Feedback):
 
         They are from that problem's start. Until then, a loaded policy has the figures that were saved.
         """
-        problem = self._known_problem("Evaluating")
-        seed = resolve_seed(seed)
+        problem, seed = self._known_problem("Evaluating"), resolve_seed(seed)
         count = int(np.clip(NUMBERS / self.simulate(paths=1, seed=seed).states.size, PATHS, 6 * PATHS))
         paths = self.simulate(paths=count, optimal=self._unheld if self.hold else None, seed=seed)
         measured = replace(self, cost=paths.cost, excess=None, start=problem.start)
@@ -137,9 +136,7 @@ class Policy(Feedback):
         try:
             paths = policy.simulate(paths=PATHS, optimal=self, seed=self.seed)
         except RunError:
-            raise RunError(
-                f"Paths blow up when each control is held for {hold:g}. Use a shorter hold."
-            ) from None
+            raise RunError(f"Paths blow up with the hold {hold:g}. Use a shorter one.") from None
         return replace(policy, cost=paths.cost, excess=_sum(unheld.excess, paths.excess))
 
     def simulate(

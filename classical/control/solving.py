@@ -54,8 +54,10 @@ def solve(
     if method == "dissertation":
         metropolis.temperature(problem)
     rng, stopped = np.random.default_rng(seed), None
+    starts = problem.box if problem.start is None else np.c_[problem.box, problem.start]
+    box = np.c_[starts.min(1), starts.max(1)]
     with torch_settings(), progress("Planning", None) as advance:
-        system = checked_system(_with_start_inside(problem), device)
+        system = checked_system(replace(problem, box=box), device)
         planner = Planner(system, rng)
         validation = Validation(planner, deadline.part(0.4))
         selection = Selection(validation, deadline, advance)
@@ -77,10 +79,3 @@ def solve(
         **vars(best), cost=cost, excess=excess, start=problem.start, name=problem.name, method=method,
         seed=seed, stopped=stopped, problem=problem, iterates=tuple(selection.iterates),
     )  # fmt: skip
-
-
-def _with_start_inside(problem: Problem) -> Problem:
-    if problem.start is None:
-        return problem
-    low, high = problem.box.T
-    return replace(problem, box=np.c_[np.minimum(low, problem.start), np.maximum(high, problem.start)])

@@ -15,7 +15,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ..arrays import Array, like
+from ..arrays import Array, all_like, like
 from ..core.features import StateFeatures, TimeFeatures
 from . import kernels
 
@@ -43,7 +43,7 @@ class Network:
     def with_weights(self, weights: list[Array]) -> Self:
         """The same network with other weights, on their library and device."""
         precise = weights[0] if isinstance(weights[0], np.ndarray) else weights[0].double()
-        return replace(self, states=self.states.like(precise), weights=weights)
+        return replace(self, states=all_like(self.states, precise), weights=weights)
 
     def layers(self, x: Array, t: Array | float) -> Layers:
         """The forward pass."""

@@ -47,9 +47,8 @@ class Descent(Generic[Model]):
         for rate in rates:
             with torch.enable_grad():
                 variables = [matrix.detach().requires_grad_() for matrix in self.network.weights]
-                slopes = gradients(
-                    loss(replace(self.network, weights=variables), self._rows(count)), variables
-                )
+                network = replace(self.network, weights=variables)
+                slopes = gradients(loss(network, self._rows(count)), variables)
             for optimiser, slope in zip(self._optimisers, slopes, strict=True):
                 optimiser.step(slope, rate * (SETTINGS.output_rate if slope is slopes[-1] else 1))
 
@@ -72,13 +71,11 @@ class CriticFit(Descent[NeuralCritic]):
         self._has_jumps = system.running_cost.has_jumps or system.terminal_cost.has_jumps
         typical = sizes.square().mean(0).sqrt() if self._has_jumps else sizes.quantile(SETTINGS.typical, 0)
         unit = float(typical.square().mean().sqrt()) or 1.0
-        later = SETTINGS.layers_for_noise if validation.is_smooth else SETTINGS.layers_for_plans
+        later = SETTINGS.layers_for_noise if validation.needs_paths else SETTINGS.layers_for_plans
         widths = int(np.clip(SETTINGS.neurons_per_state * count, *SETTINGS.first_layer)), *later
         hidden, terms = _random_layers(validation, widths)
-        weights = [*hidden, np.zeros((2 * count + sum(widths), terms))]
-        super().__init__(
-            NeuralCritic(states, validation.time, weights, unit, np.zeros(2 * terms)), validation
-        )
+        weights, offsets = [*hidden, np.zeros((2 * count + sum(widths), terms))], np.zeros(2 * terms)
+        super().__init__(NeuralCritic(states, validation.time, weights, unit, offsets), validation)
         self._axis_weights = (typical / unit + SETTINGS.axis_floor).reciprocal().float()
 
     def fit(self, targets: Targets, rates: Floats, outlier: float) -> NeuralCritic:

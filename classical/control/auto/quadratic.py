@@ -5,10 +5,8 @@ It is exact for a linear-quadratic problem, where the backward pass of iLQR is t
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from ...checks import Floats
-from ..arrays import interpolate, time_by_time
+from ..arrays import Array, interpolate, time_by_time
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,10 +27,9 @@ class QuadraticCritic:
         """∇J(x, t), (batch, n)."""
         return time_by_time(self._gradient, x, t)
 
-    def _value(self, x: Floats, t: float) -> Floats:
-        mean_slope = (interpolate(self.times, self.b, t) + self._gradient(x, t)) / 2
-        value: Floats = interpolate(self.times, self.a, t) + np.vecdot(mean_slope, x - self.centre)
-        return value
+    def _value(self, x: Floats, t: float) -> Array:
+        z, (a, b) = x - self.centre, (interpolate(self.times, rows, t) for rows in (self.a, self.b))
+        return a + ((b + self._gradient(x, t)) * z).sum(-1) / 2
 
     def _gradient(self, x: Floats, t: float) -> Floats:
         return interpolate(self.times, self.b, t) + (x - self.centre) @ interpolate(self.times, self.P, t)

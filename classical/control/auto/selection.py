@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
+from numpy.linalg import inv
 
 from ...progress import Advance
 from ...statistics import Estimate
@@ -25,9 +25,7 @@ class Selection:
     def __init__(self, validation: Validation, deadline: Deadline, advance: Advance) -> None:
         self.validation, self._deadline, self._advance = validation, deadline, advance
         B, R = validation.system.problem.B, validation.system.problem.R
-        self._gain: Any = (
-            fit_gain(validation, deadline.part(0.25)) if callable(B) else -np.linalg.inv(R) @ B.T
-        )
+        self._gain: Any = fit_gain(validation, deadline.part(0.25)) if callable(B) else -inv(R) @ B.T
         self.best: Assessment | None = None
         self.iterates: list[Critic] = []
         """The critic after each iteration that led to the best."""
@@ -62,9 +60,7 @@ class Selection:
         assert best is not None
         cost = best.final_cost() if is_finished else best.rough_cost
         if math.inf in (cost.mean, best.excess.mean):
-            raise Diverged(
-                "some of the policy's paths blow up, or reach states where a function is not finite"
-            )
+            raise Diverged("some paths blow up, or reach states where a function is not finite")
         if best.loses(SETTINGS.worst_excess) if has_start else best.loses_over_box(SETTINGS.worst_excess):
             sign = f"the policy costs {cost}, of which about {best.excess} could be saved"
             if is_finished:

@@ -16,6 +16,8 @@ class AutoSettings:
     """Enough for one batch to cover the box of four states roughly."""
     many_guesses: int = 100
     """With fewer, more plans cannot cover the box, and policy iteration must."""
+    plans_for_ridges: int = 300
+    """With this many, they show where the basins meet, which is worth knowing under any noise."""
     guesses: tuple[int, int] = (256, 4)
     """From the start, whose basin must be found, and from a state of the box, which has neighbours."""
     guess_sizes: tuple[float, float] = (0.003, 0.3)
@@ -166,8 +168,8 @@ class AutoSettings:
     """Training stops unless the start, or the median state of the box, surely loses these shares."""
     tolerable: tuple[float, float] = (0.02, 0.2)
     """After many plans under weak noise, policy iteration seldom helps. Only these losses call for it."""
-    poor_over_box: float = 0.05
-    """Policy iteration is slow, so only this loss over the box makes it go on."""
+    good_after_paths: tuple[float, float] = (1e-3, 0.05)
+    """Policy iteration is slow, so only a large loss over the box makes it go on."""
     start_against_box: tuple[float, float] = (0.2, 0.1)
     """Between critics, the box counts a fifth of the start, up to a loss of a tenth."""
     worst_excess: float = 0.25

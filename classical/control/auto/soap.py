@@ -6,6 +6,7 @@ On small networks it reaches errors that Adam does not, and it does not care how
 import torch
 from torch import Tensor
 
+from ..arrays import Array
 from .settings import SETTINGS
 
 
@@ -37,8 +38,6 @@ class Soap:
         self._steps = count
 
 
-def _eigenvectors(covariance: Tensor) -> Tensor:
+def _eigenvectors(covariance: Tensor) -> Array:
     scaled = covariance / (covariance.trace() + 1e-30)
-    scaled.diagonal().add_(1e-7)
-    vectors: Tensor = torch.linalg.eigh(scaled).eigenvectors
-    return vectors
+    return torch.linalg.eigh(scaled + 1e-7 * torch.eye(len(scaled), device=scaled.device)).eigenvectors

@@ -32,7 +32,7 @@ def train(selection: Selection) -> None:
     first = offer([quadratic_critic(validation, is_linear)])
     if (is_linear and _is_good(first)) or _is_good(offer(table_critic(validation, allowance().part(0.6)))):
         return
-    if validation.is_smooth:
+    if validation.needs_paths:
         # Plans only give a rough start. Their sharp ridges would be wrong.
         list(network.imitate(SETTINGS.brief_effort, selection.iterates[-1], allowance().part(0.2)))
     else:
@@ -41,18 +41,16 @@ def train(selection: Selection) -> None:
             if selection.best and not selection.best.loses_over_box(SETTINGS.good[1]):
                 break
         is_settled = has_many_plans and validation.is_noise_weak
-        if _is_good(selection.best, *(SETTINGS.tolerable if is_settled else SETTINGS.good)):
+        if _is_good(selection.best, SETTINGS.tolerable if is_settled else SETTINGS.good):
             return
     for effort in SETTINGS.efforts:
         best = offer(network.iterate(effort, allowance()))
-        if best is None or _is_good(best, box=SETTINGS.poor_over_box):
+        if best is None or _is_good(best, SETTINGS.good_after_paths):
             return
 
 
-def _is_good(
-    best: Assessment | None, excess: float = SETTINGS.good[0], box: float = SETTINGS.good[1]
-) -> bool:
-    return not (best is None or best.loses_over_box(box) or best.loses(excess))
+def _is_good(best: Assessment | None, shares: tuple[float, float] = SETTINGS.good) -> bool:
+    return not (best is None or best.loses_over_box(shares[1]) or best.loses(shares[0]))
 
 
 def quadratic_critic(validation: Validation, is_exact: bool) -> Critic:
@@ -91,9 +89,8 @@ def _with_margins(validation: Validation) -> Floats:
     for axis, side in np.ndindex(region.shape):
         edges = region[axis, side] + margins * (region[axis, side] - region[axis, 1 - side])
         faces = system.tensor(np.where(np.arange(len(region)) == axis, edges[:, None, None], x)).flatten(0, 1)
-        speeds = (
-            (system.drift(faces, 0 * faces[:, 0]) / system.half_widths).abs().reshape(len(edges), -1).amax(1)
-        )
+        velocities = system.drift(faces, 0 * faces[:, 0]) / system.half_widths
+        speeds = velocities.abs().reshape(len(edges), -1).amax(1)
         is_moderate = speeds <= SETTINGS.faster_in_margin * (speeds[0] + 1 / system.problem.horizon)
         bounds[axis, side] = edges[max(0, int(is_moderate.cumprod(0).sum()) - 1)]
     return bounds
@@ -133,11 +130,8 @@ class NetworkTrainer:
         steps = len(planner.clock.grid(SETTINGS.path_fineness))
         paths = int(np.clip(SETTINGS.path_steps / steps, *SETTINGS.paths))
         effort *= min(1, SETTINGS.full_effort_states / system.problem.states)
-        for rates in learning_rates(
-            effort * SETTINGS.policy_iterations,
-            deadline,
-            1 if self._validation.is_smooth else SETTINGS.refining_rate,
-        ):
+        share = 1 if self._validation.needs_paths else SETTINGS.refining_rate
+        for rates in learning_rates(effort * SETTINGS.policy_iterations, deadline, share):
             x, begin = map(system.tensor, self._draw_starts(paths, SETTINGS.start_share))
             times = planner.times(begin, system.problem.horizon, SETTINGS.path_fineness)
             targets = sampled_targets(system, fit.network, x, times, planner.rng)

@@ -37,13 +37,10 @@ class Validation:
         added = (self.models.values[0] - plans.costs).maximum(saved)
         at_stake = (planner.idle_costs(plans.states[0]) - plans.costs).minimum(plans.costs - self.floor)
         shares = added / (added + at_stake.abs())
-        self.is_smooth = (
-            bool(shares.nanmedian() > SETTINGS.strong_noise)
-            and planner.affordable < 3 * SETTINGS.many_guesses
-        )
-        self.is_noise_weak = not (
-            shares.nanmedian() > SETTINGS.weak_noise or shares[0] > SETTINGS.strong_noise
-        )
+        typical, has_few_plans = float(shares.nanmedian()), planner.affordable < SETTINGS.plans_for_ridges
+        self.needs_paths = typical > SETTINGS.strong_noise and has_few_plans
+        """Whether the noise is so strong, and the states so many, that plans can teach a critic little."""
+        self.is_noise_weak = not (typical > SETTINGS.weak_noise or shares[0] > SETTINGS.strong_noise)
         self.visited: Floats = to_numpy(visited[visited.isfinite().all(1)])
         self.region = _widened(problem.box, self.periods, self.visited)
         self.states, self.time = StateFeatures.create(self.region, self.periods), planner.clock.features

@@ -68,10 +68,8 @@ def fit_zero_order_hold(problem: Problem, feedback: Feedback, hold: float, seed:
             window = system.tensor(grid)[:, None].expand(-1, len(x))
             noise, inputs = brownian_increments(system, window, rng), _regressors(feedback, x, t)
             controls, means = closed_loop(system, feedback, grid), []
-            for sign in (1, -1):  # Antithetic paths.
-                seen = roll_out(
-                    system, controls, system.tensor(x), window, None if noise is None else sign * noise
-                )
+            for antithetic in [None] if noise is None else [noise, -noise]:
+                seen = roll_out(system, controls, system.tensor(x), window, antithetic)
                 free = map(feedback.free_control, map(to_numpy, seen.observed), (grid[1:] + grid[:-1]) / 2)
                 means.append(np.average(list(free), 0, np.diff(grid)))
             matrices.append(unchanged + _least_squares(inputs, np.mean(means, 0) - inputs[:, :m], problem.R))

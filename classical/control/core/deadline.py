@@ -30,8 +30,7 @@ class Deadline:
     @property
     def has_passed(self) -> bool:
         """Whether the time is up."""
-        has_passed = self.share_used >= 1
-        self._whole.has_cut_short |= has_passed
+        self._whole.has_cut_short |= (has_passed := self.share_used >= 1)
         return has_passed
 
     def part(self, share: float = 1.0, reserve: float = 0.0) -> "Deadline":

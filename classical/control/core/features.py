@@ -31,10 +31,6 @@ class StateFeatures(NamedTuple):
         amplitudes = np.maximum(scales / half, 1)
         return cls(region.mean(1), scales, reach, is_angle if is_angle.any() else None, amplitudes)
 
-    def like(self, model: Array) -> "StateFeatures":
-        """The same on the library, type and device of the array `model`."""
-        return StateFeatures(*(None if part is None else like(part, model) for part in self))
-
     def __call__(self, x: Array) -> tuple[Array, Array]:
         """The features, (batch, 2n), and the slope of each in its own state, (batch, 2n)."""
         xp = library(x)

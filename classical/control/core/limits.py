@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...checks import Floats
-from ..arrays import Array, library, like
+from ..arrays import Array, library
 
 MAX_SWEEPS = 500
 
@@ -23,10 +23,6 @@ class Limits(NamedTuple):
         """For R, (m, m), and bounds, (m, 2)."""
         is_coupled = bounds is not None and np.count_nonzero(R) > len(R)
         return cls(bounds, R / np.diag(R)[:, None] if is_coupled else None)
-
-    def like(self, model: Array) -> "Limits":
-        """The same on the library, type and device of the array `model`."""
-        return Limits(*(None if part is None else like(part, model) for part in self))
 
     def __call__(self, free: Array) -> Array:
         """The controls, (batch, m), for free controls of the same shape."""

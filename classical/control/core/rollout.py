@@ -69,9 +69,9 @@ def roll_out(
             midpoint = coasting + h / 2 * times_vector(B, u)
         middle, end = t[2 * step + 1], t[2 * step + 2]
         x = entry + h * (system.drift(midpoint, middle) + times_vector(system.B(midpoint, middle), u))
-        B, sigma = system.B(x, end), sigma if noise is None else system.sigma(x, end)
+        B = system.B(x, end)
         if noise is not None:
-            earlier = times_vector(sigma, noise[step, 1])
+            earlier = times_vector(sigma := system.sigma(x, end), noise[step, 1])
         states.append(x if noise is None else x + times_vector(B, earlier))
         history.append((entry, seen, midpoint, x, u))
     entries, observed, midpoints, exits, applied = zip(*history, strict=True)

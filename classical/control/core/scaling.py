@@ -3,6 +3,8 @@
 Every rate here is an eigenvalue or a ratio of like quantities, so none depends on units.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -11,9 +13,13 @@ from ...checks import Floats
 from ...errors import InputError
 from ..arrays import Array, to_numpy
 from ..functions import linearise
-from .clock import LAYER_GAIN, Clock
+from .features import TimeFeatures
 from .system import System
 
+STEP = 0.4
+"""The share of the fastest time constant that one step may take. The integrator is stable up to 2."""
+LAYER_GAIN = 1.25
+"""In a boundary layer, the optimal gain is about this divided by the time from its end."""
 MAX_TIME_CONSTANTS = 5000
 MIN_TIME_CONSTANTS = 16
 """Even a slow problem gets the steps of a horizon this long."""
@@ -21,6 +27,36 @@ TYPICAL, EXTREME = 0.75, 0.95
 SPACING = 0.04
 """Derivatives are differences over this share of the box, so that kinks count as steep curves."""
 MAX_LAYER_RATIO = 1e3
+
+
+class Clock(NamedTuple):
+    """A problem's horizon and rates, in its own unit of time."""
+
+    horizon: float
+    rate: float
+    """The inverse of the fastest time constant, far from both ends."""
+    initial_layer: float
+    """The time in which paths leave the stiff parts of the box."""
+    terminal_layer: float
+    """How long before the horizon the terminal cost takes over."""
+    variation: float
+    """How fast the problem's functions change with time, as an angular frequency."""
+
+    @property
+    def features(self) -> TimeFeatures:
+        """Time as the input of a model."""
+        return TimeFeatures(self.horizon, self.terminal_layer)
+
+    def grid(self, fineness: float = 1.0) -> Floats:
+        """Times from 0 to the horizon. Steps shrink in both layers, and `fineness` divides them all."""
+        times = [0.0]
+        while times[-1] < self.horizon:
+            nearest = min(times[-1] + self.initial_layer, self.horizon - times[-1] + self.terminal_layer)
+            times.append(times[-1] + STEP / fineness / max(self.rate, LAYER_GAIN / nearest))
+        # The last step ends past the horizon, so all are shortened a little.
+        count = np.interp(self.horizon, times, np.arange(len(times)))
+        grid = np.interp(np.linspace(0, count, len(times)), np.arange(len(times)), times)
+        return np.append(grid[:-1], self.horizon)
 
 
 def uniform(region: Floats, count: int, rng: np.random.Generator) -> Floats:
@@ -50,7 +86,7 @@ def find_clock(system: System) -> Clock:
     return Clock(horizon, float(rate), LAYER_GAIN / float(first), 1 / float(last), variation)
 
 
-def rates(system: System, x: Tensor, t: Tensor) -> Floats:
+def rates(system: System, x: Tensor, t: Tensor) -> Array:
     """At each state, the inverse of the fastest time constant under optimal control.
 
     It comes from the eigenvalues of the Hamiltonian matrix of the linearised problem, half of which are the
@@ -58,14 +94,10 @@ def rates(system: System, x: Tensor, t: Tensor) -> Floats:
     """
     spacing = SPACING * system.half_widths
     A, Q = (linearise(each, spacing, x, t) for each in (system.drift, system.running_cost.gradient))
-    poles = _eigenvalues(
-        torch.cat([torch.cat([A, -_authority(system, x, t)], 2), torch.cat([-Q, -A.mT], 2)], 1)
-    )
-    gains = (
-        abs(poles.real).sum(1) / 2 + np.trace(np.nan_to_num(to_numpy(A)), 0, 1, 2)
-    ) / system.problem.inputs
-    found: Floats = np.maximum(abs(poles).max(1), gains / LAYER_GAIN)
-    return found
+    hamiltonian = torch.cat([torch.cat([A, -_authority(system, x, t)], 2), torch.cat([-Q, -A.mT], 2)], 1)
+    poles = _eigenvalues(hamiltonian)
+    gains = abs(poles.real).sum(1) / 2 + np.trace(np.nan_to_num(to_numpy(A)), 0, 1, 2)
+    return np.maximum(abs(poles).max(1), gains / system.problem.inputs / LAYER_GAIN)
 
 
 def _likely_states(system: System, x: Tensor, t: Tensor) -> Tensor:
@@ -80,11 +112,10 @@ def _likely_states(system: System, x: Tensor, t: Tensor) -> Tensor:
     return x[costs.nan_to_num(torch.inf).argsort(stable=True)[: len(x) // 2]]
 
 
-def _authority(system: System, x: Tensor, t: Tensor) -> Tensor:
+def _authority(system: System, x: Tensor, t: Tensor) -> Array:
     """BR⁻¹Bᵀ, (batch, n, n)."""
     B = system.B(x, t)
-    authority: Tensor = (B @ system.inverse_R @ B.mT).expand(len(x), -1, -1)
-    return authority
+    return (B @ system.inverse_R @ B.mT).expand(len(x), -1, -1)
 
 
 def _eigenvalues(matrices: Tensor) -> Array:

@@ -88,16 +88,15 @@ def simulate(
     """
     problem, noise = instance("problem", problem, Problem), flag("noise", noise)
     checked_function("controller", controller, "x", "t")
-    if optimal is not None:
-        checked_function("optimal", optimal, "x", "t")
+    optimal = None if optimal is None else checked_function("optimal", optimal, "x", "t")
     require("torch", extra="control")
     from .probing import checked_system
     from .rollout import brownian_increments, half_steps, roll_out
     from .scaling import find_clock
     from .system import torch_settings
 
-    seed = resolve_seed(seed)
-    rng, hold = np.random.default_rng(seed), None if hold is None else positive_number("hold", hold)
+    rng = np.random.default_rng(seed := resolve_seed(seed))
+    hold = None if hold is None else positive_number("hold", hold)
     with torch_settings():
         system = checked_system(problem)
         grid = _grid(find_clock(system).grid(FINENESS), hold)
@@ -106,7 +105,7 @@ def simulate(
         whole_number("The number of rows in start", len(x), 1, max_paths)
         states = np.empty((len(x), len(grid), problem.states))
         controls, states[:, 0] = np.empty((len(x), len(grid) - 1, problem.inputs)), x
-        costs, excesses, sampler = np.zeros(len(x)), np.zeros(len(x)), _Sampler(system, controller, hold)
+        costs, excesses, sampler = np.zeros(len(x)), np.zeros(len(x)), _sampled(system, controller, hold)
         for first in range(0, len(grid) - 1, STEPS_AT_ONCE):
             part, steps = grid[first : first + STEPS_AT_ONCE + 1], slice(first, first + STEPS_AT_ONCE)
             times, begin = system.tensor(part)[:, None].expand(-1, len(x)), system.tensor(states[:, first])
@@ -152,20 +151,17 @@ def _grid(times: Floats, hold: float | None) -> Floats:
     return np.concatenate([*pieces, [horizon]])
 
 
-class _Sampler:
-    """Puts a NumPy controller behind the integrator. A held controller is asked once for each period."""
+def _sampled(system: "System", controller: Controller, hold: float | None) -> Callable[..., Array]:
+    """The controller for the integrator. With a hold, it is asked once for each period."""
+    period, control = -1, None
 
-    def __init__(self, system: "System", controller: Controller, hold: float | None) -> None:
-        self._system, self._controller, self._hold = system, controller, hold
-        self._period, self._control = -1, np.empty(0)
+    def controls(times: list[float], half_step: int, x: Array) -> Array:
+        nonlocal period, control
+        if hold is None or int(times[half_step + 1] / hold) > period:
+            period, control = period + 1, _ask(system, controller, x, times[half_step])
+        return control
 
-    def __call__(self, times: list[float], half_step: int, x: Array) -> Array:
-        if self._hold is None:
-            return _ask(self._system, self._controller, x, times[half_step])
-        if int(times[half_step + 1] / self._hold) > self._period:
-            self._period += 1
-            self._control = _ask(self._system, self._controller, x, times[half_step])
-        return self._control
+    return controls
 
 
 def _ask(system: "System", controller: Controller, x: Array, t: float) -> Array:

@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from torch import Tensor
 
 from ...errors import InputError
-from ..arrays import times_vector
+from ..arrays import all_like, times_vector
 from ..functions import UserFunction
 from ..problem import Problem
 from .limits import Limits
@@ -23,27 +23,25 @@ class System:
     def __init__(self, problem: Problem, device: str = "cpu") -> None:
         self.problem, self.device = problem, _device(device)
         self.functions: list[UserFunction] = []
-        self.drift = self._function("drift", (problem.states,))
-        self.running_cost = self._function("running_cost", ())
-        self.terminal_cost = self._function("terminal_cost", ())
-        self.B = self._matrix("B", (problem.states, problem.inputs))
+        self.drift: UserFunction = self._function("drift", (problem.states,))
+        self.running_cost: UserFunction = self._function("running_cost", ())
+        self.terminal_cost: UserFunction = self._function("terminal_cost", ())
+        self.B = self._function("B", (problem.states, problem.inputs))
         self.noises = problem.noises
-        self.sigma = self._matrix("sigma", (problem.inputs, self.noises))
+        self.sigma = self._function("sigma", (problem.inputs, self.noises))
         self.R, self.inverse_R = self.tensor(problem.R), self.tensor(np.linalg.inv(problem.R))
-        self.limits = Limits.create(problem.R, problem.control_limits).like(self.R)
+        self.limits: Limits = all_like(Limits.create(problem.R, problem.control_limits), self.R)
         self.half_widths = self.tensor(np.diff(problem.box)[:, 0] / 2)
         self.is_noisy = callable(problem.sigma) or bool(problem.sigma.any())
 
-    def _function(self, name: str, shape: tuple[int, ...]) -> UserFunction:
-        self.functions.append(UserFunction(name, getattr(self.problem, name), shape, self.problem.arrays))
+    def _function(self, name: str, shape: tuple[int, ...]) -> Any:
+        """The problem's function of that name. A constant matrix comes without the batch's axis."""
+        given = getattr(self.problem, name)
+        if not callable(given):
+            constant = self.tensor(given)
+            return lambda x, t: constant
+        self.functions.append(UserFunction(name, given, shape, self.problem.arrays))
         return self.functions[-1]
-
-    def _matrix(self, name: str, shape: tuple[int, int]) -> Any:
-        """A function of (x, t). A constant matrix comes without the batch's axis."""
-        if callable(getattr(self.problem, name)):
-            return self._function(name, shape)
-        constant = self.tensor(getattr(self.problem, name))
-        return lambda x, t: constant
 
     def tensor(self, values: ArrayLike) -> Tensor:
         """A copy of the values on the system's device."""
@@ -59,8 +57,7 @@ class System:
 
     def free_control(self, x: Tensor, t: Tensor, costate: Tensor) -> Tensor:
         """Eq. 53: v = −R⁻¹Bᵀ∇J, for costates ∇J, (batch, n)."""
-        free: Tensor = -times_vector(self.B(x, t).mT, costate) @ self.inverse_R
-        return free
+        return -torch.matmul(times_vector(self.B(x, t).mT, costate), self.inverse_R)
 
 
 @contextmanager

@@ -10,6 +10,8 @@ from ...checks import Floats
 
 PADDING = 12
 """Values are continued by this many nodes past each end, so that the filter's own boundary has no effect."""
+ORDERS = [list(np.eye(1 + states, dtype=np.int64)[1:]) for states in range(4)]
+"""For each number of states, the orders of the derivatives in (t, x) that make up a gradient."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +45,7 @@ class Table:
     def gradient(self, x: Floats, t: Floats | float) -> Floats:
         """The gradients in x, (batch, n)."""
         points = self._points(x, t)
-        return np.array([self._spline(points, nu=orders) for orders in self._orders]).T
+        return np.array([self._spline(points, nu=orders) for orders in ORDERS[x.shape[-1]]]).T
 
     def _points(self, x: Floats, t: Floats | float) -> Floats:
         points = np.empty((*x.shape[:-1], 1 + x.shape[-1]))
@@ -55,10 +57,6 @@ class Table:
     @cached_property
     def _edges(self) -> list[Floats]:
         return [*self.bounds.T, self.bounds.mean(1), 1 / np.where(self.periods > 0, self.periods, np.inf)]
-
-    @cached_property
-    def _orders(self) -> list[Any]:
-        return list(np.eye(1 + len(self.bounds), dtype=np.int64)[1:])
 
     @cached_property
     def _spline(self) -> Any:

@@ -7,8 +7,7 @@ import numpy as np
 from ...checks import Floats
 from ..core.features import StateFeatures, TimeFeatures
 
-NEURONS, OFFSET_TERMS = 20, 10
-TIME_INPUTS = 3
+NEURONS, TIME_INPUTS, OFFSET_TERMS = 20, 3, 10
 EVALUATIONS, DAMPING = 5, 0.15
 
 

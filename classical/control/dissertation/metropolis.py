@@ -17,11 +17,10 @@ from torch import Tensor
 from ...checks import Floats
 from ...errors import InputError
 from ..arrays import to_numpy
-from ..core.clock import Clock
 from ..core.deadline import Deadline
 from ..core.features import StateFeatures
 from ..core.rollout import half_steps, roll_out
-from ..core.scaling import uniform
+from ..core.scaling import Clock, uniform
 from ..core.system import System
 from ..errors import Diverged
 from ..problem import Problem

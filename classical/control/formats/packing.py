@@ -20,6 +20,8 @@ from .splines import SplineCritic, SplineHold
 KIND, FORMAT_VERSION = "policy", 4
 Names = dict[str, Any]
 
+PLAIN_FIELDS = {"name": "name", "method": "method", "seed": "seed", "hold": "hold"}
+"""The fields that are saved as they are, and the attribute of `Policy` for each."""
 LAYOUTS: dict[type, tuple[str, tuple[str, ...]]] = {
     NeuralCritic: ("network", ("states", "time", "weights", "unit", "offsets")),
     NeuralGain: ("gain", ("states", "time", "weights", "components")),
@@ -33,19 +35,10 @@ LAYOUTS: dict[type, tuple[str, tuple[str, ...]]] = {
 
 def pack(policy: Any) -> tuple[Names, Names]:
     """The fields of a policy's JSON file, and its arrays."""
-    fields = {
-        "region": policy.region,
-        "periods": policy.periods,
-        "horizon": policy.horizon,
-        "name": policy.name,
-        "method": policy.method,
-        "seed": policy.seed,
-        "start": policy.start,
-        "hold": policy.hold,
-        "stopped": policy.stopped,
-        "cost": _pack_estimate(policy.cost),
-        "excess": None if policy.excess is None else _pack_estimate(policy.excess),
-    }
+    fields = {name: getattr(policy, attribute) for name, attribute in PLAIN_FIELDS.items()}
+    fields |= {"region": policy.region, "periods": policy.periods, "start": policy.start}
+    fields |= {"cost": _pack_estimate(policy.cost), "excess": policy.excess and _pack_estimate(policy.excess)}
+    fields |= {"horizon": policy.horizon, "stopped": policy.stopped}
     arrays = {"limits": policy.limits.bounds, "coupling": policy.limits.coupling}
     if isinstance(policy.critic, SplineCritic):
         fields, arrays = fields | policy.critic.fields | {"critic": "splines"}, arrays | policy.critic.arrays
@@ -72,7 +65,7 @@ def unpack(fields: Names, arrays: Names) -> Names:
     held = None
     if fields["hold"] is not None:
         held = SplineHold(arrays["lead"]) if "lead" in arrays else _unpack_model("hold", arrays, states)
-    return {
+    return {attribute: fields[name] for name, attribute in PLAIN_FIELDS.items()} | {
         "critic": critic,
         "gain": arrays["gain"].T if "gain" in arrays else _unpack_model("gain", arrays, states),
         "limits": Limits(arrays.get("limits"), arrays.get("coupling")),
@@ -82,11 +75,7 @@ def unpack(fields: Names, arrays: Names) -> Names:
         "cost": _unpack_estimate(fields["cost"]),
         "excess": None if fields["excess"] is None else _unpack_estimate(fields["excess"]),
         "start": None if fields["start"] is None else np.array(fields["start"], dtype=float),
-        "name": fields["name"],
-        "method": fields["method"],
-        "seed": fields["seed"],
         "stopped": fields.get("stopped"),
-        "hold": fields["hold"],
         "zero_order_hold": held,
     }
 

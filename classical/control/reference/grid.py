@@ -4,7 +4,7 @@ Fifth-order upwind differences in the states, and the third-order Runge–Kutta 
 """
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -86,17 +86,8 @@ def solve_hjb(
         t = x.new_full((len(x),), (start + end) / 2)
         B = system.B(x, t)
         parts = system.drift.finite(x, t), system.running_cost.finite(x, t), B, B @ system.sigma(x, t)
-        values.append(equation.advance(values[-1], _Coefficients(*map(to_numpy, parts)), end - start))
+        values.append(equation.advance(values[-1], end - start, *map(to_numpy, parts)))
     return Table.through(np.array(values[::-1]), times, bounds, periods)
-
-
-class _Coefficients(NamedTuple):
-    """f, Q, B and Bσ, with a row for each node unless they are constant."""
-
-    drift: Floats
-    cost: Floats
-    B: Floats
-    diffusion: Floats
 
 
 class _Equation:
@@ -110,17 +101,17 @@ class _Equation:
             for stencil in (FIRST, SECOND, UPWINDING)
         )
 
-    def advance(self, value: Floats, at: _Coefficients, duration: float) -> Floats:
-        B, diffusion = at.B / self.spacing[:, None], at.diffusion / self.spacing[:, None]
-        drift, gain = at.drift / self.spacing, -B @ np.linalg.inv(self.R)
-        covariance = diffusion @ diffusion.mT
+    def advance(self, value: Floats, span: float, f: Floats, Q: Floats, B: Floats, noise: Floats) -> Floats:
+        """J a `span` earlier. f, Q, B and the `noise` Bσ have a row for each node, or are constant."""
+        drift, B, noise = f / self.spacing, B / self.spacing[:, None], noise / self.spacing[:, None]
+        gain, covariance = -B @ np.linalg.inv(self.R), noise @ noise.mT
 
         def growth(value: Floats) -> tuple[Floats, float]:
             """−∂J/∂t, and the rate that limits a stable step."""
             slopes = [_along(self.first, axis, value) for axis in range(value.ndim)]
             control = self.limits(times_vector(gain.mT, np.stack(slopes, -1).reshape(value.size, -1)))
             velocity = drift + times_vector(B, control)
-            total, pace = at.cost + np.einsum("ij,ij->i", control @ self.R, control) / 2, 0.0
+            total, pace = Q + np.einsum("ij,ij->i", control @ self.R, control) / 2, 0.0
             for axis, slope in enumerate(slopes):
                 speed, variance = abs(velocity[:, axis]), covariance[..., axis, axis]
                 total += velocity[:, axis] * slope.ravel()
@@ -132,16 +123,16 @@ class _Equation:
                         total += covariance[..., axis, other] * _along(self.first, other, slope).ravel()
             return total.reshape(value.shape), pace
 
-        while duration > 0:
+        while span > 0:
             first, pace = growth(value)
-            count = max(np.ceil(duration * pace / COURANT_NUMBER), 1)
+            count = max(np.ceil(span * pace / COURANT_NUMBER), 1)
             if not count <= self.steps_left:
                 raise RunError("The grid solution diverged. Use more nodes or a smaller region.")
-            step, self.steps_left = duration / count, self.steps_left - 1
+            step, self.steps_left = span / count, self.steps_left - 1
             stage = value + step * first
             stage = 0.75 * value + 0.25 * (stage + step * growth(stage)[0])
             value = (value + 2 * (stage + step * growth(stage)[0])) / 3
-            duration -= step
+            span -= step
         return value
 
 
