@@ -12,10 +12,10 @@ from classical.errors import InputError
 
 from ..questions import Question
 from ..variants import PortableRandom
-from . import amplitudes, control, games, learning, noise, oracles, phases, targets
+from . import amplitudes, control, games, learning, noise, oracles, phases, targets, teams
 
 MAX_DRAWS = 1000
-LESSONS = (amplitudes, oracles, phases, learning, games, targets, noise, control)
+LESSONS = (amplitudes, oracles, phases, learning, games, targets, noise, control, teams)
 EXERCISES: dict[str, Callable[[PortableRandom], Question]] = {
     f"{number}{letter}": exercise
     for number, lesson in enumerate(LESSONS, 1)

@@ -7,7 +7,7 @@ import pytest
 from matplotlib import pyplot
 
 from qagents import course
-from qagents.course.exercises import exercises_of
+from qagents.course.exercises import LESSONS, exercises_of
 
 pytestmark = pytest.mark.filterwarnings("ignore:FigureCanvasAgg is non-interactive")
 
@@ -20,7 +20,7 @@ def slider_settings(controls):
 
 
 @pytest.mark.parametrize("solutions", [True, False], ids=["solved", "blank"])
-@pytest.mark.parametrize("lesson", range(1, 9))
+@pytest.mark.parametrize("lesson", range(1, len(LESSONS) + 1))
 def test_every_lesson_runs_to_its_end(lesson, solutions, tmp_path, monkeypatch, capsys):
     path = course.init(tmp_path, student="s1", key="secret-key", solutions=solutions)[lesson - 1]
     notebook = nbformat.read(path, 4)

@@ -8,7 +8,7 @@ from submissions import hand_in
 
 def test_init_never_replaces_work(cli):
     first, *others = map(Path, cli("course init mine --student s1 --json").json["notebooks"])
-    assert len(others) == 7
+    assert len(others) == 8
     first.write_text("my work")
     answers = hand_in("mine/submission.json", "s1").read_bytes()
     assert cli("course init mine --student s1 --solutions").status == 2

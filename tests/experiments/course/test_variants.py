@@ -2,10 +2,11 @@
 
 import hashlib
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from qagents.course.exercises import EXERCISES, question
+from qagents.course.exercises import EXERCISES, exercises_of, question
 from qagents.course.variants import student_id, variant_of
 
 
@@ -16,12 +17,12 @@ def test_every_student_gets_numbers_that_can_be_typed(student, key):
         assert eval(repr(personal), {}) == personal
 
 
-def test_the_numbers_of_this_edition_never_change():
+@pytest.mark.parametrize(("lessons", "digest"), [(range(1, 9), "d27ace565053"), ([9], "bc939f492f2e")])
+def test_the_numbers_of_this_edition_never_change(lessons, digest):
     """If this fails, submissions that were made before would be graded wrongly. Raise EDITION."""
-    text = repr(
-        [dict(question(name, variant_of(f"s{k}", "key")).given) for name in EXERCISES for k in range(5)]
-    )
-    assert hashlib.sha256(text.encode()).hexdigest()[:12] == "d27ace565053"
+    names = exercises_of(lessons)
+    text = repr([dict(question(name, variant_of(f"s{k}", "key")).given) for name in names for k in range(5)])
+    assert hashlib.sha256(text.encode()).hexdigest()[:12] == digest
 
 
 def test_an_id_is_the_same_however_it_is_typed():

@@ -96,7 +96,7 @@ def test_duplicates_are_reported_and_the_best_counts(tmp_path):
     [
         ("grade nowhere", "not a folder"),
         ("grade .", "no submission"),
-        ("grade . --lessons 9", "from 1 to 8"),
+        ("grade . --lessons 10", "from 1 to 9"),
         ("grade . --out .", "is a folder"),
         ("init here --student=", "ID must be"),
     ],
