@@ -65,3 +65,12 @@ def test_docstring_examples(name, tmp_path, monkeypatch):
     failed, attempted = doctest.testmod(importlib.import_module(name))
     assert attempted
     assert not failed
+
+
+def test_the_tutorials_dry_run_is_quoted_and_submits_nothing(ibm, cli):
+    text = (ROOT / "docs/tutorial.md").read_text("utf-8")
+    (source,) = (code for _, title, code in BLOCK.findall(text) if title == "courier.py")
+    Path("courier.py").write_text(source, "utf-8")
+    quote = cli(re.search(r"qagents (learn .* --dry-run)", text)[1] + " --json").json
+    assert (quote["jobs"], quote["refusal"], ibm.jobs) == (1, None, [])
+    assert 0 < quote["qpu_seconds"] < 20
