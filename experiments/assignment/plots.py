@@ -60,7 +60,7 @@ def animation(swarm: Swarm, times: Floats, positions: Floats, name: str) -> "Ani
     """One run, from its positions of shape (times, agents, dimensions)."""
     from matplotlib.animation import FuncAnimation
 
-    size = (6.5, 6.5 * _aspect(swarm) + 0.6)
+    size = (4.6, 4.6 * _aspect(swarm) + 0.6)  # Small enough to be read on a phone.
     with plotting.figure(size=size, subplot_kw=_projection(swarm)) as (canvas, axes):
         _draw_targets(axes, swarm, positions)
         trailed = positions.shape[1] if positions.shape[1] <= MAX_TRAILS else 0

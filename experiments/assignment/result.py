@@ -16,8 +16,8 @@ from classical.checks import Floats, Ints, one_of
 from classical.statistics import estimate
 from classical.wording import counted
 
-from ..runs import Result, Section, Table, provenance
-from . import plots, spreadsheets
+from ..runs import Captioned, Result, Section, Table, provenance
+from . import plots, spreadsheets, wording
 from .inputs import Labels
 from .methods import METHODS, PAIR
 
@@ -206,19 +206,37 @@ class AssignResult(Result):
         name = one_of("method", method or self.method, self.methods)
         return plots.animation(self.swarm, self.methods[name].times, self.methods[name].paths, name)
 
+    def introduction(self) -> list[str]:
+        """The task, the cheapest method, and the optimum."""
+        return [
+            wording.question(self.settings),
+            f"{wording.finding(self.methods)} {wording.beside_optimum(self.methods, self.optimum)}",
+        ]
+
+    def terms(self) -> dict[str, str]:
+        """The methods that ran, and the tables' columns."""
+        terms = {name: wording.METHODS[name] for name in self.methods} | wording.COLUMNS
+        if case := self.settings["case"]:
+            terms[f"Case {case}"] = "One of the dissertation's four layouts of agents and targets."
+        terms |= {} if self.stepped_optimum is None else wording.STEPPED
+        return terms | (wording.INVALID if any(runs.invalid for runs in self.methods.values()) else {})
+
     def sections(self) -> list[Section]:
         """Paths, costs, and the circuit if there is one."""
-        costs = (
-            "Every method met the same noise. A lucky run can cost less than J*, which bounds the average. "
-            "The expected cost in the table subtracts a term of zero mean that holds most of the noise, and "
-            "comes with its 95% interval."
-        )
+        animation = Captioned(self.animate(), wording.ANIMATION.format(self.method))
+        costs = Captioned(self.plot_costs(), wording.costs_caption(len(self.costs), self.optimum))
         sections = [
-            Section("Paths in the first run", [self.plot(), self.animate()]),
-            Section("Costs", [self.plot_costs(), costs]),
+            Section("Paths in the first run", [Captioned(self.plot(), wording.PATHS), animation]),
+            Section("Costs", [costs]),
         ]
-        circuit = self.logical_circuit()
-        return sections if circuit is None else [*sections, Section("Circuit", [circuit])]
+        if (circuit := self.logical_circuit()) is None:
+            return sections
+        caption = wording.PAIR_CIRCUIT if self._circuit_kind == PAIR else wording.RANK_CIRCUIT
+        return [*sections, Section("Circuit", [Captioned(circuit, caption)])]
+
+    @property
+    def _circuit_kind(self) -> str | None:
+        return next(filter(None, (METHODS[name].circuit for name in self.methods)), None)
 
     def arrays(self) -> dict[str, Any]:
         """The layout and each method's runs, under their names in `run.npz`."""
@@ -242,10 +260,9 @@ class AssignResult(Result):
 
     def logical_circuit(self) -> "QuantumCircuit | None":
         """The circuit of the first method that has one."""
-        circuits = [METHODS[name].circuit for name in self.methods if METHODS[name].circuit]
-        if not circuits:
+        if self._circuit_kind is None:
             return None
         from qcircuits import pair_circuit, target_choice_circuit
 
         agents = len(self.swarm.agents)
-        return pair_circuit() if circuits[0] == PAIR else target_choice_circuit(max(agents, 2), "rank")
+        return pair_circuit() if self._circuit_kind == PAIR else target_choice_circuit(max(agents, 2), "rank")

@@ -5,11 +5,10 @@ import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
+from .calls import Function, recorded_as
 from .options import Option, options_of
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,7 @@ def command(
     default_out: Callable[[], Path] | None = None,
     notes: str = "",
 ) -> Callable[[Function], Function]:
-    """Declare a command. Each option's help is added to the function's docstring.
+    """Declare a command. Each option's help is added to the function's docstring, and its calls are recorded.
 
     Args:
         metrics: Patterns of the columns that a sweep's report shows by default.
@@ -47,6 +46,7 @@ def command(
 
     def declare(function: Function) -> Function:
         options = options_of(function)
+        function = recorded_as(function.__name__)(function)
         function.command = Command(function, options, metrics, files, default_out, notes)  # type: ignore[attr-defined]
         function.__doc__ = _with_arguments(inspect.getdoc(function) or "", options)
         return function

@@ -1,15 +1,18 @@
 """The result of `demo`: its five parts in one report."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from qiskit import QuantumCircuit
 
+from classical.statistics import estimate
+
 from ..assignment.result import AssignResult
+from ..commands.calls import Call
 from ..games.sweep import GammaSweepResult
 from ..learning.result import LearnResult
-from ..runs import Code, Result, Section, Table, provenance
+from ..runs import Result, Section, Table, Terms, provenance
 from ..synchronisation.result import SyncResult
 from ..teams.result import TeamResult
 
@@ -18,11 +21,9 @@ if TYPE_CHECKING:
 
 
 class Part(NamedTuple):
-    """One section of the report, with the command line that repeats it."""
+    """One section of the report."""
 
     heading: str
-    description: str
-    command: str
     result: Result
 
 
@@ -59,41 +60,11 @@ class DemoResult(Result):
     def parts(self) -> dict[str, Part]:
         """The five runs by name, in the report's order."""
         return {
-            "learning": Part(
-                "Learning a slippery maze",
-                "One move in ten slips. The agent starts knowing nothing, and each of its moves is one shot "
-                "of a Grover circuit that amplifies the actions that look best.",
-                "qagents learn maze --env-arg slip=0.1",
-                self.learning,
-            ),
-            "team": Part(
-                "A team that cannot communicate",
-                "Each of two agents privately reaches two of three targets, and they must choose different "
-                "ones. With a Bell pair they succeed more often than any classical plan can.",
-                "qagents team apart --shots 10000",
-                self.team,
-            ),
-            "game": Part(
-                "The prisoner's dilemma, entangled",
-                "As the entanglement γ grows, mutual defection stops being an equilibrium, and within the "
-                "two-parameter strategies the cooperative (Q, Q) becomes one.",
-                "qagents game prisoners-dilemma --sweep",
-                self.game,
-            ),
-            "swarm": Part(
-                "A swarm shares out its targets",
-                "Noisy agents must end on different targets. In approach2, entangled pairs settle who goes "
-                "where. The classical method auto stands beside it.",
-                "qagents assign --case II --method approach2,auto --runs 10",
-                self.swarm,
-            ),
-            "sync": Part(
-                "Six agents learn to follow a leader",
-                "Each agent sees only its neighbours and knows nothing of the dynamics. The learned gains "
-                "come with a certificate of stability.",
-                "qagents sync six",
-                self.sync,
-            ),
+            "learning": Part("Learning a slippery maze", self.learning),
+            "team": Part("A team that cannot communicate", self.team),
+            "game": Part("The prisoner's dilemma, entangled", self.game),
+            "swarm": Part("A swarm shares out its targets", self.swarm),
+            "sync": Part("Six agents learn to follow a leader", self.sync),
         }
 
     def data(self) -> dict[str, Any]:
@@ -102,13 +73,14 @@ class DemoResult(Result):
 
     def tables(self) -> list[Table]:
         """One line on the outcome of each part."""
-        learning, swarm = self.learning, self.swarm
+        learning = self.learning
         outcomes = (
             f"Return {learning.policy_return:.1f} of an optimal {learning.optimal_return:.1f}, "
             f"from {learning.steps.sum():,} decisions",
-            f"Success in {self.team.sampled} of rounds; the best plan has {self.team.classical:.4f}",
+            f"Success in {self.team.sampled} of rounds; the best classical plan has "
+            f"{self.team.classical:.4f}",
             "Equilibria change at γ = " + " and ".join(f"{gamma:.4f}" for gamma in self.game.thresholds),
-            f"Mean cost {swarm.costs.mean():.1f}, where no method can average below {swarm.optimum:.1f}",
+            self._swarm_outcome(),
             f"Certified stable, at a cost of {self.sync.cost:.0f}"
             if self.sync.certified
             else "Not certified",
@@ -116,25 +88,70 @@ class DemoResult(Result):
         headings = [part.heading for part in self.parts.values()]
         return [Table([*zip(headings, outcomes, strict=True), ("Seed", str(self.settings["seed"]))])]
 
+    def _swarm_outcome(self) -> str:
+        methods, optimum = self.swarm.methods, self.swarm.optimum
+        assert optimum is not None
+        expected = estimate(methods[self.swarm.method].steadied_costs)
+        remark = ", so this estimate is low by sampling error" if expected.mean < optimum else ""
+        return f"Expected cost {expected}; the lowest possible in the long run is {optimum:.5g}{remark}"
+
     def plot(self) -> "Figure":
         """The plot of the learning run."""
         return self.learning.plot()
 
+    def introduction(self) -> list[str]:
+        """What the five runs ask, and how the team did."""
+        mean, margin = self.team.sampled
+        verdict = "This run does not show that they beat it."
+        if mean - margin > self.team.classical:
+            verdict = "So entanglement beat that limit here."
+        return [
+            "What can agents do with quantum circuits, and where does that help? Five small runs show it. "
+            "One agent learns a maze in which one move in ten slips, a team acts without talking, two "
+            "players face a dilemma, a swarm shares out targets, and a network learns to follow its leader.",
+            f"The team is where entanglement can do what nothing classical can. Its two agents succeeded in "
+            f"{self.team.sampled} of the rounds, and the limit for classical ones is "
+            f"{self.team.classical:.4f}. {verdict} The table has each run's outcome, and the sections below "
+            "explain them.",
+        ]
+
+    def terms(self) -> dict[str, str]:
+        """The words of the five outcomes."""
+        return {
+            "Return": "The reward that the learnt way through the maze collects on average. Higher is "
+            "better.",
+            "±": "A 95% interval: how far chance may have moved a figure that was estimated from samples.",
+            "Equilibria, γ": "Choices from which no player gains by switching alone, and the strength of the "
+            "entanglement, from 0 to π/2.",
+            "Expected cost": "The effort of steering plus a penalty for missing, on average. Lower is "
+            "better.",
+            "Certified stable": "Shown by calculation to bring every agent into step with the leader. The "
+            "cost adds up the errors and the effort on the way.",
+        }
+
     def sections(self) -> list[Section]:
-        """Each part's description, figures, tables and command line."""
+        """Each part's own report, under one heading."""
         return [
             Section(
-                part.heading,
+                heading,
                 [
-                    part.description,
-                    *(item for section in part.result.sections() for item in section.items),
-                    *part.result.tables(),
-                    part.result.origin,
-                    Code(f"{part.command} --seed {self.settings['seed']}"),
+                    *result.introduction(),
+                    *result.tables(),
+                    Terms(result.terms()),
+                    *(item for section in result.sections() for item in section.items),
+                    result.origin,
+                    *self._on_same_backend(result).repeat_items(),
                 ],
             )
-            for part in self.parts.values()
+            for heading, result in self.parts.values()
         ]
+
+    def _on_same_backend(self, part: Result) -> Result:
+        """A part was handed the backend as an object. Its repeat names the backend as the demo's call did."""
+        if self.call is None or part.call is None or "backend" not in part.call.arguments:
+            return part
+        own = {key: value for key, value in part.call.arguments.items() if key != "backend"}
+        return replace(part, call=Call(part.call.function, {**own, **self.call.arguments}))
 
     def logical_circuit(self) -> QuantumCircuit | None:
         """The learner's circuit."""

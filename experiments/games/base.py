@@ -1,6 +1,7 @@
 """What the results of the EWL protocol share."""
 
 import math
+from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -13,7 +14,8 @@ from classical.games.referee import IDEAL
 from qcircuits.games import ewl_circuit
 
 from ..commands import Option, kinds
-from ..runs import Result, Section, Table, provenance
+from ..runs import Captioned, Result, Section, Table, provenance
+from . import wording
 from .sampling import Sampler
 
 MAX_ROWS = 16
@@ -74,14 +76,51 @@ class GameResult(Result):
         advice = "not measured. --measure-regret does so, in two more jobs"
         return [("Regret with the backend's noise", advice)] if self.noisy else []
 
+    @abstractmethod
+    def question(self) -> str:
+        """What this mode asks of the game."""
+
+    @abstractmethod
+    def finding(self) -> str:
+        """The answer, in a few sentences."""
+
+    @abstractmethod
+    def caption(self) -> str:
+        """What to look at in the plot."""
+
+    def introduction(self) -> list[str]:
+        """The rules and the question, then the finding."""
+        return [f"{wording.rules(self.game)} {self.question()}", self.finding()]
+
+    def terms(self) -> dict[str, str]:
+        """γ, the moves, and the referee's entangler and channel if they are not the usual ones."""
+        terms, referee = dict(wording.MEANINGS), self.game.referee
+        if referee.entangler != IDEAL.entangler:
+            terms[f"{referee.entangler} entangler"] = (
+                "Another gate with which the referee entangles the qubits."
+            )
+        if referee.channel:
+            terms["Channel"] = (
+                f"Noise that is part of the game, and acts on each qubit: {referee.channel_text}."
+            )
+        return terms
+
+    @property
+    def _without_noise(self) -> str:
+        """Ends a clause on exact figures."""
+        return " without the backend's noise" if self.noisy else ""
+
     def sections(self) -> list[Section]:
         """The plot, the payoff table if it is short, and the circuit."""
-        sections = [Section("Results", [self.plot()])]
+        sections = [Section("Results", [Captioned(self.plot(), self.caption())])]
         if len(self.game.payoffs) <= MAX_ROWS:
             rows = [(name, *row) for name, row in zip(self.game.outcomes, self.game.payoffs, strict=True)]
             header = ("Outcome", *(f"Player {player}" for player in range(self.game.players)))
-            sections.append(Section("Payoff table", [Table(rows, header)]))
-        return [*sections, Section("Circuit", [self.logical_circuit()])]
+            sections.append(
+                Section("Payoff table", ["What each player is paid for each outcome.", Table(rows, header)])
+            )
+        caption = wording.CIRCUIT + (wording.CHANNEL if self.game.referee.channel else "")
+        return [*sections, Section("Circuit", [Captioned(self.logical_circuit(), caption)])]
 
     def arrays(self) -> dict[str, Any]:
         """The payoff table, of shape (outcomes, players)."""

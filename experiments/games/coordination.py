@@ -17,7 +17,9 @@ from qcircuits.games import bell_game_circuit
 from qcircuits.running import Backend
 
 from ..backends import NoiseModelOption, takes_backend
-from ..runs import Result, Section, Table, provenance
+from ..commands.calls import recorded_as
+from ..runs import Captioned, Result, Section, Table, provenance
+from ..runs.noise import MITIGATED_TERM
 from .sampling import Sampler
 
 if TYPE_CHECKING:
@@ -136,15 +138,58 @@ class CoordinationResult(Result):
             canvas.legend(loc="outside lower center", ncols=3)
         return canvas
 
+    def introduction(self) -> list[str]:
+        """The rule, and whether the measured wins pass the classical limit."""
+        if self.beats_classical:
+            verdict = "That is more than luck could give a classical plan, at the 95% level."
+        elif self.sampled.mean > self.classical:
+            verdict = (
+                "That is above the classical limit, but by too little to rule out luck in so few rounds."
+            )
+        else:
+            verdict = "That does not pass the classical limit, which noise or too few rounds can cause."
+        return [
+            "Can two players who cannot talk win more often by sharing entangled qubits than by any plan "
+            f"agreed beforehand? {self.game.rule}",
+            f"The best classical plan wins {self.classical:.5g} of the rounds, and an ideal entangled pair "
+            f"{self.quantum:.5g}. In {self.counts.sum():,} sampled rounds, the share was {self.sampled}. "
+            f"{verdict}",
+        ]
+
+    def terms(self) -> dict[str, str]:
+        """The table's rows."""
+        return {
+            "Classical plan": "An answer for each private input, agreed beforehand. Shared dice would not "
+            "help.",
+            "Bell pair": "Two fully entangled qubits, one for each player. It can carry no message.",
+            "Exact, sampled": "Calculated for ideal qubits, or counted from shots, which are single rounds.",
+            "Beyond classical luck": "Yes if a classical plan would win this often less than one time in "
+            "twenty, by Hoeffding's bound, which is stricter than the ± interval.",
+            "Bell test": "An experiment that also keeps the players too far apart to signal.",
+            **({} if self.mitigated is None else MITIGATED_TERM),
+        }
+
     def sections(self) -> list[Section]:
         """The plot and the circuit."""
-        return [*super().sections(), Section("Circuit", [self.logical_circuit()])]
+        plot = Captioned(
+            self.plot(),
+            "For all rounds, look at whether the blue point and its 95% interval lie above the dashed "
+            "classical limit. For each pair of inputs, bars are sampled, dots are exact, and grey dashes are "
+            "the best classical plan, which wins some pairs always and others never.",
+        )
+        circuit = Captioned(
+            self.logical_circuit(),
+            "The first gates make the Bell pair. Each player then turns their own qubit by an angle that "
+            "depends on their private input, and measures it to get an answer.",
+        )
+        return [Section("Results", [plot]), Section("Circuit", [circuit])]
 
     def logical_circuit(self) -> QuantumCircuit:
         """The Bell pair, with each player's angle as a parameter."""
         return bell_game_circuit()
 
 
+@recorded_as("game")
 @takes_backend
 def play_coordination(
     game: str,

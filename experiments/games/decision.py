@@ -21,7 +21,9 @@ from qcircuits.games import decision_circuit
 from qcircuits.running import Backend
 
 from ..backends import NoiseModelOption, takes_backend
-from ..runs import Result, Section, Table, provenance
+from ..commands.calls import recorded_as
+from ..runs import Captioned, Result, Section, Table, provenance
+from ..runs.noise import MITIGATED_TERM
 from .base import label_angles
 from .sampling import Sampler
 from .sweep import MAX_POINTS
@@ -115,9 +117,43 @@ class DecisionResult(Result):
             axes.legend()
         return canvas
 
+    def introduction(self) -> list[str]:
+        """The model, and the chance of C at the last γ."""
+        at = "At the sweep's end, where" if self.settings["sweep"] else "Where"
+        return [
+            "People often cooperate (C) in a prisoner's dilemma although defecting (D) pays more. This model "
+            "describes that with two qubits: one for a player who means to defect, and one for the other "
+            "player as the first imagines them. The belief γ entangles the two. How often does the player "
+            "then cooperate?",
+            f"The model's chance of C is sin²(γ/2). {at} γ = {angle_text(float(self.gammas[-1]))}, that is "
+            f"{self.probability[-1]:.5g}, and the sampled share was {self.sampled[-1]}.",
+        ]
+
+    def terms(self) -> dict[str, str]:
+        """The symbols and the table's columns."""
+        return {
+            "γ": "How strongly the player believes the two choices to be linked, as an angle. 0 is not at "
+            "all.",
+            "θ": "The move that the other player is imagined to make, from 0 (C) to π (D).",
+            "Pr(C)": "The probability that the player cooperates: exact by the formula, or sampled from "
+            "shots, which are single runs of the circuit.",
+            "CC, CD, DC, DD": "The player's choice, then the imagined other's.",
+            **({} if self.mitigated is None else MITIGATED_TERM),
+        }
+
     def sections(self) -> list[Section]:
         """The plot and the circuit."""
-        return [*super().sections(), Section("Circuit", [self.logical_circuit()])]
+        plot = Captioned(
+            self.plot(),
+            "The curve is the model's chance of cooperating as the belief grows. Look at how near to it the "
+            "sampled shares lie, which are drawn with their 95% intervals.",
+        )
+        circuit = Captioned(
+            self.logical_circuit(),
+            "The upper wire is the player, and the lower the imagined other. Each is measured: 0 is C, and 1 "
+            "is D.",
+        )
+        return [Section("Results", [plot]), Section("Circuit", [circuit])]
 
     def logical_circuit(self) -> QuantumCircuit:
         """The circuit of Eq. 160. In a sweep, γ stays a parameter."""
@@ -125,6 +161,7 @@ class DecisionResult(Result):
         return decision_circuit().assign_parameters({name: self.settings[name] for name in names})
 
 
+@recorded_as("game", game="decision")
 @takes_backend
 def decide(
     *,

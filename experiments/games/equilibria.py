@@ -18,7 +18,9 @@ from classical.wording import counted
 from qcircuits.running import Backend
 
 from ..backends import NoiseModelOption, takes_backend
+from ..commands.calls import recorded_as
 from ..runs import Table
+from . import wording
 from .base import (
     MAX_ROWS,
     SET_NAMES,
@@ -106,6 +108,54 @@ class EquilibriaResult(GameResult):
             facts += self.unmeasured_regret()
         return [Table(rows, header, caption), Table([*facts, ("Seed", str(self.settings["seed"]))])]
 
+    def question(self) -> str:
+        """Whether the game has a stable profile."""
+        return "Is there an equilibrium: a move for each player, from which nobody gains by switching alone?"
+
+    def finding(self) -> str:
+        """How many were found, and the first one's payoffs."""
+        first = self._profiles[0]
+        profile, game = profile_text(first.strategies), f"the game{self._without_noise}"
+        if not self.equilibria:
+            return (
+                f"The search found none in {game}. It came closest with {profile}, where a player still "
+                f"gains {first.regret:.5g} by switching. Players who mix their moves at random may have one."
+            )
+        found = counted(len(self.equilibria), "equilibrium", "equilibria")
+        which = "It is" if len(self.equilibria) == 1 else "The first in the table is"
+        return (
+            f"The search found {found} of {game}. {which} {profile}, which pays "
+            f"{numbers_text(first.payoffs)} from player 0 on. {self._scope()}"
+        )
+
+    def _scope(self) -> str:
+        narrow = " With moves beyond the two-parameter family, a player might still gain."
+        return "A search can miss some." + (narrow if self.settings["strategies"] == "ewl" else "")
+
+    def terms(self) -> dict[str, str]:
+        """Those of every game, the set of moves, equilibria and the regret."""
+        terms = super().terms() | wording.EQUILIBRIUM | wording.REGRET | self._search_terms()
+        return terms | (wording.MEASURED_REGRET if self.measured_regret else {})
+
+    def _search_terms(self) -> dict[str, str]:
+        name = self.settings["strategies"]
+        return {
+            name: wording.SETS[name],
+            "Newton's method": "Refines a random profile towards an equilibrium.",
+        }
+
+    def caption(self) -> str:
+        """How to read the plane of payoffs."""
+        dots = (
+            "Each orange dot is an equilibrium"
+            if self.equilibria
+            else "The orange dot is the closest profile"
+        )
+        return (
+            f"{dots}, and a cross is its sampled payoffs. Grey squares are the plain outcomes, such as all "
+            "answering C. Further right is better for player 0, and higher is better for the rest."
+        )
+
     def _facts(self) -> list[tuple[str, str]]:
         searched = f"profiles of named strategies, and {self.settings['starts']} starts of Newton's method"
         facts = [("Searched", searched)]
@@ -168,6 +218,23 @@ class MixedEquilibriaResult(EquilibriaResult):
         equivalent = [[strategy.text for strategy in group] for group in self.equivalent]
         return {"equilibria": entries, "convex_sets": self.convex_sets, "equivalent": equivalent}
 
+    def question(self) -> str:
+        """Which mixtures are stable."""
+        return (
+            f"If each player draws a move at random from {', '.join(map(str, self.strategies))}, which "
+            "chances make an equilibrium, so that neither gains by switching alone?"
+        )
+
+    def _scope(self) -> str:
+        between = " Some averages of these are equilibria too, as marked with *." if self.convex_sets else ""
+        return f"Only switches among the listed moves count.{between}"
+
+    def _search_terms(self) -> dict[str, str]:
+        return {
+            "Vertex enumeration": "An exhaustive method. Where equilibria fill a whole range, it lists the "
+            "range's corners, which are called extreme."
+        }
+
     def _facts(self) -> list[tuple[str, str]]:
         facts = [("Method", "vertex enumeration, which misses none. Regrets count switches within the set")]
         for first, *others in self.equivalent:
@@ -180,6 +247,7 @@ class MixedEquilibriaResult(EquilibriaResult):
         return facts
 
 
+@recorded_as("game", equilibria=True)
 @takes_backend
 def search_equilibria(
     game: GameLike,
@@ -221,6 +289,7 @@ def search_equilibria(
     )
 
 
+@recorded_as("game", equilibria=True)
 @takes_backend
 def enumerate_equilibria(
     game: GameLike,

@@ -14,7 +14,9 @@ from classical.games.strategies import angle_text, profile_text
 from qcircuits.running import Backend
 
 from ..backends import NoiseModelOption, takes_backend
+from ..commands.calls import recorded_as
 from ..runs import Table
+from . import wording
 from .base import ChannelLike, GameResult, common_fields, label_angles, refereed_game
 from .sampling import Player, Sampler, fixed_players, pure_players
 
@@ -55,11 +57,13 @@ class LandscapeResult(GameResult):
         """The payoff table, the axes and the grids."""
         return {**super().arrays(), **self.data()}
 
-    def tables(self) -> list[Table]:
-        """The grid's size, its extremes and the sampling error."""
-        player = self.settings["player"]
-        kind = self.game.referee.strategy_type
-        exact, sampled = self.payoffs[..., player], self.sampled[..., player]
+    @property
+    def _error(self) -> float:
+        return math.sqrt(np.mean((self.sampled - self.payoffs)[..., self.settings["player"]] ** 2))
+
+    def _extremes(self) -> list[str]:
+        """The player's highest and lowest exact payoff, each with its place."""
+        kind, exact = self.game.referee.strategy_type, self.payoffs[..., self.settings["player"]]
 
         def at(flat_index: np.intp) -> str:
             row, column = np.unravel_index(flat_index, exact.shape)
@@ -70,16 +74,48 @@ class LandscapeResult(GameResult):
                 where = profile_text([kind(*angles) for angles in path_angles(place)])
             return f"{exact[row, column]:.5g} at {where}"
 
+        return [at(exact.argmax()), at(exact.argmin())]
+
+    def tables(self) -> list[Table]:
+        """The grid's size, its extremes and the sampling error."""
+        highest, lowest = self._extremes()
         grid = f"{len(self.rows)} × {len(self.columns)}, with {self.settings['shots']:,} shots at each"
         facts = [
             ("Grid", grid),
-            ("Highest exact payoff", at(exact.argmax())),
-            ("Lowest exact payoff", at(exact.argmin())),
-            ("Sampled minus exact, root mean square", math.sqrt(np.mean((sampled - exact) ** 2))),
+            ("Highest exact payoff", highest),
+            ("Lowest exact payoff", lowest),
+            ("Sampled minus exact, root mean square", self._error),
             ("Seed", str(self.settings["seed"])),
             ("Picture", "in the report that --out DIR writes, or from .plot()"),
         ]
         return [Table(facts)]
+
+    def question(self) -> str:
+        """How the payoff depends on the moves."""
+        moves = "both players' moves, as each goes from Q through C to D"
+        if self.others:
+            moves = f"that player's own move, while the rest keep to {profile_text(self.others)}"
+        return f"How does player {self.settings['player']}'s payoff depend on {moves}?"
+
+    def finding(self) -> str:
+        """The extremes, and how near the samples are."""
+        highest, lowest = self._extremes()
+        return (
+            f"On this grid of moves, the exact payoff{self._without_noise} ranges from {lowest} to "
+            f"{highest}. " + wording.agreement(self._error, is_noisy=self.noisy)
+        )
+
+    def terms(self) -> dict[str, str]:
+        """Those of every game, and the measure of error."""
+        return super().terms() | wording.ERROR
+
+    def caption(self) -> str:
+        """How to read the two maps."""
+        place = "one move U(θ, φ)" if self.others else "one pair of moves"
+        return (
+            f"Each place is {place}, and a brighter colour pays player {self.settings['player']} more. Look "
+            "for the brightest region, and compare the sampled map with the exact one."
+        )
 
     def plot(self) -> "Figure":
         """The player's exact and sampled payoffs, side by side."""
@@ -107,6 +143,7 @@ def path_angles(places: Sequence[float] | Floats) -> Floats:
     return np.stack([math.pi * np.maximum(t, 0), math.pi / 2 * np.maximum(-t, 0), np.zeros_like(t)], axis=-1)
 
 
+@recorded_as("game", landscape=True)
 @takes_backend
 def payoff_landscape(
     game: GameLike,

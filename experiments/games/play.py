@@ -12,15 +12,17 @@ from classical.arguments import flag
 from classical.checks import Floats
 from classical.games import GameLike, Profile, StrategyLike, as_angle, as_profile
 from classical.games.equilibria.responses import STRATEGY_SETS, Response, best_responses
-from classical.games.strategies import angle_text
+from classical.games.strategies import angle_text, profile_text
 from classical.statistics import Estimate
 from qcircuits.games import bound_ewl
 from qcircuits.running import Backend
 
 from ..backends import NoiseModelOption, takes_backend
+from ..commands.calls import recorded_as
 from ..runs import Table
-from ..runs.noise import MITIGATED_STYLE
-from .base import MAX_ROWS, ChannelLike, GameResult, common_fields, refereed_game
+from ..runs.noise import MITIGATED_STYLE, MITIGATED_TERM
+from . import wording
+from .base import MAX_ROWS, ChannelLike, GameResult, common_fields, numbers_text, refereed_game
 from .regret import MeasuredRegret, measured_regrets
 from .sampling import Sampler, fixed_players
 
@@ -98,6 +100,42 @@ class PlayResult(GameResult):
             Table([*verdicts, *(measured or self.unmeasured_regret()), ("Seed", str(self.settings["seed"]))]),
         ]
 
+    def question(self) -> str:
+        """What the profile pays, and whether it is stable."""
+        return (
+            f"What do the players earn with the strategies {profile_text(self.profile)}, and would any of "
+            "them rather switch?"
+        )
+
+    def finding(self) -> str:
+        """The payoffs, and the best switch within each set of moves."""
+        text = (
+            f"From player 0 on, the exact payoffs{self._without_noise} are {numbers_text(self.payoffs)}, and "
+            f"the sampled ones {', '.join(map(str, self.sampled))}."
+        )
+        scopes = {"ewl": "the two-parameter moves (ewl)", "su2": "all moves on a qubit (su2)"}
+        for name, replies in self.best_responses.items():
+            player = int(np.argmax([reply.regret for reply in replies]))
+            best = replies[player]
+            verdict = f"player {player} would gain {best.regret:.5g} by switching to {best.strategy}"
+            text += f" Among {scopes[name]}, {verdict if best.regret else 'nobody gains by switching'}"
+            text += f"{self._without_noise}."
+        return text
+
+    def terms(self) -> dict[str, str]:
+        """Those of every game, the two sets of moves, and the regret."""
+        terms = super().terms() | wording.SETS | wording.EQUILIBRIUM | wording.REGRET
+        terms |= wording.MEASURED_REGRET if self.measured_regret else {}
+        return terms | ({} if self.mitigated is None else MITIGATED_TERM)
+
+    def caption(self) -> str:
+        """How to read the two panels."""
+        return (
+            "How often each outcome came up, and what each player earned. Bars are sampled, with 95% "
+            "intervals on the payoffs, and dots are exact. A gap between them is sampling error"
+            + (" or the backend's noise." if self.noisy else ".")
+        )
+
     def _likeliest(self) -> list[str]:
         ranked = sorted(self.exact, key=lambda name: (-self.exact[name], -self.counts[name]))
         return sorted(ranked[:MAX_ROWS])
@@ -137,6 +175,7 @@ def _switch_text(reply: Response) -> str:
     return f"{reply.strategy} gains {reply.regret:.5g}" if reply.regret else "none gains"
 
 
+@recorded_as("game")
 @takes_backend
 def play_game(
     game: GameLike,

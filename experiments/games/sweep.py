@@ -20,10 +20,13 @@ from classical.games.equilibria.thresholds import (
     named_regimes,
 )
 from classical.games.strategies import profile_text
+from classical.wording import counted
 from qcircuits.running import Backend
 
 from ..backends import NoiseModelOption, takes_backend
+from ..commands.calls import recorded_as
 from ..runs import Table
+from . import wording
 from .base import (
     MAX_ROWS,
     SET_NAMES,
@@ -41,6 +44,7 @@ if TYPE_CHECKING:
 
 MAX_POINTS = 10_001
 MAX_PLOTTED_PLAYERS = 6
+MAX_NAMED_CURVES = 4
 
 
 class Curve(NamedTuple):
@@ -111,7 +115,7 @@ class GammaSweepResult(GameResult):
         ]
         if not rows:
             return [Table([("Equilibria", "none among the named profiles"), ("Tried", self.tried)])]
-        errors = np.concatenate([curve.sampled - curve.payoffs for curve in self.curves])
+        errors = self._errors()
         facts = [
             ("Tried", self.tried),
             ("Sampled", f"{len(errors):,} points, with {self.settings['shots']:,} shots at each"),
@@ -123,6 +127,57 @@ class GammaSweepResult(GameResult):
         )
         header = ("Strategies", "An equilibrium for γ", "sin²γ", "Exact payoffs, first γ → last")
         return [Table(rows, header, caption), Table(facts)]
+
+    def _errors(self) -> Floats:
+        return np.concatenate([curve.sampled - curve.payoffs for curve in self.curves])
+
+    def question(self) -> str:
+        """Where profiles are stable."""
+        who = profile_text(self.curves[0].profile) if self.settings["play"] else "a choice of named moves"
+        return f"At which γ is {who} an equilibrium, so that nobody gains by switching alone?"
+
+    def finding(self) -> str:
+        """The first profiles' ranges of γ, and how near the samples are."""
+        game = f"In the game{self._without_noise}"
+        if not self.curves:
+            return f"{game}, none of the profiles tried is an equilibrium at any γ. Others may be."
+        ranges = [
+            f"{profile_text(curve.profile)} is "
+            + (
+                f"one at γ = {_intervals_text(curve.intervals, 4, ' and ')}"
+                if curve.intervals
+                else "never one"
+            )
+            for curve in self.curves[:MAX_NAMED_CURVES]
+        ]
+        more = len(self.curves) - len(ranges)
+        rest = f" The sweep found {counted(more, 'more such profile')}." if more else ""
+        return (
+            f"{game}, with switches within {SET_NAMES[self.settings['strategies']]}: "
+            f"{'; '.join(ranges)}.{rest} "
+            + wording.agreement(math.sqrt(np.mean(self._errors() ** 2)), is_noisy=self.noisy)
+        )
+
+    def terms(self) -> dict[str, str]:
+        """Those of every game, the set of moves, and the table's columns."""
+        name = self.settings["strategies"]
+        terms = super().terms() | {name: wording.SETS[name]} | wording.EQUILIBRIUM
+        scale = {
+            "sin²γ": "The same range on a scale from 0 to 1, on which its ends are often simple fractions."
+        }
+        return terms | (scale | wording.ERROR if self.curves else {})
+
+    def caption(self) -> str:
+        """How to read the curves."""
+        if self.settings["play"]:
+            shaded = " In the shaded range, nobody gains by switching." if self.curves[0].intervals else ""
+            return f"Follow each payoff from the ordinary game on the left to full entanglement.{shaded}"
+        if not self.curves:
+            return "The plot is empty, because none of the profiles tried is an equilibrium."
+        return (
+            "Each curve is drawn only where its profile is an equilibrium. Look at which pays most at each γ."
+            + (" At a dotted line, an equilibrium appears or vanishes." if self.thresholds else "")
+        )
 
     def plot(self) -> "Figure":
         """Each player's payoff in the played profile, or else player 0's in each equilibrium."""
@@ -152,11 +207,14 @@ class GammaSweepResult(GameResult):
         return canvas
 
 
-def _intervals_text(intervals: Sequence[Sequence[float]]) -> str:
-    parts = [f"{low:.10g}" if low == high else f"{low:.10g} to {high:.10g}" for low, high in intervals]
-    return "; ".join(parts) or "never"
+def _intervals_text(intervals: Sequence[Sequence[float]], digits: int = 10, joint: str = "; ") -> str:
+    parts = [
+        f"{low:.{digits}g}" + ("" if low == high else f" to {high:.{digits}g}") for low, high in intervals
+    ]
+    return joint.join(parts) or "never"
 
 
+@recorded_as("game", sweep=True)
 @takes_backend
 def sweep_gamma(
     game: GameLike,

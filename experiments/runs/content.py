@@ -1,7 +1,7 @@
 """The parts of a report, apart from how a page or a terminal shows them."""
 
 import numbers
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 if TYPE_CHECKING:
@@ -33,14 +33,23 @@ class Code(NamedTuple):
     text: str
 
 
+class Terms(NamedTuple):
+    """Names and symbols, each with a plain explanation."""
+
+    meanings: Mapping[str, str]
+
+
+Picture: TypeAlias = "Figure | Animation | QuantumCircuit"
+
+
 class Captioned(NamedTuple):
     """A picture, with a sentence or two on what to look at."""
 
-    picture: "Figure | Animation | QuantumCircuit"
+    picture: Picture
     caption: str
 
 
-Item: TypeAlias = "str | Table | Code | Captioned | Figure | Animation | QuantumCircuit"
+Item: TypeAlias = "str | Table | Code | Terms | Captioned | Picture"
 
 
 class Section(NamedTuple):

@@ -9,6 +9,9 @@ from qcircuits.recording import Executed
 from .content import Table
 
 MITIGATED_STYLE: dict[str, Any] = {"ls": "", "marker": "x", "color": "black", "label": "mitigated"}
+MITIGATED_TERM = {
+    "Mitigated": "The sampled figure, corrected for the errors that the backend makes in reading qubits."
+}
 FLAG_FORM = "grover_flag"
 FLAG_REMARK = "The flag form has few or no two-qubit gates. To study gate noise, use the register form."
 

@@ -4,7 +4,7 @@ import platform
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib import metadata
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
@@ -24,7 +24,9 @@ from classical.storage import (
 from qcircuits.recording import Executed
 
 from .. import __version__
-from .content import Section, Summary, Table
+from ..commands.calls import Call, current_call
+from ..commands.repeating import Repeat, repeat_of
+from .content import Code, Item, Section, Summary, Table, Terms
 from .noise import noise_data, noise_tables
 
 if TYPE_CHECKING:
@@ -72,6 +74,8 @@ class Result(ABC):
     """Each circuit as the backend ran it, the most used first."""
     noise_errors: str | None = None
     """Every error of a user's own `NoiseModel`, as JSON, which `run.npz` keeps as `noise_model`."""
+    call: Call | None = field(default_factory=current_call)
+    """The call that made it, from which `repeat` is written."""
 
     @property
     def noise(self) -> dict[str, Any] | None:
@@ -159,17 +163,35 @@ class Result(ABC):
 
     def report(self) -> str:
         """A self-contained HTML page."""
-        from .report import render
+        from .report import page
 
+        summary = self._summary()
+        opening = [*self.introduction(), *self._account(summary), Terms(self.terms())]
         hardware = [] if self.hardware is None else [self.hardware.section()]
-        return render(
-            self._summary(),
-            self.introduction(),
-            self.terms(),
-            [*self.sections(), *hardware],
-            self.settings,
-            versions(),
-        )
+        repeat = [Section("Run it again", items)] if (items := self.repeat_items()) else []
+        return page(summary, opening, [*self.sections(), *hardware, *repeat], self.settings, versions())
+
+    def _repr_html_(self) -> str:
+        from .report import cell
+
+        summary = self._summary()
+        return cell(summary, [*self._account(summary), self.plot()])
+
+    @staticmethod
+    def _account(summary: Summary) -> list[Item]:
+        return [*(f"Read {line}" for line in summary.read), *summary.tables]
+
+    def repeat(self) -> Repeat | None:
+        """The command line and the Python call that repeat the run. None if no command's function made it."""
+        return None if self.call is None else repeat_of(self.call, self.settings)
+
+    def repeat_items(self) -> list[Item]:
+        """The same, as a report shows it."""
+        if (repeat := self.repeat()) is None:
+            return []
+        command: list[Item] = ["In a terminal:", Code(repeat.command)] if repeat.command else []
+        python = Code(f"import qagents\n\nresult = {repeat.python}")
+        return [*command, "In Python:", python, *repeat.remarks]
 
     def save(self, folder: PathLike) -> Path:
         """Write `run.json`, `run.npz` and `report.html`, and return the report's path."""

@@ -11,18 +11,31 @@ from qiskit import QuantumCircuit
 from classical import plotting
 from classical.checks import Floats
 from classical.statistics import hellinger_fidelity
+from classical.wording import counted
 from qcircuits.assignment.choice import target_choice_angles, target_choice_circuit
 from qcircuits.assignment.pairs import pair_circuit
 from qcircuits.running import Cost
 
-from ..runs import Result, Section, Table, provenance
-from ..runs.noise import MITIGATED_STYLE
+from ..assignment.wording import INVALID, PAIR_CIRCUIT, RANK_CIRCUIT
+from ..runs import Captioned, Result, Section, Table, provenance
+from ..runs.noise import MITIGATED_STYLE, MITIGATED_TERM
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MAX_ENUMERATED_AGENTS = 8
 MAX_ROWS, MAX_BARS = 12, 24
+FORMS = {
+    "swap": "A circuit in which each agent reads its target from qubits of its own, all in one entangled "
+    "state.",
+    "rank": "A circuit of one entangled state, which says which of the targets still free each agent takes.",
+    "chained": "A circuit of separate entangled pairs. Each says whether one agent accepts one target, and a "
+    "classical program puts the answers together.",
+}
+SWAP_CIRCUIT = (
+    "Read from left to right. The rotations decide which free target each agent accepts, the swaps hand it "
+    "to that agent's qubits, and the measurements read every agent's target."
+)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -101,6 +114,12 @@ class ChooseResult(Result):
             "two_qubit_gates": self.cost.two_qubit_gates,
         }
 
+    @property
+    def _shows_fidelity(self) -> bool:
+        """With fewer shots than assignments, it would say little about the circuit."""
+        agents = len(self.probabilities)
+        return agents <= MAX_ENUMERATED_AGENTS and math.factorial(agents) <= int(self.settings["shots"])
+
     def _likeliest(self, count: int) -> list[str]:
         kept = set(sorted(self.exact, key=lambda key: (-self.exact[key], -self.counts[key]))[:count])
         return [key for key in self.exact if key in kept]
@@ -116,7 +135,7 @@ class ChooseResult(Result):
             ("Qubits, depth, two-qubit gates", ", ".join(map(str, self.cost))),
             ("Invalid shots, never used", f"{self.invalid:,} of {shots:,}"),
         ]
-        if math.factorial(len(self.probabilities)) <= shots and self.random_fidelity is not None:
+        if self._shows_fidelity:
             fidelities = f"{self.fidelity:.4f} (random choice: {self.random_fidelity:.4f})"
             facts.append(("Hellinger fidelity", fidelities))
         header = ("Targets", "Exact", "Sampled", "Count")
@@ -152,11 +171,60 @@ class ChooseResult(Result):
             grid.locator_params(integer=True)
         return canvas
 
+    def introduction(self) -> list[str]:
+        """The task, how many shots were assignments, and how well they follow the probabilities."""
+        shots = self.settings["shots"]
+        finding = (
+            f"{shots - self.invalid:,} of {counted(shots, 'shot')} gave an assignment without a conflict."
+        )
+        if self.invalid < shots:
+            key = max(self.counts, key=self.counts.__getitem__)
+            name = f", {key}," if len(self.probabilities) <= MAX_ENUMERATED_AGENTS else ""
+            finding += (
+                f" The commonest{name} came up in {self.counts[key] / shots:.3g} of the shots, and its exact "
+                f"probability is {self.exact[key]:.3g}."
+            )
+        if self._shows_fidelity:
+            finding += (
+                f" The counts match the exact probabilities with a fidelity of {self.fidelity:.4f}, where 1 "
+                f"is perfect and assignments picked at random would reach {self.random_fidelity:.4f}."
+            )
+        return [
+            "Can one measurement of a quantum circuit give each agent a target of its own? The agents go in "
+            "order, and each accepts a target that is still free with a chance that you gave. The circuit "
+            "holds those chances, and each shot, or run of it, should give one whole assignment.",
+            finding,
+        ]
+
+    def terms(self) -> dict[str, str]:
+        """The circuit's form, and the tables' columns and rows."""
+        terms = {
+            self.form: FORMS[self.form],
+            "Targets": "An assignment. 2,0,1 gives agent 0 target 2, agent 1 target 0, and agent 2 target 1.",
+            "Exact, sampled": "Its probability by the formula, and its share of the shots.",
+            **({} if self.mitigated is None else MITIGATED_TERM),
+            "Depth, two-qubit gates": "How many layers of gates the circuit has, and how many of its gates "
+            "join two qubits. On a device, more of either means more errors.",
+            **INVALID,
+        }
+        if self._shows_fidelity:
+            terms["Hellinger fidelity"] = "The overlap of two distributions, from 0 (none) to 1 (the same)."
+        return terms
+
     def sections(self) -> list[Section]:
         """The plot, and the circuit or one of its pairs."""
-        circuit = self.circuit if self.entangled else pair_circuit()
-        title = "Circuit" if self.entangled else "Each pair"
-        return [Section("Distribution", [self.plot()]), Section(title, [circuit])]
+        plot = Captioned(
+            self.plot(),
+            "The bars are the sampled shares of assignments, and the dots their exact probabilities: look "
+            "for gaps between them. In the grid, a darker square means that the agent took that target more "
+            "often.",
+        )
+        if self.entangled:
+            caption = SWAP_CIRCUIT if self.form == "swap" else RANK_CIRCUIT
+            circuit = Section("Circuit", [Captioned(self.circuit, caption)])
+        else:
+            circuit = Section("Each pair", [Captioned(pair_circuit(), PAIR_CIRCUIT)])
+        return [Section("Distribution", [plot]), circuit]
 
     def arrays(self) -> dict[str, Any]:
         """The acceptance probabilities."""

@@ -73,7 +73,7 @@ def test_a_saved_run_is_whole_and_never_overwritten(cli):
     assert "already holds" in again.err
     assert json.loads(Path("run/run.json").read_bytes())["counts"] == counts
     assert np.array_equal(qagents.load_run("run").arrays["counts"], counts)
-    assert Path("run/report.html").read_text(encoding="utf-8").count("data:image/png") == 2
+    assert Path("run/report.html").read_text(encoding="utf-8").count("<img") == 2
     assert "<svg" in Path("c.svg").read_text(encoding="utf-8")
 
 

@@ -110,7 +110,7 @@ def test_point_files_and_the_report(cli):
     )
     assert list(answer["methods"]) == ["auto", "hungarian"]
     page = Path("run/report.html").read_text(encoding="utf-8")
-    assert (page.count("data:image/gif"), page.count("data:image/png")) == (1, 2)
+    assert (page.count("data:image/gif"), page.count('src="data:image/png')) == (1, 2)
     assert qagents.load_run("run").arrays["auto_paths"].shape == (101, 2, 2)
 
 

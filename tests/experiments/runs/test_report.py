@@ -1,0 +1,28 @@
+"""A result as a page and as the output of a notebook's cell."""
+
+import re
+from pathlib import Path
+
+from matplotlib import pyplot
+
+import qagents
+
+
+def test_a_page_has_the_finding_the_terms_a_layout_for_phones_and_the_repeat(cli):
+    Path("<b>.csv").write_text("0,1\n1,0\n")
+    page = qagents.choose("<b>.csv", shots=100, backend="exact", seed=4).report()
+    order = ["100 of 100 shots gave", "<table", "<dt>Targets", "<source media", "<figcaption", "--seed 4"]
+    places = [page.index(text) for text in order]
+    assert places == sorted(places)
+    assert page.startswith("<!doctype html>")
+    assert "<b>" not in page
+
+
+def test_a_cell_shows_tables_and_one_figure_and_styles_nothing_else():
+    cell = qagents.game("rendezvous", backend="exact", seed=0)._repr_html_()
+    assert (cell.count("<table"), cell.count("data:image")) == (1, 1)
+    assert not pyplot.get_fignums()
+    [style] = re.findall(r"<style>(.*)</style>", cell, re.DOTALL)
+    selectors = [each.strip() for rule in re.findall(r"([^{}]+)\{", style) for each in rule.split(",")]
+    assert selectors
+    assert all(selector.startswith(".qagents ") for selector in selectors)
