@@ -57,8 +57,12 @@ def costs(by_method: Mapping[str, Floats], optimum: float | None) -> "Figure":
 
 
 def animation(swarm: Swarm, times: Floats, positions: Floats, name: str) -> "Animation":
-    """One run, from its positions of shape (times, agents, dimensions)."""
+    """One run, from its positions of shape (times, agents, dimensions). A notebook shows it in a player."""
     from matplotlib.animation import FuncAnimation
+
+    class Playable(FuncAnimation):
+        def _repr_html_(self) -> str:
+            return self.to_jshtml()
 
     size = (4.6, 4.6 * _aspect(swarm) + 0.6)  # Small enough to be read on a phone.
     with plotting.figure(size=size, subplot_kw=_projection(swarm)) as (canvas, axes):
@@ -81,7 +85,7 @@ def animation(swarm: Swarm, times: Floats, positions: Floats, name: str) -> "Ani
         return [dots, *trails, title]
 
     frames = np.linspace(0, len(times) - 1, FRAMES).round().astype(int).tolist()
-    return FuncAnimation(canvas, show, frames=frames + frames[-1:] * 4, interval=125)
+    return Playable(canvas, show, frames=frames + frames[-1:] * 4, interval=125)
 
 
 def _draw_targets(axes: Any, swarm: Swarm, positions: Floats) -> None:

@@ -18,6 +18,11 @@ def test_a_page_has_the_finding_the_terms_a_layout_for_phones_and_the_repeat(cli
     assert "<b>" not in page
 
 
+def test_an_animation_plays_in_a_cell():
+    animation = qagents.assign(case="I", method="hungarian", runs=1, dt=1, seed=0).animate()
+    assert "data:image/png" in animation._repr_html_()
+
+
 def test_a_cell_shows_tables_and_one_figure_and_styles_nothing_else():
     cell = qagents.game("rendezvous", backend="exact", seed=0)._repr_html_()
     assert (cell.count("<table"), cell.count("data:image")) == (1, 1)
