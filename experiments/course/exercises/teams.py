@@ -42,7 +42,7 @@ def classical_limit(rng: PortableRandom) -> Question:
 def _turned_pair(difference: float) -> Complexes:
     """A Bell pair after RY(α) on qubit 0 and RY(β) on qubit 1, where `difference` is α − β."""
     cos, sin = math.cos(difference / 2), math.sin(difference / 2)
-    return np.array([cos, sin, -sin, cos], dtype=complex) / math.sqrt(2)
+    return np.asarray(np.array([cos, sin, -sin, cos]) / math.sqrt(2), dtype=complex)
 
 
 def winning_chance(rng: PortableRandom) -> Question:
