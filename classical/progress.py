@@ -36,7 +36,7 @@ def progress(description: str, total: float | None) -> Iterator[Advance]:
             def advance(amount: float, describe: Callable[[], str] | None = None) -> None:
                 nonlocal due
                 bar.advance(task, amount)
-                if describe is not None and (began := time.perf_counter()) > due:
+                if describe is not None and (began := time.perf_counter()) > (due if amount else 0):
                     bar.update(task, description=escape(describe()))
                     due = began + 10 * (time.perf_counter() - began)
 

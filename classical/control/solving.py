@@ -1,6 +1,7 @@
 """The entry point: from a problem to a policy."""
 
 import math
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -53,28 +54,26 @@ def solve(
 
     if method == "dissertation":
         metropolis.temperature(problem)
-    rng, stopped = np.random.default_rng(seed), None
     starts = problem.box if problem.start is None else np.c_[problem.box, problem.start]
     box = np.c_[starts.min(1), starts.max(1)]
     with torch_settings(), progress("Planning", None) as advance:
         system = checked_system(replace(problem, box=box), device)
-        planner = Planner(system, rng)
+        planner = Planner(system, rng := np.random.default_rng(seed))
         validation = Validation(planner, deadline.part(0.4))
         selection = Selection(validation, deadline, advance)
         try:
-            if method == "auto":
-                train(selection)
-            else:
-                time_left = selection.allowance()
-                selection.offer(metropolis.train(system, planner.clock, validation.states, rng, time_left))
-        except OutOfTime:
-            pass
+            with suppress(OutOfTime):
+                if method == "auto":
+                    train(selection)
+                else:
+                    limit = selection.allowance()
+                    selection.offer(metropolis.train(system, planner.clock, validation.states, rng, limit))
+            stopped = "time_limit" if deadline.has_cut_short else None
+            best, cost, excess = selection.conclude(is_finished=stopped is None)
         except KeyboardInterrupt:
             if not (selection.best or selection.latest):
                 raise
-            stopped = "interrupt"
-        stopped = stopped or ("time_limit" if deadline.has_cut_short else None)
-        best, cost, excess = selection.conclude(is_finished=stopped is None)
+            stopped, (best, cost, excess) = "interrupt", selection.conclude(is_finished=False)
     return Policy(
         **vars(best), cost=cost, excess=excess, start=problem.start, name=problem.name, method=method,
         seed=seed, stopped=stopped, problem=problem, iterates=tuple(selection.iterates),

@@ -59,13 +59,33 @@ class Assessment:
             if found.margin < max(0.7 * found.mean, SETTINGS.sure_excess * self.cost_scale):
                 break
         # Far from the optimum, that step promises too much. Under weak noise, a plan's cost is a floor.
-        most = self.rough_cost.mean - float(self._validation.models.plans.costs[0])
-        if self._has_start and self._validation.is_noise_weak and found.mean > most:
+        is_bound = self._has_start and self._validation.is_noise_weak
+        least = float(self._validation.models.plans.costs[0]) if is_bound else self._validation.floor
+        if found.mean > (most := self.rough_cost.mean - least) and (is_bound or most > 0):
             found = Estimate(most, self.rough_cost.margin)
         lost = estimate(self._losses[:, 0] if self._has_start else self._losses[:, 1:].mean(0))
         if lost.mean > max(found.mean, 2 * lost.margin if self._has_start else 0):
             found = lost
         return found._replace(mean=max(found.mean, 0.0)) if found.mean < math.inf else UNBOUNDED
+
+    @property
+    def rough_excess(self) -> Estimate:
+        """For an unfinished law, whose ridges hide losses from `excess`, the path integral may show more.
+
+        Under Eq. 56 the optimum is −λ·log mean exp(−S/λ) over any law's paths (Eq. 135, corrected). The error
+        of the time steps counts as excess, so only a large loss is believed.
+        """
+        heat, problem = self._system.problem.temperature, self._system.problem
+        if heat is None or not self._has_start or problem.control_limits is not None:
+            return self.excess
+        # The law's own paths may never visit a basin that paths without control do.
+        x, nothing = self._paths.states[0].repeat(4, 1), 0 * self._paths.controls[0].repeat(4, 1)
+        both = self._paths, self._validation.run(lambda *_: nothing, x, self._validation.seed)
+        actions = [(each.costs - each.control_variate).sum(0).nan_to_num(math.inf) for each in both]
+        least = min(-heat * (float((-S / heat).logsumexp(0)) - math.log(len(S))) for S in actions)
+        lost = self.rough_cost.mean - least
+        is_large = lost > max(self.excess.mean, SETTINGS.path_integral_error * self.cost_scale)
+        return Estimate(lost, self.rough_cost.margin) if is_large else self.excess
 
     def loses(self, share: float) -> bool:
         """Whether the excess is surely above this share of what is at stake."""

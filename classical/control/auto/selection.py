@@ -55,18 +55,22 @@ class Selection:
 
     def conclude(self, is_finished: bool) -> tuple[Feedback, Estimate, Estimate]:
         """The best law, its cost and its excess. One that is far from the best known cost is no success."""
+        self._advance(0, lambda: "Measuring the best policy")
         self.offer([])  # A stage may have been interrupted.
         best, has_start = self.best, self.validation.system.problem.start is not None
         assert best is not None
-        cost = best.final_cost() if is_finished else best.rough_cost
-        if math.inf in (cost.mean, best.excess.mean):
+        cost, excess = (
+            (best.final_cost(), best.excess) if is_finished else (best.rough_cost, best.rough_excess)
+        )
+        if math.inf in (cost.mean, excess.mean):
             raise Diverged("some paths blow up, or reach states where a function is not finite")
-        if best.loses(SETTINGS.worst_excess) if has_start else best.loses_over_box(SETTINGS.worst_excess):
-            sign = f"the policy costs {cost}, of which about {best.excess} could be saved"
+        is_far = excess.interval[0] > SETTINGS.worst_excess * best.cost_scale
+        if is_far if has_start else best.loses_over_box(SETTINGS.worst_excess):
+            sign = f"the policy costs {cost}, of which about {excess} could be saved"
             if is_finished:
                 raise Diverged(sign)
             warnings.warn(f"Training stopped far from the optimum: {sign}.", RuntimeWarning, stacklevel=3)
-        return best.feedback, cost, best.excess
+        return best.feedback, cost, excess
 
     def _feedback(self) -> Feedback:
         validation, problem = self.validation, self.validation.system.problem

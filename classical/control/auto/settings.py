@@ -172,6 +172,8 @@ class AutoSettings:
     """Policy iteration is slow, so only a large loss over the box makes it go on."""
     start_against_box: tuple[float, float] = (0.2, 0.1)
     """Between critics, the box counts a fifth of the start, up to a loss of a tenth."""
+    path_integral_error: float = 0.08
+    """Beside a ridge, time steps make the path integral show up to 5% of the cost as excess."""
     worst_excess: float = 0.25
     """A policy that is surely this far from the best known cost is a failure."""
     assessment_runs: float = 24

@@ -22,7 +22,16 @@ def checked_system(problem: Problem, device: str = "cpu") -> System:
     for function, t in system.with_times(system.tensor(np.linspace(0, problem.horizon, len(x)))):
         # A barrier may overflow in a corner of the box, but not at a state where it is finite at other times.
         overflows = function(x, *t).isinf().reshape(len(x), -1).any(1, keepdim=True)
-        function.finite(torch.where(overflows, x[overflows.int().argmin()], x), *t)
+        tame = torch.where(overflows, x[overflows.int().argmin()], x)
+        within, apart = (
+            function.finite(tame, *t)[:lines],
+            function(tame[:lines], *(each[:lines] for each in t)),
+        )
+        if not torch.allclose(apart, within, rtol=1e-4, atol=1e-4 * float(within.abs().mean())):
+            raise InputError(
+                f"{function.name} gives one state different results in different batches. It must treat each "
+                "row by itself, so check the axis of each sum or norm. Noise belongs in sigma."
+            )
     start, end = system.tensor(uniform(problem.box, 2 * lines, rng)).view(2, lines, -1)
     for function, t in system.with_times(system.tensor(rng.uniform(0, problem.horizon, lines))):
         if problem.arrays == "numpy" or _is_rough(function, start, end, *t):

@@ -22,6 +22,8 @@ def lqr(problem: Problem, about: ArrayLike | None = None) -> Controller:
     centre = np.zeros(problem.states) if about is None else state_vector("about", about, problem.states)
     x, t = system.tensor(centre[None]), system.tensor(np.zeros(1))
     spacing = 10 * FINE_SPACING * system.half_widths
+    for function, times in system.with_times(t):
+        function.finite(x, *times)
     plant = LinearProblem(
         A=to_numpy(linearise(system.drift, spacing, x, t))[0],
         Q=to_numpy(linearise(system.running_cost.gradient, spacing, x, t))[0] / 2,

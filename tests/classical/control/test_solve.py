@@ -202,6 +202,8 @@ def test_a_problem_with_no_solution_gives_no_policy(changes):
         ({"B": lambda x, t: torch.ones(len(x), 2, 1)}, "box must list one .* for each of the 2 states"),
         ({"sigma": lambda x, t: torch.ones(len(x), 2, 1)}, "sigma must return the shape"),
         ({"sigma": lambda x, t: x[:, :, None].sqrt()}, r"sigma returned \[\[nan"),
+        ({"running_cost": lambda x, t: x[:, 0] ** 2 + (x**2).sum()}, "running_cost .* check the axis"),
+        ({"drift": lambda x, t: torch.randn_like(x)}, "drift .* Noise belongs in sigma"),
         ({"angles": [0]}, "running_cost changes when 2π"),
         ({"box": [(1, -1)]}, r"box\[0\] must have low < high"),
         ({"R": -1}, "R must be symmetric and positive definite"),

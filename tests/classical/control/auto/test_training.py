@@ -164,3 +164,20 @@ def test_ctrl_c_returns_the_best_policy_so_far(monkeypatch):
     policy = solve(ROBOTS["dubins"].problem(), seed=0)
     assert (policy.stopped, len(calls)) == ("interrupt", 3)
     assert policy.simulate(paths=1, noise=False).costs[0] == pytest.approx(1.0184, rel=0.02)
+
+
+def test_ctrl_c_during_the_last_measurement_loses_nothing(monkeypatch):
+    def interrupted(_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("classical.control.auto.assessment.Assessment.final_cost", interrupted)
+    policy = solve(examples.scalar(), seed=0)
+    assert (policy.stopped, policy.cost.mean) == ("interrupt", pytest.approx(1.3634, rel=0.005))
+
+
+def test_an_unfinished_policy_that_chooses_too_early_shows_the_gap_of_the_closed_form(monkeypatch):
+    offering(monkeypatch, lambda critic: critic)
+    with warnings.catch_warnings(action="ignore"):
+        policy = solve(examples.delayed_choice(), seed=0, time_limit=1e-3)
+    truth = policy.simulate(paths=4000, seed=0).cost.mean - 1.517864
+    assert 0.2 < truth / 2 < policy.excess.mean < 2 * truth
