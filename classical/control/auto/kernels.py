@@ -33,9 +33,9 @@ def forward(x: Floats, t: float, scaling: Floats, weights: Floats, widths: Ints)
         activation = outputs[first + inputs : first + inputs + width]
         for i in range(inputs + terms):
             signal = outputs[first + i] if i < inputs else basis[i - inputs]
-            for j, weight in enumerate(weights[row : row + width]):
-                activation[j] += signal * weight
-            row += width
+            fan_out, row = weights[row : row + width], row + width
+            for j in range(width):
+                activation[j] += signal * fan_out[j]
         first += inputs
         for j in range(width):
             output = math.sqrt(1 + activation[j] ** 2)
@@ -57,9 +57,9 @@ def gradient(x: Floats, t: float, scaling: Floats, weights: Floats, widths: Ints
         last, row = last - width, row - (inputs + len(basis)) * width
         later = adjoint[last : last + width]
         for i in range(inputs):
-            total = 0.0
-            for j, weight in enumerate(weights[row + i * width : row + (i + 1) * width]):
-                total += weight * later[j]
+            fan_out, total = weights[row + i * width : row + (i + 1) * width], 0.0
+            for j in range(width):
+                total += fan_out[j] * later[j]
             adjoint[last - inputs + i] += total * slopes[last - inputs + i]
     for i in range(len(x)):
         adjoint[i] += adjoint[len(x) + i]
