@@ -14,8 +14,9 @@ from qcircuits.export import qasm_text
 from qcircuits.oracle import Oracle
 from qcircuits.running import Cost
 
-from ..runs import Result, Section, Table, provenance
+from ..runs import Captioned, Result, Section, Table, provenance
 from ..runs.noise import MITIGATED_STYLE
+from . import wording
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -78,6 +79,23 @@ class AmplifyResult(Result):
             **self.cost._asdict(),
         }
 
+    def introduction(self) -> list[str]:
+        """What amplification does, and whether the marked actions came up as often as they should."""
+        shots, is_noisy = self.settings["shots"], self.noise is not None or self.hardware is not None
+        return [
+            wording.question(self.choice),
+            wording.finding(self.choice, self.schedule, self.exact, self.counts, shots, is_noisy=is_noisy),
+        ]
+
+    def terms(self) -> dict[str, str]:
+        """The columns, and the circuit's figures."""
+        return {
+            **(wording.MASKED if len(self.choice.valid) < self.choice.actions else {}),
+            **({} if self.choice.weights is None else wording.PRIOR),
+            **wording.TERMS,
+            **({} if self.mitigated is None else wording.MITIGATED),
+        }
+
     def tables(self) -> list[Table]:
         """Exact and sampled probabilities by action, or by group if many, and the circuit's size."""
         shots = self.settings["shots"]
@@ -126,7 +144,10 @@ class AmplifyResult(Result):
 
     def sections(self) -> list[Section]:
         """The plot and the circuit."""
-        return [Section("Distribution", [self.plot()]), Section("Circuit", [self.circuit])]
+        form = self.settings["circuit"] if self.oracle is None else "oracle"
+        bars = Captioned(self.plot(), wording.distribution_caption(is_mitigated=self.mitigated is not None))
+        circuit = Captioned(self.circuit, wording.circuit_caption(form, self.schedule.iterations))
+        return [Section("Distribution", [bars]), Section("Circuit", [circuit])]
 
     def arrays(self) -> dict[str, Any]:
         """The exact probabilities and the counts, any mitigated ones, and any oracle as OpenQASM 3."""

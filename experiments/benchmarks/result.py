@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from classical import plotting
 
-from ..runs import Result, Table
+from ..runs import Captioned, Result, Section, Table
+from . import wording
 from .measurement import Measurement
 
 if TYPE_CHECKING:
@@ -39,6 +40,20 @@ class BenchmarkResult(Result):
                 for suite, rows in self.measurements.items()
             }
         }
+
+    def introduction(self) -> list[str]:
+        """How many targets were met, and in which suites the others are."""
+        return [wording.QUESTION, wording.finding(self.measurements, is_quick=self.settings["quick"])]
+
+    def terms(self) -> dict[str, str]:
+        """What each suite measures, and the columns."""
+        return {
+            name: wording.SUITES[name] for name in self.measurements if name in wording.SUITES
+        } | wording.TERMS
+
+    def sections(self) -> list[Section]:
+        """The count of targets met and missed."""
+        return [Section("Targets", [Captioned(self.plot(), wording.CAPTION)])]
 
     def tables(self) -> list[Table]:
         """One table for each suite."""

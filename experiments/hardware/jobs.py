@@ -21,8 +21,9 @@ from qcircuits.hardware.service.client import Client
 
 from ..commands import Argument, command, kinds
 from ..console import tell
-from ..runs import Result, Table
+from ..runs import Captioned, Result, Section, Table
 from ..runs.result import RUN
+from .wording import TERMS
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -68,6 +69,25 @@ class JobsResult(Result):
         """The jobs, the unfinished runs and the remarks."""
         jobs = [row._asdict() for row in self.jobs]
         return {"jobs": jobs, "unfinished": self.unfinished, "remarks": self.remarks}
+
+    def introduction(self) -> list[str]:
+        """How many jobs there are, their time, and how many runs still lack a result."""
+        bound = "" if all(job.usage_is_final for job in self.jobs) else "at most "
+        return [
+            "What have these runs sent to IBM's quantum computers, and what is left to do?",
+            f"They hold {counted(len(self.jobs), 'job')}, with {bound}"
+            f"{sum(job.qpu_seconds for job in self.jobs):,.1f} QPU seconds in all. Runs without a result "
+            f"yet: {len(self.unfinished):,}.",
+        ]
+
+    def terms(self) -> dict[str, str]:
+        """The columns."""
+        return TERMS
+
+    def sections(self) -> list[Section]:
+        """The time of each job, if there are any."""
+        caption = "Look for the longest bars: those jobs take most of the quantum processor's time."
+        return [Section("Time by job", [Captioned(self.plot(), caption)])] if self.jobs else []
 
     def tables(self) -> list[Table]:
         """One row for each job."""

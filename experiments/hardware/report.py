@@ -11,7 +11,8 @@ from classical.wording import counted
 from qcircuits.hardware.executor import HardwareExecutor
 from qcircuits.hardware.quality import SOURCES, Quality
 
-from ..runs import Item, Result, Section, Table
+from ..runs import Captioned, Item, Result, Section, Table
+from . import wording
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -19,14 +20,6 @@ if TYPE_CHECKING:
 SHOWN_OUTCOMES = 16
 LABELS = dict(zip(SOURCES, ("Ideal", "Device model", "Hardware", "Uniform noise"), strict=True))
 COLOURS = {"ideal": plotting.GREY, "device_model": plotting.ORANGE, "hardware": plotting.BLUE}
-EXPLANATION = (
-    "Fidelity is the Hellinger fidelity to the ideal distribution. Few shots lower it, for the model as for "
-    "the hardware. Hardware that does not beat uniform noise over all bit strings has shown nothing. "
-    "Impossible shots are those that the ideal circuit never gives. They include the invalid ones, which "
-    "stand for no action or assignment and are never used. The device model simulates the used qubits from "
-    "the calibration at the start of the run, without idle time, crosstalk, dynamical decoupling or "
-    "twirling. A dash means that a source could not be simulated, as a rule for its size."
-)
 
 
 @dataclass(frozen=True)
@@ -78,10 +71,14 @@ class HardwareReport:
         )
         return _scores(self.circuits[0], caption)
 
+    def terms(self) -> dict[str, str]:
+        """The words of `summary`."""
+        return wording.TERMS | wording.SCORES
+
     def section(self) -> Section:
         """Every circuit's scores and distributions, and the jobs, for the report."""
         data = self.data
-        items: list[Item] = [EXPLANATION]
+        items: list[Item] = [wording.finding(self.circuits[0]), *wording.EXPLANATION]
         for circuit in self.circuits:
             qubits, depth, gates = circuit.cost
             caption = (
@@ -92,7 +89,7 @@ class HardwareReport:
             if circuit.remark:
                 items.append(circuit.remark)
             if circuit.distributions:
-                items.append(_bars(circuit))
+                items.append(Captioned(_bars(circuit), wording.CAPTION))
         facts = [
             ("Device", data["device"]),
             ("Plan", data["plan"]),
@@ -104,7 +101,7 @@ class HardwareReport:
         ]
         rows = [list(job.values()) for job in data["jobs"]]
         jobs = Table(rows, ("Job", "State", "Shots", "QPU seconds"), "Jobs")
-        return Section("Ideal, device model and hardware", [*items, jobs, Table(facts)])
+        return Section("Ideal, device model and hardware", [*items, wording.JOBS, jobs, Table(facts)])
 
 
 def _circuit_data(circuit: Quality) -> dict[str, Any]:

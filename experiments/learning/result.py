@@ -22,8 +22,9 @@ from classical.tasks.maze import MazeEnv
 from classical.tasks.task import Task
 from qcircuits.grover import grover_circuit
 
-from ..runs import Result, Section, Table, provenance
-from . import plots
+from ..amplification.wording import circuit_caption
+from ..runs import Captioned, Item, Result, Section, Table, provenance
+from . import plots, wording
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -106,10 +107,35 @@ class LearnResult(Result):
         keys = ("returns", "steps", "policy", "policy_return", "optimal_return")
         return {key: getattr(self, key) for key in (*keys, "shots_used", "shots_drawn", "jobs", "seconds")}
 
+    @property
+    def _recent(self) -> int:
+        """How many of the last episodes show what the agent can do."""
+        return len(self.steps) if self.settings["evaluate"] else math.ceil(len(self.steps) / 10)
+
+    def introduction(self) -> list[str]:
+        """The task, whether the returns rose, and how near the policy is to the best."""
+        mode = {"evaluates": self.settings["evaluate"], "is_loaded": self.settings["load"] is not None}
+        late_mean = float(self.returns[-self._recent :].mean())
+        standing = wording.standing(late_mean, self.policy_return, self.optimal_return)
+        return [
+            wording.question(self.task, self.agent.settings.rule, len(self.steps), **mode),
+            f"{wording.progress(self.returns, self._recent)} {standing}",
+        ]
+
+    def terms(self) -> dict[str, str]:
+        """The rule, and the rows of the table."""
+        return {
+            **wording.rule_terms(self.agent.settings.rule),
+            **(wording.SELECTION if self.agent.settings.uses_circuit else {}),
+            **wording.TERMS,
+            **({} if self.policy_return is None else wording.POLICY_RETURN),
+            **({} if self.optimal_return is None else wording.OPTIMUM),
+            **(wording.SHOTS if self.jobs else {}),
+        }
+
     def tables(self) -> list[Table]:
         """The late returns beside the best possible, and what the run cost."""
-        count = len(self.steps)
-        recent = count if self.settings["evaluate"] else math.ceil(count / 10)
+        count, recent = len(self.steps), self._recent
         rows: list[tuple[str, object]] = [
             ("Episodes", count),
             (f"Mean return, last {recent:,}", estimate(self.returns[-recent:])),
@@ -145,15 +171,19 @@ class LearnResult(Result):
 
     def sections(self) -> list[Section]:
         """The plot, and the circuits that made most decisions."""
-        sections = [Section("Returns and policy", [self.plot()])]
-        if self.selections:
-            choice = self._typical_selection().choice
-            explanation = (
-                f"The oracle marks the actions that look best, and the phases set how likely they are. This "
-                f"circuit, in the {self.settings['circuit']} form, selects with {len(choice.marked)} of "
-                f"{len(choice.valid)} actions marked."
-            )
-            sections.append(Section("The circuit", [explanation, self.logical_circuit(), self._most_used()]))
+        caption = wording.overview_caption(self.task, has_optimum=self.optimal_return is not None)
+        sections = [Section("Returns and policy", [Captioned(self.plot(), caption)])]
+        if (circuit := self.logical_circuit()) is not None:
+            (choice, schedule, _), form = self._typical_selection(), self.settings["circuit"]
+            items: list[Item] = [
+                "The rule marks the actions that it favours, and the circuit's angles set how likely they "
+                "are. "
+                f"This circuit selects with {len(choice.marked)} of {len(choice.valid)} actions marked.",
+                Captioned(circuit, circuit_caption(form, schedule.iterations)),
+                wording.SELECTIONS,
+                self._most_used(),
+            ]
+            sections.append(Section("The circuit", items))
         return sections
 
     def _most_used(self) -> Table:

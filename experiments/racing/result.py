@@ -8,7 +8,9 @@ import numpy as np
 from classical import plotting
 from classical.tasks.pursuit import Race
 
-from ..runs import Result, Table
+from ..learning.wording import rule_terms
+from ..runs import Captioned, Result, Section, Table
+from . import wording
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -42,6 +44,17 @@ class RaceResult(Result):
             "mean_steps": races.steps.mean(),
         }
 
+    def introduction(self) -> list[str]:
+        """The race, and who is ahead."""
+        return [
+            wording.question(self.settings["first"], self.settings["second"]),
+            wording.finding(self.races),
+        ]
+
+    def terms(self) -> dict[str, str]:
+        """The two rules, and the rows of the table."""
+        return rule_terms(self.settings["first"], self.settings["second"]) | wording.TERMS
+
     def tables(self) -> list[Table]:
         """The same figures, as one table."""
         return [Table([(key.replace("_", " ").capitalize(), value) for key, value in self.data().items()])]
@@ -57,6 +70,10 @@ class RaceResult(Result):
             axes.set(xlabel="steps to the catch", ylabel="races")
             axes.legend()
         return canvas
+
+    def sections(self) -> list[Section]:
+        """The histograms."""
+        return [Section("Steps to the catch", [Captioned(self.plot(), wording.CAPTION)])]
 
     def arrays(self) -> dict[str, Any]:
         """The steps and the winners, each of shape (races,)."""

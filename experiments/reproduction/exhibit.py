@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -47,15 +47,22 @@ class Setup:
         return answer
 
 
-def drawing(draw: Callable[[Any], None], *grid: int, **options: Any) -> Callable[[], "Figure"]:
-    """A figure that is made only when it is wanted: `draw` gets the axes of `plotting.figure`."""
+class Drawing(NamedTuple):
+    """A figure that is made only when it is wanted, and what to look at in it."""
+
+    make: Callable[[], "Figure"]
+    caption: str
+
+
+def drawing(draw: Callable[[Any], None], caption: str, *grid: int, **options: Any) -> Drawing:
+    """A figure for which `draw` gets the axes of `plotting.figure`."""
 
     def make() -> "Figure":
         with plotting.figure(*grid, **options) as (canvas, axes):
             draw(axes)
         return canvas
 
-    return make
+    return Drawing(make, caption)
 
 
 @dataclass(frozen=True)
@@ -64,7 +71,7 @@ class Exhibit:
 
     method: str
     findings: Sequence[Finding] = ()
-    drawings: Sequence[Callable[[], "Figure"]] = ()
+    drawings: Sequence[Drawing] = ()
     circuit: "Callable[[], QuantumCircuit | None] | None" = None
 
     @property

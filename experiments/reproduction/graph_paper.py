@@ -49,13 +49,20 @@ def critic_weights(setup: Setup) -> Exhibit:
     ours = " and ".join(f"{policy.training.steps // policy.iterations:,}" for policy in steps.values())
     why = "Algorithms 1 and 2. One short trajectory cannot determine the weights."
     findings.append(shown("Steps measured for each iteration", "7 or 11", ours, why))
-    return _exhibit(setup, findings, figures.draw_critic, lambda policy: policy)
+    caption = (
+        "Each line is one weight of agent 0's critic, over the iterations. Flat lines mean that learning "
+        "has settled."
+    )
+    return _exhibit(setup, findings, caption, figures.draw_critic, lambda policy: policy)
 
 
 def tracking_errors(setup: Setup) -> Exhibit:
     """Figure 2: whether the tracking errors vanish under each algorithm's policy."""
     findings = _shrinking(setup, "largest error", "vanishes", lambda run: run.largest_error)
-    return _exhibit(setup, findings, figures.draw_errors, _run)
+    caption = (
+        "Each line is the first number of one agent's tracking error. See whether all of them fall to zero."
+    )
+    return _exhibit(setup, findings, caption, figures.draw_errors, _run)
 
 
 def states(setup: Setup) -> Exhibit:
@@ -65,7 +72,11 @@ def states(setup: Setup) -> Exhibit:
         return np.asarray(np.abs(run.states - run.leader[:, None]).max(axis=(1, 2)))
 
     findings = _shrinking(setup, "distance from the leader", "synchronised", distance)
-    return _exhibit(setup, findings, figures.draw_states, _run)
+    caption = (
+        "Each line is the first number of one agent's state. See whether all of them join the leader's "
+        "dashed line."
+    )
+    return _exhibit(setup, findings, caption, figures.draw_states, _run)
 
 
 def _shrinking(
@@ -100,7 +111,11 @@ def _run(policy: Policy) -> Trajectory:
 
 
 def _exhibit(
-    setup: Setup, findings: list[Finding], draw_panel: Callable[..., None], subject: Callable[[Policy], Any]
+    setup: Setup,
+    findings: list[Finding],
+    caption: str,
+    draw_panel: Callable[..., None],
+    subject: Callable[[Policy], Any],
 ) -> Exhibit:
     """The findings, with a panel for each algorithm that shows the `subject` of its first run."""
 
@@ -118,7 +133,8 @@ def _exhibit(
         f"{len(setup.cached(_learn, PRINTED))} runs of each algorithm, all classical. We read the leader as "
         "an outside one, pinned to the paper's agent 5. The plots count agents from 0."
     )
-    return Exhibit(description, findings, [drawing(draw, 1, len(METHODS), size=(11.5, 3.6))])
+    caption += " Each panel shows the first run of one algorithm."
+    return Exhibit(description, findings, [drawing(draw, caption, 1, len(METHODS), size=(11.5, 3.6))])
 
 
 def _learn(setup: Setup, method: str) -> list[Policy]:

@@ -14,7 +14,8 @@ from classical.checks import one_of
 from classical.files import write_csv
 from classical.statistics import Estimate
 
-from ..runs import Item, Result, Section, Table, provenance
+from ..runs import Captioned, Item, Result, Section, Table, provenance
+from . import wording
 from .catalogue import ENTRIES, PARTS
 from .exhibit import SKIPPED, VERDICTS, Exhibit
 from .findings import NOT_REPRODUCED, REPRODUCED, UNDECIDED, Finding
@@ -74,6 +75,18 @@ class ReproduceResult(Result):
         counts = Counter(self.verdicts.values())
         return {verdict: counts[verdict] for verdict in VERDICTS}
 
+    def introduction(self) -> list[str]:
+        """What is compared, and how much of it agrees."""
+        is_quick, is_noisy = self.settings["quick"], self.noise is not None or self.hardware is not None
+        return [
+            wording.QUESTION,
+            wording.finding(self._counts(), self.exhibits, is_quick=is_quick, is_noisy=is_noisy),
+        ]
+
+    def terms(self) -> dict[str, str]:
+        """The verdicts, and the papers' words and symbols that these tables and figures use."""
+        return wording.terms(self.exhibits)
+
     def tables(self) -> list[Table]:
         """The verdicts, and then all the findings of a few exhibits, or the failures of many."""
         exhibits = self.exhibits.items()
@@ -102,7 +115,7 @@ class ReproduceResult(Result):
         if id is None and len(self.exhibits) == 1:
             (id,) = self.exhibits
         if id is not None and (drawings := self.exhibits[one_of("id", id, self.exhibits)].drawings):
-            return drawings[0]()
+            return drawings[0].make()
         found = {part: [self.verdicts.get(entry.id) for entry in entries] for part, entries in PARTS.items()}
         found = {part: verdicts for part, verdicts in found.items() if any(verdicts)}
         with plotting.figure(size=(8, 1.4 + 0.4 * len(found))) as (canvas, axes):
@@ -124,7 +137,7 @@ class ReproduceResult(Result):
             if exhibit.findings and len(self.exhibits) > MAX_DETAILED:
                 items.append(_findings(exhibit))
             # Each figure is closed as it is made, so that dozens of them are never open at once.
-            items += [_closed(draw()) for draw in exhibit.drawings]
+            items += [Captioned(_closed(make()), caption) for make, caption in exhibit.drawings]
             sections.append(Section(f"{ENTRIES[id].label}: {ENTRIES[id].subject}", items))
         return sections
 

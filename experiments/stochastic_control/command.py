@@ -102,7 +102,13 @@ def control(
     }
     simulated = policy.simulate(paths=paths, noise=noise, seed=seed)
     return ControlResult(
-        settings=settings, read=read, problem=found, policy=policy, paths=simulated, seconds=seconds
+        settings=settings,
+        read=read,
+        problem=found,
+        policy=policy,
+        paths=simulated,
+        seconds=seconds,
+        is_built_in=isinstance(problem, str) and file is None,
     )
 
 

@@ -9,7 +9,8 @@ import numpy as np
 from classical.control import Paths, Policy, Problem
 from classical.wording import counted
 
-from ..runs import Result, Section, Table
+from ..runs import Captioned, Result, Section, Table
+from . import wording
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -23,6 +24,8 @@ class ControlResult(Result):
     policy: Policy
     paths: Paths
     seconds: float
+    is_built_in: bool
+    """Whether the problem is one of the examples, whatever a user has named their own."""
 
     @property
     def title(self) -> str:
@@ -55,12 +58,24 @@ class ControlResult(Result):
             "seconds": self.seconds,
         }
 
+    def introduction(self) -> list[str]:
+        """What control asks, the expected cost and its gap, and the cost of the kept paths."""
+        return [
+            wording.question(self.problem, is_built_in=self.is_built_in),
+            wording.finding(self.policy, is_loaded=self.settings["load"] is not None),
+            wording.paths_finding(self.paths, has_noise=self.settings["noise"]),
+        ]
+
+    def terms(self) -> dict[str, str]:
+        """The method, and the rows of the table."""
+        method, hold = self.policy.method, {} if self.policy.hold is None else wording.HOLD
+        return {method: wording.METHODS[method], **wording.TERMS, **hold}
+
     def tables(self) -> list[Table]:
         """A summary of the problem, the training and the costs."""
-        policy, gap = self.policy, self.policy.gap
+        policy, excess = self.policy, wording.gap_text(self.policy)
         states, inputs = self.problem.states, self.problem.inputs
         start = "anywhere in the box" if policy.start is None else ", ".join(f"{x:.4g}" for x in policy.start)
-        excess = policy.excess if gap is None else f"{100 * gap.mean:.2g}% ± {100 * gap.margin:.2g}%"
         training = f"{counted(policy.iterations, 'iteration')} in {self.seconds:.1f} s"
         training += {"time_limit": ", cut short by the time limit", "interrupt": ", interrupted"}.get(
             policy.stopped or "", ""
@@ -86,10 +101,8 @@ class ControlResult(Result):
     def sections(self) -> list[Section]:
         """Figures of the paths and of the policy."""
         return [
-            Section("Closed-loop paths", [f"The first of {self._paths_text} is drawn heavier.", self.plot()]),
-            Section(
-                "The policy", ["Its values are those of the problem it was trained on.", self.policy.plot()]
-            ),
+            Section("Paths under the policy", [Captioned(self.plot(), wording.paths_caption(self.paths))]),
+            Section("The policy", [Captioned(self.policy.plot(), wording.policy_caption(self.problem))]),
         ]
 
     def arrays(self) -> dict[str, Any]:

@@ -11,8 +11,8 @@ from classical.errors import InputError
 from classical.files import write_csv
 from classical.wording import counted
 
-from ..runs import Result, Section, Table, provenance
-from . import plots
+from ..runs import Captioned, Result, Section, Table, provenance
+from . import plots, wording
 from .curves import REGRET, Curve, TaskCurves, mean_curves, with_regret
 from .options import Options, text_of
 from .outcomes import Cell, Outcome
@@ -201,6 +201,16 @@ class SweepResult(Result):
                 for episode, *row in zip(*(each.tolist() for each in (episodes, *estimates)), strict=True):
                     yield [*_point_cells(point).values(), name, episode, seeds, *row]
 
+    def introduction(self) -> list[str]:
+        """What was varied, where the first metric is highest and lowest, and which tasks are missing."""
+        found = [wording.finding(self.plan, self.summaries, metric) for metric in self.metrics[:1]]
+        missing = wording.shortfall(len(self.outcomes), self.failed, self.outcomes.count(None))
+        return [wording.question(self.plan), " ".join(found + missing) or "No task gave a number to show."]
+
+    def terms(self) -> dict[str, str]:
+        """The options that vary, and the metrics."""
+        return wording.terms(self.plan, self.metrics)
+
     def tables(self) -> list[Table]:
         """The means, the counts of tasks, and any errors or differing releases."""
         facts = [
@@ -255,9 +265,11 @@ class SweepResult(Result):
         """The plots, and the means of a grid too long for the terminal."""
         if not self.metrics:
             return []
-        sections = [Section("Means and 95% intervals", [self.plot()])]
+        means = Captioned(self.plot(), wording.intervals_caption(self.plan, self.metrics))
+        sections = [Section("Means and 95% intervals", [means])]
         if any(self.curves):
-            sections.append(Section("Learning curves, with 95% bands", [self.plot_curves()]))
+            caption = wording.curves_caption(has_regret=any(REGRET in each for each in self.curves))
+            sections.append(Section("Learning curves", [Captioned(self.plot_curves(), caption)]))
         if len(self.plan.points) > MAX_LISTED_POINTS:
             sections.append(Section("The grid", [self._means(MAX_REPORTED_POINTS)]))
         return sections

@@ -13,8 +13,8 @@ from classical.sync import Evaluation, Network, Policy, References, Trajectory
 from classical.sync.graphs import Sparse
 from classical.wording import counted
 
-from ..runs import Result, Section, Table
-from . import figures
+from ..runs import Captioned, Result, Section, Table
+from . import figures, wording
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -139,6 +139,18 @@ class SyncResult(Result):
             "seconds": policy.seconds,
         }
 
+    def introduction(self) -> list[str]:
+        """What synchronisation asks, whether the gains are certified, and what they cost."""
+        return [wording.question(self.network), wording.finding(self.policy, self.references)]
+
+    def terms(self) -> dict[str, str]:
+        """The methods, and the rows and columns of the tables."""
+        return {
+            **wording.TERMS,
+            **({} if self.policy.refined_from is None else wording.REFINED),
+            **({} if self.references is None else wording.REFERENCES),
+        }
+
     def tables(self) -> list[Table]:
         """A summary, and the policy's cost beside the alternatives."""
         network, policy = self.network, self.policy
@@ -165,14 +177,10 @@ class SyncResult(Result):
 
     def sections(self) -> list[Section]:
         """The figures, and for small networks each agent's cost."""
-        guide = (
-            "An arrow points to the agent that listens. The critic's weights are the learner's, before "
-            "any refinement. The errors and states come from one run of the final policy from random states. "
-            "The worst agent has the largest sum of squared tracking errors in that run."
-        )
-        sections = [Section("The graph, learning and one run", [self.plot(), guide])]
+        overview = Captioned(self.plot(), wording.overview_caption(self.network, self.policy))
+        sections = [Section("The graph, learning and one run", [overview])]
         if self.evaluation is not None:
-            sections.append(Section("Each agent", [self._agents(self.evaluation)]))
+            sections.append(Section("Each agent", [wording.AGENTS, self._agents(self.evaluation)]))
         return sections
 
     def arrays(self) -> dict[str, Any]:

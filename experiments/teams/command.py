@@ -72,6 +72,7 @@ def team(
     starts, shots = whole_number("starts", starts, 3, MAX_STARTS), whole_number("shots", shots, 1, MAX_ROUNDS)
     seed = resolve_seed(seed)
     options = {"graph": graph, "agents": agents, "targets": targets, "reach": reach, "vertices": vertices}
+    is_built_in = isinstance(game, str) and game in EXAMPLES
     game, read = _as_game(game, {name: value for name, value in options.items() if value is not None})
     runner = open_runner(backend, seed, mitigate=mitigate)
     if learn and runner is not None and runner.queued:
@@ -102,6 +103,7 @@ def team(
         game=game,
         solution=solution,
         learning=learning,
+        is_built_in=is_built_in,
         **measured,
     )
 

@@ -21,11 +21,6 @@ if TYPE_CHECKING:
 
 MAX_LABELS = 20
 MAX_NAMED_CELLS = 40
-STRATEGIES_CAPTION = (
-    "Above: the shade is how often the entangled agent takes each action, and the ring is the best classical "
-    "plan. Below: each input's measurement, as its first projector's direction in the plane where the "
-    "agent's measurements differ most. For a qubit, that is a view of the Bloch sphere."
-)
 
 
 def values(solution: Solution, sampled: Estimate, trainings: Sequence[Training]) -> "Figure":

@@ -17,8 +17,8 @@ from classical.teams.training import Training
 from qcircuits.running.mitigation import nearest_distribution
 from qcircuits.teams import TeamCircuit
 
-from ..runs import Item, Result, Section, Table, provenance
-from . import plots
+from ..runs import Captioned, Result, Section, Table, provenance
+from . import plots, wording
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -56,6 +56,8 @@ class TeamResult(Result):
     counts: Ints
     corrected_counts: Floats | None
     """With `mitigate`, an unbiased estimate of the counts without readout errors. Some may be negative."""
+    is_built_in: bool
+    """Whether the game is one of the examples, whatever a user has named their own."""
 
     @property
     def classical(self) -> float:
@@ -212,6 +214,30 @@ class TeamResult(Result):
             "outcome_actions": [own.labels for own in self.played.padded(self.circuit.levels).measurements],
         }
 
+    def introduction(self) -> list[str]:
+        """The game, its exact values, what was learnt, and what the measured rounds show."""
+        game, sampled, is_noisy = self.game, self.sampled, self.noise is not None or self.hardware is not None
+        paragraphs = [
+            wording.question(game, is_built_in=self.is_built_in),
+            wording.theory(game, self.solution),
+        ]
+        if self.learned is not None and self.learned_classical is not None:
+            rounds = self.settings["rounds"]
+            paragraphs.append(
+                wording.learning(game, self.classical, self.learned, self.learned_classical, rounds)
+            )
+        shown = wording.evidence(game, self.classical, sampled, self.settings["shots"], self.p_value)
+        return [*paragraphs, f"{shown} {wording.discrepancy(game, self._ideal, sampled, is_noisy=is_noisy)}"]
+
+    def terms(self) -> dict[str, str]:
+        """The kinds of strategy, and the rows of the table."""
+        return {
+            **wording.TERMS,
+            **(wording.NPA if self.solution.level and self.upper_bound is not None else {}),
+            **({} if self.corrected_counts is None else wording.MITIGATED),
+            **({} if self.noise_tolerance is None else wording.ADVANTAGE),
+        }
+
     def tables(self) -> list[Table]:
         """The values with their verdict, and the evidence."""
         proof = f"at NPA level {level}" if (level := self.solution.level) else "the best reward of each round"
@@ -229,9 +255,8 @@ class TeamResult(Result):
                 (f"Learnt in {self.settings['rounds']:,} rounds", self._text(self.learned)),
                 ("Learnt without entanglement", self._text(self.learned_classical)),
             ]
-        mean, margin = self.sampled
         rounds: list[tuple[str, object]] = [
-            (f"Measured in {self.settings['shots']:,} rounds", f"{self._text(mean, 5)} ± {margin:.2g}"),
+            (f"Measured in {self.settings['shots']:,} rounds", wording.sampled_text(self.game, self.sampled)),
             ("p-value against any classical team", f"{self.p_value:.2g}"),
         ]
         if self.mitigated_value is not None:
@@ -249,9 +274,7 @@ class TeamResult(Result):
         return [Table([*values, *rounds, ("Seed", str(self.settings["seed"]))])]
 
     def _text(self, value: float, digits: int = 7) -> str:
-        """With enough digits to tell values apart, though all rewards share a large offset."""
-        extra = int(np.log10(max(1, abs(value) / (self.game.scale or np.inf))))
-        return f"{value + 0.0:.{min(digits + extra, 16)}g}"
+        return wording.value_text(self.game, value, digits)
 
     def plot(self) -> "Figure":
         """The three values and the measured one, beside the learning curves if there are any."""
@@ -259,16 +282,14 @@ class TeamResult(Result):
 
     def sections(self) -> list[Section]:
         """The values, the problem, each agent's strategy, and the circuit."""
-        strategies: list[Item] = [
-            plots.strategies(self.game, self.played, self.classical_plan),
-            plots.STRATEGIES_CAPTION if self.played.dimension > 1 else "The agents need no shared state.",
-        ]
-        return [
-            Section("Values", [self.plot()]),
-            Section("The problem", [plots.problem(self.game)]),
-            Section("Each agent's strategy", strategies),
-            Section("Circuit", [self.logical_circuit()]),
-        ]
+        strategies = plots.strategies(self.game, self.played, self.classical_plan)
+        pictures = {
+            "Values": Captioned(self.plot(), wording.values_caption(has_learning=self.learning is not None)),
+            "The problem": Captioned(plots.problem(self.game), wording.PROBLEM_CAPTION),
+            "Each agent's strategy": Captioned(strategies, wording.strategies_caption(self.played.dimension)),
+            "Circuit": Captioned(self.logical_circuit(), wording.CIRCUIT_CAPTION),
+        }
+        return [Section(title, [picture]) for title, picture in pictures.items()]
 
     def arrays(self) -> dict[str, Any]:
         """The game, the counts, the strategy found, and the one that was learnt with its curves."""

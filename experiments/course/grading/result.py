@@ -9,14 +9,26 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from classical import plotting
 from classical.errors import option
+from classical.wording import counted
 
-from ...runs import Result, Section, Table
+from ...runs import Captioned, Result, Section, Table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MAX_LISTED_MISTAKES = 5
 MAX_LISTED_FILES = 10
+TERMS = {
+    "Problems": (
+        "Matters that need your attention, such as a file that cannot be read. They are listed below."
+    ),
+    "Lowest, median, highest": "Of the students' percentages. The median is the middle one.",
+    "Exercise": "Named by its lesson and a letter: 2b is the second exercise of lesson 2.",
+}
+CAPTION = (
+    "Each bar is an exercise. Look for much orange, where many answered wrongly. The space left beyond a bar "
+    "stands for the students who gave no answer."
+)
 
 
 class Marks(NamedTuple):
@@ -81,6 +93,27 @@ class GradeResult(Result):
             "ignored": self.ignored,
         }
 
+    def introduction(self) -> list[str]:
+        """How the class did, or why no grade was written."""
+        question = (
+            f"How did the class do on {counted(len(self.exercises), 'exercise')}? Each is worth one point."
+        )
+        problems = f" See the {counted(len(self.problems), 'problem')} listed below." if self.problems else ""
+        return [question, (self.failure or self._finding()) + problems]
+
+    def _finding(self) -> str:
+        students, median = len(self.students), statistics.median(self.percent.values())
+        right = {name: sum(marks.points[name] for marks in self.students) for name in self.exercises}
+        hardest = min(right, key=right.__getitem__)
+        grades = f"The median grade of {counted(students, 'student')} is {median:.4g}%."
+        if right[hardest] == students:
+            return f"{grades} Every answer is right."
+        return f"{grades} No exercise had fewer right answers than {hardest}, with {right[hardest]:,}."
+
+    def terms(self) -> dict[str, str]:
+        """The rows of the tables."""
+        return TERMS
+
     def tables(self) -> list[Table]:
         """The spread of the grades, and the most common mistakes."""
         facts: list[tuple[str, object]] = [("Students", len(self.students)), ("Problems", len(self.problems))]
@@ -97,7 +130,8 @@ class GradeResult(Result):
 
     def sections(self) -> list[Section]:
         """The plot, and the files that were not graded."""
-        return [*super().sections(), Section("Problems", self._remarks() or ["None."])]
+        answers = Section("Answers by exercise", [Captioned(self.plot(), CAPTION)])
+        return [answers, Section("Problems", self._remarks() or ["None."])]
 
     def _remarks(self) -> list[str]:
         remarks = [f"Problem: {problem}" for problem in self.problems]

@@ -39,7 +39,12 @@ def both_phases(setup: Setup) -> Exhibit:
         curve("Probability of each other action", "a third of the rest", counts[:, 1:], shots, others),
     ]
     method = f"Both phases run from 0 to 2π, on a {side}×{side} grid."
-    return Exhibit(method, findings, [drawing(draw, 1, 2, sharey=True)], _circuit)
+    caption = (
+        "The brighter a point, the likelier the marked action is with those two phases. Compare the "
+        "formula's panel with the sampled one: without noise, they differ only by the grain of a limited "
+        "number of shots."
+    )
+    return Exhibit(method, findings, [drawing(draw, caption, 1, 2, sharey=True)], _circuit)
 
 
 def one_parameter(setup: Setup) -> Exhibit:
@@ -64,7 +69,11 @@ def one_parameter(setup: Setup) -> Exhibit:
         proportion("Probability at φ = 0.3", 0.25, int(counts[0, 0]), shots),
         claim("Smallest rise for a step of 0.1 in φ", "a higher φ amplifies more", rises.min(), above=0),
     ]
-    return Exhibit("Eq. 46 sets both phases from φ.", findings, [drawing(draw)], _circuit)
+    caption = (
+        "See whether the sampled dots lie on the formula's curve, and rise with φ. One action of four is "
+        "marked, so 0.25 is pure chance. The dissertation does not use the shaded range."
+    )
+    return Exhibit("Eq. 46 sets both phases from φ.", findings, [drawing(draw, caption)], _circuit)
 
 
 def _circuit() -> QuantumCircuit:

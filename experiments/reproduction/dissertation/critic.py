@@ -13,7 +13,8 @@ from classical.control import Paths, Policy, examples, linear, simulate, solve
 from classical.errors import InputError, RunError, require
 from classical.statistics import estimate
 
-from ..exhibit import Exhibit, Setup, drawing
+from ...stochastic_control.wording import paths_caption
+from ..exhibit import Drawing, Exhibit, Setup, drawing
 from ..findings import Finding, claim, shown
 
 TOLERANCE_PERCENT = 2
@@ -22,13 +23,21 @@ STABILISING_START = 10
 PRINTED_GAIN = math.sqrt(5)
 """Eq. 139 far from the horizon: √(P/R)."""
 METHOD = "The neural critic of §3.5, with its sampler and Eq. 135 corrected. It is classical."
+PASSES_CAPTION = (
+    "Each coloured line is the critic's T over time, after one more pass of its iteration. See whether "
+    "the later passes close in on the dashed line, the exact solution."
+)
+BESIDE_CAPTION = (
+    "The state, and the control that steers it, over time. See how closely the critic's solid lines "
+    "follow the dashed ones of the optimal control."
+)
 
 
 def scalar_iteration(setup: Setup) -> Exhibit:
     """Figure 3.1: the passes of Eq. 102 and 103 against Riccati's solution."""
     passes = linear.iterate(linear.scalar_example())
     method = "Eq. 102 and 103, from T = Qf, with 1,000 time steps."
-    return Exhibit(method, [_converged(passes)], [passes.plot])
+    return Exhibit(method, [_converged(passes)], [Drawing(passes.plot, PASSES_CAPTION)])
 
 
 def vector_iteration(setup: Setup) -> Exhibit:
@@ -39,7 +48,7 @@ def vector_iteration(setup: Setup) -> Exhibit:
     why = "That start does not stabilise A, as the text requires."
     findings = [_converged(passes), shown("The same from T = Qf", None, unstable, why)]
     method = f"Eq. 130 and 131. Qf and the start are not given: we take 2.5·I and {STABILISING_START}·I."
-    return Exhibit(method, findings, [passes.plot])
+    return Exhibit(method, findings, [Drawing(passes.plot, PASSES_CAPTION)])
 
 
 def _converged(passes: linear.Iterations) -> Finding:
@@ -87,7 +96,9 @@ def without_noise(setup: Setup, policy: Policy) -> Exhibit:
         claim("Largest final |x|", "driven to zero", np.abs(ours.states[:, -1]).max(), below=0.05),
         claim("Cost above the optimal control's, %", "optimal", excess, below=TOLERANCE_PERCENT),
     ]
-    return Exhibit(METHOD, findings, [drawing(partial(_draw_beside, ours, optimal, len(starts)), 1, 2)])
+    return Exhibit(
+        METHOD, findings, [drawing(partial(_draw_beside, ours, optimal, len(starts)), BESIDE_CAPTION, 1, 2)]
+    )
 
 
 @_with_critic("scalar")
@@ -117,7 +128,12 @@ def iterations(setup: Setup, policy: Policy) -> Exhibit:
         claim(quantity, published, errors[-1], below=10),
         claim(quantity, published, printed, below=10).printed().because(erratum),
     ]
-    return Exhibit(METHOD, findings, [drawing(draw, 1, 2)])
+    caption = (
+        "The first panel shows the control for each state x, after some of the iterations. See whether it "
+        "nears the dashed optimal line or the dotted printed one. The second shows its distance from the "
+        "optimal line."
+    )
+    return Exhibit(METHOD, findings, [drawing(draw, caption, 1, 2)])
 
 
 @_with_critic("scalar")
@@ -131,7 +147,7 @@ def with_noise(setup: Setup, policy: Policy, *, start: float) -> Exhibit:
         shown("Expected cost", None, ours.cost, f"The optimal control's is {optimal.cost}."),
     ]
     method = f"{METHOD} Both controls meet the same noise, on {paths} paths."
-    return Exhibit(method, findings, [drawing(partial(_draw_beside, ours, optimal, 1), 1, 2)])
+    return Exhibit(method, findings, [drawing(partial(_draw_beside, ours, optimal, 1), BESIDE_CAPTION, 1, 2)])
 
 
 @_with_critic("van-der-pol")
@@ -147,7 +163,11 @@ def oscillator(setup: Setup, policy: Policy, *, start: tuple[float, float]) -> E
         shown("Expected cost", None, paths.cost, "The text gives no number."),
     ]
     method = f"{METHOD} The horizon is not given: we take 5 s, and simulate {count} paths."
-    return Exhibit(method, findings, [paths.plot])
+    caption = (
+        "State 0 is the position and state 1 the speed, so rest is where both are zero. "
+        f"{paths_caption(paths)}"
+    )
+    return Exhibit(method, findings, [Drawing(paths.plot, caption)])
 
 
 def _percent_from(control: Floats, reference: Floats) -> float:

@@ -8,7 +8,7 @@ from ...games.decision import CHOOSES_C, decide
 from ...games.play import PlayResult, play_game
 from ...games.sweep import sweep_gamma
 from ...target_choice.command import choose
-from ..exhibit import Exhibit, Setup
+from ..exhibit import Drawing, Exhibit, Setup
 from ..findings import Finding, claim, curve, proportion, shown
 
 GAME = "prisoners-dilemma"
@@ -50,7 +50,17 @@ def game(setup: Setup) -> Exhibit:
         ),
     ]
     method = "Outcomes and payoffs are sampled. Gains from leaving a profile are exact, and classical."
-    return Exhibit(method, findings, [regimes.plot, decision.plot], play("pi/2", "QQ").logical_circuit)
+    payoffs = (
+        "Each line is player 0's payoff in one equilibrium, over the entanglement at which it is one. See "
+        "how the payoff changes from left to right. Dotted lines mark where the equilibria change, and "
+        "points are sampled."
+    )
+    beliefs = (
+        "The decision model's probability of C, as the belief γ grows. Compare the sampled points with "
+        "the curve of Eq. 161, which ends at 1/2 where the text claims certainty."
+    )
+    drawings = [Drawing(regimes.plot, payoffs), Drawing(decision.plot, beliefs)]
+    return Exhibit(method, findings, drawings, play("pi/2", "QQ").logical_circuit)
 
 
 def _payoffs(moves: str, played: PlayResult, shots: int) -> Finding:
@@ -88,4 +98,9 @@ def choice_table(setup: Setup) -> Exhibit:
         f"Three agents choose by measuring one entangled state. Agent 2's probabilities are {first} for μ1 "
         f"and {second} for μ2. The rows count agents and targets from 1, and the plot from 0."
     )
-    return Exhibit(method, findings, [result.plot], result.logical_circuit)
+    caption = (
+        "An assignment lists each agent's target in turn. Compare each bar, its share of the shots, with "
+        "its dot, the exact probability. In the grid, a darker cell means that the agent took that target "
+        "more often."
+    )
+    return Exhibit(method, findings, [Drawing(result.plot, caption)], result.logical_circuit)

@@ -52,7 +52,10 @@ def environment(setup: Setup) -> Exhibit:
         shown("The other walls", "in the figure only", "our own", "The figure was not available to us."),
     ]
     method = "Our maze is built to fit the text. Its inner walls may differ from the figure's."
-    return Exhibit(method, findings, [drawing(draw, size=(4.6, 4.6))])
+    caption = (
+        "Dark cells are walls. Trace the way that an agent must learn, from the start S1 or S2 to the goal G."
+    )
+    return Exhibit(method, findings, [drawing(draw, caption, size=(4.6, 4.6))])
 
 
 def history(setup: Setup, start: str, *, slips: bool) -> Exhibit:
@@ -90,7 +93,12 @@ def history(setup: Setup, start: str, *, slips: bool) -> Exhibit:
         f"{len(steps['paper'])} agents learn for {EPISODES:,} episodes with α = {ALPHA} and γ = 0.99{noise}. "
         "Each decision is one draw from a Grover selection, with Eq. 47 corrected or as printed."
     )
-    return Exhibit(method, findings, [drawing(draw)], runs["paper"][0].logical_circuit)
+    caption = (
+        "The steps that an episode takes, averaged over the agents, on a logarithmic scale. A falling "
+        "curve is learning. See how near each form of the rule comes to the dashed line, the best "
+        "possible mean."
+    )
+    return Exhibit(method, findings, [drawing(draw, caption)], runs["paper"][0].logical_circuit)
 
 
 def _final_steps(runs: list[LearnResult]) -> Floats:

@@ -68,8 +68,12 @@ def training(setup: Setup, learner: int) -> Exhibit:
         "Each decision is one draw from a Grover selection." if learner == GROVER else "Softmax is classical."
     )
     method = f"{len(steps)} agents each train alone for {steps.shape[1]:,} episodes. {source}"
+    caption = (
+        "Each dot is one episode of one agent, and the line is the mean of all agents over 100 episodes. "
+        "See how soon it falls, and where it levels off. The scale of steps is logarithmic."
+    )
     return Exhibit(
-        method, findings, [drawing(draw)], setup.cached(_train, learner)[0]["final"].logical_circuit
+        method, findings, [drawing(draw, caption)], setup.cached(_train, learner)[0]["final"].logical_circuit
     )
 
 
@@ -112,7 +116,11 @@ def wins(setup: Setup, stage: str, learner: int) -> Exhibit:
         _mean_steps(setup, stage, learner),
         shown("Median steps", None, median, "The text gives none."),
     ]
-    return Exhibit(_race_method(setup, stage), findings, [drawing(draw)])
+    caption = (
+        "How long the races took in which this learner caught the prey, without the longest 1%. Compare "
+        "our mean, the solid line, with the published one, which is dashed."
+    )
+    return Exhibit(_race_method(setup, stage), findings, [drawing(draw, caption)])
 
 
 def _race_method(setup: Setup, stage: str) -> str:

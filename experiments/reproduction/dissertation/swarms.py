@@ -11,7 +11,7 @@ from classical.statistics import Estimate, estimate
 
 from ...assignment.command import assign
 from ...assignment.result import AssignResult
-from ..exhibit import Exhibit, Setup, drawing
+from ..exhibit import Drawing, Exhibit, Setup, drawing
 from ..findings import Finding, claim, resampled, share_estimate, shown
 
 NAMES = {"fictitious": "fictitious play", "approach1": "Approach 1", "approach2": "Approach 2"}
@@ -34,7 +34,11 @@ def table(setup: Setup, number: str) -> Exhibit:
         finding for column in columns for finding in _statistics(column, setup.cached(_simulate, column))
     ]
     method = f"Each column has {_runs_text(setup, columns)} runs, against {PUBLISHED_RUNS} there. {SETTING}"
-    figure = drawing(partial(_draw_columns, setup, columns), size=(8.5, 1.4 + 0.55 * len(columns)))
+    caption = (
+        "Each pair sets a published mean cost beside ours. See how near the two dots are. A bar is one "
+        "standard deviation each way: the scatter of single runs, not the error of the mean."
+    )
+    figure = drawing(partial(_draw_columns, setup, columns), caption, size=(8.5, 1.4 + 0.55 * len(columns)))
     return Exhibit(method, findings, [figure], setup.cached(_simulate, columns[-1]).logical_circuit)
 
 
@@ -50,7 +54,11 @@ def run(setup: Setup, case: str, method: str) -> Exhibit:
         shown("Cost of the run shown", published, result.costs[0], "One run is a matter of luck."),
     ]
     description = f"The first of {len(result.costs):,} runs. {SETTING}"
-    return Exhibit(description, findings, [result.plot], result.logical_circuit)
+    caption = (
+        "Each line is one agent's path from its start, a black dot. See whether every agent ends at a "
+        "target of its own. The wiggles are the noise."
+    )
+    return Exhibit(description, findings, [Drawing(result.plot, caption)], result.logical_circuit)
 
 
 def cost_comparison(setup: Setup, case: str) -> Exhibit:
@@ -82,7 +90,11 @@ def cost_comparison(setup: Setup, case: str) -> Exhibit:
         axes.figure.legend(loc="outside upper center", ncols=3)
 
     description = f"All methods meet the same noise, in {len(costs['approach1']):,} runs. {SETTING}"
-    return Exhibit(description, findings, [drawing(draw, size=(8.5, 3.6))])
+    caption = (
+        f"The cost of each of the first {PUBLISHED_RUNS} runs, under each method. Lower is better. Within "
+        "a run all methods meet the same noise, so look for a line that stays below the others."
+    )
+    return Exhibit(description, findings, [drawing(draw, caption, size=(8.5, 3.6))])
 
 
 def _statistics(column: Published, result: AssignResult) -> list[Finding]:

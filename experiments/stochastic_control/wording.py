@@ -1,0 +1,102 @@
+"""What the report of `control` says: its question, its finding, its terms and its captions."""
+
+from classical.control import Paths, Policy, Problem
+from classical.control.core.pictures import MAX_INPUTS, MAX_PATHS, MAX_STATES
+from classical.wording import counted
+
+GOALS = {
+    "scalar": "Here the task is to bring one number to zero and keep it there.",
+    "van-der-pol": "Here the task is to bring an oscillator, which swings by itself, to rest.",
+    "delayed-choice": "Here the task is to end at +1 or at −1. Under noise it pays to choose late.",
+    "pendulum": "Here the task is to swing a pendulum up and hold it. State 0 is its angle from upright.",
+}
+METHODS = {
+    "auto": "Our method. It plans good paths, fits a critic to them, and improves the policy where it can.",
+    "dissertation": "The method of Rajagopal's dissertation: a neural critic, refitted to path integrals.",
+}
+TERMS = {
+    "Critic": (
+        "An estimate of the cost still to come, from each state and time. The policy steers down its slope."
+    ),
+    "Path integral": "A weighted average over many random paths, which estimates that cost.",
+    "States, inputs, horizon": "How many numbers describe the system, how many steer it, and for how long.",
+    "Start": "The state from which costs are measured. The box is the problem's range of starting states.",
+    "Expected cost": "The mean cost over the noise. ± is a 95% confidence interval. Lower is better.",
+    "Gap to the optimum": (
+        "How far that cost lies above the lowest possible. It is an estimate, which can miss a better route "
+        "that the search never found."
+    ),
+}
+HOLD = {"Hold": "How long each input is kept before the policy is asked again."}
+
+
+def question(problem: Problem, *, is_built_in: bool) -> str:
+    """What stochastic control asks, and a built-in problem's task."""
+    goal = GOALS.get(problem.name, "") if is_built_in else ""
+    return (
+        "How should a system be steered when random noise pushes it about? The answer is a policy: a rule "
+        "that gives the inputs for each state and time. It should keep the cost low, which adds up penalties "
+        f"on the state and the effort of steering. {goal}"
+    ).strip()
+
+
+def gap_text(policy: Policy) -> str | None:
+    """The gap as a share of the cost or, where that has no meaning, in the cost's units. None if unknown."""
+    if (gap := policy.gap) is not None:
+        return f"{100 * gap.mean:.2g}% ± {100 * gap.margin:.2g}%"
+    return None if policy.excess is None else str(policy.excess)
+
+
+def finding(policy: Policy, *, is_loaded: bool) -> str:
+    """The expected cost, and how near the optimum it is thought to be."""
+    sentences = [f"The {'loaded' if is_loaded else 'trained'} policy has an expected cost of {policy.cost}."]
+    if policy.excess is None:
+        sentences.append("Its gap to the lowest possible cost is unknown for this problem and start.")
+    else:
+        unit = "in the cost's own units" if policy.gap is None else "of that cost"
+        sentences.append(f"Its gap to the lowest possible is estimated at {gap_text(policy)} {unit}.")
+        if policy.excess.mean < 0:
+            sentences.append("No true gap is negative: that is the estimate's own error.")
+    if policy.stopped is not None:
+        cause = "the time limit" if policy.stopped == "time_limit" else "an interrupt"
+        sentences.append(f"Its training was cut short by {cause}, so a full one may do better.")
+    return " ".join(sentences)
+
+
+def paths_finding(paths: Paths, *, has_noise: bool) -> str:
+    """Why the cost of the kept paths is not the expected cost."""
+    reason = "so small a sample has its own sampling error" if has_noise else "the noise was switched off"
+    return (
+        f"A separate simulation of {counted(len(paths.costs), 'path')} cost {paths.cost} on average. That "
+        f"can differ from the expected cost, because {reason}."
+    )
+
+
+def paths_caption(paths: Paths) -> str:
+    """For the states and inputs against time."""
+    count, _, states = paths.states.shape
+    parts = [
+        f"the first {most} of {number:,} {noun}"
+        for noun, number, most in (
+            ("paths", count, MAX_PATHS),
+            ("states", states, MAX_STATES),
+            ("inputs", paths.controls.shape[2], MAX_INPUTS),
+        )
+        if number > most
+    ]
+    return (
+        "Follow the states (blue) to see where the policy takes the system, and the inputs (orange) for the "
+        "effort that it spends. Each line is one simulated path, and the first is drawn heavier."
+    ) + (f" Only {' and '.join(parts)} are drawn." if parts else "")
+
+
+def policy_caption(problem: Problem) -> str:
+    """For the cost-to-go and the inputs over the states."""
+    where = "each time and state" if problem.states == 1 else "each value of the first two states, at time 0"
+    others = " The other states stay at the start, or without one mid-range." if problem.states > 2 else ""
+    return (
+        f"The panels cover {where}.{others} Cost-to-go is the critic's estimate of the cost still to come, "
+        "in "
+        "the problem that it was trained on: look for the dark valleys, where little is left to pay. Input "
+        "is what the policy does there: red is a positive push, and blue a negative one."
+    )
