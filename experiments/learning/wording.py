@@ -5,7 +5,6 @@ import math
 from gymnasium.envs.toy_text import CliffWalkingEnv, FrozenLakeEnv, TaxiEnv
 
 from classical.checks import Floats
-from classical.statistics import estimate
 from classical.tasks.maze import MazeEnv
 from classical.tasks.pursuit import PursuitEnv
 from classical.tasks.task import Task
@@ -86,17 +85,14 @@ def question(task: Task, rule: str, episodes: int, *, evaluates: bool, is_loaded
 
 def progress(returns: Floats, recent: int) -> str:
     """The mean of the `recent` last returns, beside that of as many first ones if those are others."""
-    first, last = estimate(returns[:recent]), estimate(returns[-recent:])
+    first, last = cell_text(returns[:recent].mean()), cell_text(returns[-recent:].mean())
     if recent == len(returns):
         return f"The mean return was {last}."
-    change = f"The mean return was {first} in the first {counted(recent, 'episode')}, and {last} in the last"
-    if recent == 1:
-        return f"{change}. That is too few to show a trend."
-    if abs(last.mean - first.mean) <= math.hypot(first.margin, last.margin) or _is_same(
-        first.mean, last.mean
-    ):
-        return f"{change} {recent:,}: no clear change."
-    return f"{change} {recent:,}: it {'rose' if last.mean > first.mean else 'fell'}."
+    early, late = ("episode", "one") if recent == 1 else (f"{recent:,} episodes", f"{recent:,}")
+    if first == last:
+        return f"The mean return was {last} both in the first {early} and in the last {late}."
+    verb = "rose" if returns[-recent:].mean() > returns[:recent].mean() else "fell"
+    return f"The mean return {verb} from {first} in the first {early} to {last} in the last {late}."
 
 
 def standing(late_mean: float, policy_return: float | None, optimum: float | None) -> str:
@@ -111,13 +107,13 @@ def standing(late_mean: float, policy_return: float | None, optimum: float | Non
     else:
         verdict = (
             f"The policy's expected return is {cell_text(policy_return)}, which is "
-            f"{optimum - policy_return:.3g} short of the best possible, {best}."
+            f"{cell_text(optimum - policy_return)} short of the best possible, {best}."
         )
     if late_mean > optimum and not _is_same(late_mean, optimum):
         return f"{verdict} The episodes' mean lies above that by luck: the limit holds in the long run."
     if policy_return is not None and not _is_same(late_mean, policy_return):
         return (
-            f"{verdict} Episodes can differ from the policy through chance, exploring or a circuit's noise."
+            f"{verdict} The episodes' own mean differs through chance, or through moves that left the policy."
         )
     return verdict
 

@@ -76,9 +76,7 @@ GLOSSARY = {
             "Cases I to IV are the dissertation's layouts. Its Approaches 1 and 2 settle who goes where by "
             "measuring entangled pairs of qubits, called pair states."
         ),
-        "fictitious": (
-            "In fictitious play, the classical baseline, each agent replies to the others' past choices."
-        ),
+        "fictitious play": ("The classical baseline: each agent replies to the others' past choices."),
         "K": (
             "Approach 1's gain: how fast it changes its probabilities. T − t is the time left, and c an "
             "offset."

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from classical.wording import counted
 
+from ..learning.wording import rule_terms
 from .plan import Plan
 from .plots import MAX_CATEGORIES, MAX_PANELS
 from .summary import Summary
@@ -55,26 +56,32 @@ def question(plan: Plan) -> str:
 
 
 def finding(plan: Plan, summaries: Sequence[Mapping[str, Summary]], metric: str) -> str:
-    """The points with the lowest and the highest mean of a metric, and whether their intervals overlap."""
+    """What a metric is, and how it varies over the points."""
+    meaning = _meaning(metric, plan.file.command)
+    return f"Take {metric}: {meaning[0].lower()}{meaning[1:]} {_extremes(plan, summaries, metric)}"
+
+
+def _extremes(plan: Plan, summaries: Sequence[Mapping[str, Summary]], metric: str) -> str:
+    """The points with the lowest and the highest mean, and whether their intervals overlap."""
     means = [
         (summary[metric].estimate, name)
         for name, summary in zip(plan.names, summaries, strict=True)
         if metric in summary and not math.isnan(summary[metric].estimate.mean)
     ]
     if not means:
-        return f"No point has a mean of {metric}."
+        return "No point has a mean for it."
     (low, lowest), (high, highest) = min(means), max(means)
     if len(means) == 1:
-        return f"The mean of {metric} is {low}{f', at {lowest}' if len(plan.points) > 1 else ''}."
+        return f"Its mean is {low}{f', at {lowest}' if len(plan.points) > 1 else ''}."
     if low.mean == high.mean:
-        return f"The mean of {metric} is {low.mean:.5g} at every point that gave it."
+        return f"Its mean is {low.mean:.5g} at every point that gave it."
     if not math.isfinite(low.margin + high.margin):
         verdict = "It takes more seeds to tell that difference from chance."
     elif low.interval[1] >= high.interval[0]:
         verdict = "Their 95% intervals overlap, so the difference may be chance."
     else:
         verdict = "Their 95% intervals do not overlap."
-    return f"The mean of {metric} is highest at {highest} ({high}), and lowest at {lowest} ({low}). {verdict}"
+    return f"Its mean is highest at {highest} ({high}), and lowest at {lowest} ({low}). {verdict}"
 
 
 def shortfall(tasks: int, failed: int, pending: int) -> list[str]:
@@ -89,14 +96,14 @@ def terms(plan: Plan, metrics: Sequence[str]) -> dict[str, str]:
     """Each option that varies, by its command's help, and each metric."""
     options, command = plan.command.declared.options, plan.file.command
     varied = {name: options[key].help for name in plan.columns if (key := name.partition(".")[0]) in options}
-    measured = {
-        metric: next(
-            (meaning for pattern, meaning in METRICS.items() if fnmatch.fnmatchcase(metric, pattern)),
-            f"The figure of that name in the results of {command}.",
-        )
-        for metric in metrics
-    }
-    return TERMS | varied | measured
+    is_by_rule = command == "learn" and "rule" in plan.columns
+    rules = rule_terms(*(str(point["rule"] or "auto") for point in plan.points)) if is_by_rule else {}
+    return TERMS | varied | rules | {metric: _meaning(metric, command) for metric in metrics}
+
+
+def _meaning(metric: str, command: str) -> str:
+    known = (meaning for pattern, meaning in METRICS.items() if fnmatch.fnmatchcase(metric, pattern))
+    return next(known, f"The figure of that name in the results of {command}.")
 
 
 def intervals_caption(plan: Plan, metrics: Sequence[str]) -> str:

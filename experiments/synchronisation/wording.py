@@ -87,7 +87,8 @@ def finding(policy: Policy, references: References | None) -> str:
         else 0,
     }
     if known := [_beside(cost, other, name) for name, other in others.items() if 0 < other < math.inf]:
-        sentences.append(f"That is {'; '.join(known)}.")
+        *earlier, last = known
+        sentences.append(f"That is {', '.join([*earlier, f'and {last}']) if earlier else last}.")
     if costs["nothing"] == math.inf:
         sentences.append("Doing nothing has no finite cost, because errors would not die out.")
     return " ".join(sentences)

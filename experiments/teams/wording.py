@@ -150,11 +150,16 @@ def discrepancy(game: TeamGame, ideal: float, sampled: Estimate, *, is_noisy: bo
     """Why the measured mean differs from `ideal`, the exact value of the strategy that was played."""
     difference = sampled.mean - ideal
     if abs(difference) <= game.rounding + 1e-9 * game.scale:
-        return "It equals the played strategy's exact value."
-    side = f"It lies {'above' if difference > 0 else 'below'} the played strategy's exact value"
-    if is_noisy and abs(difference) > sampled.margin:
-        return f"{side}, through noise in the circuit as well as sampling error."
-    return f"{side} through sampling error: exact values and limits hold for the long run."
+        return "The mean equals the played strategy's exact value."
+    exact = f"the played strategy's exact value, {value_text(game, ideal)}"
+    if difference < 0:
+        is_noise = is_noisy and -difference > sampled.margin
+        cause = "noise in the circuit" if is_noise else "sampling error" + " or noise" * is_noisy
+        return f"The mean lies below {exact}, through {cause}."
+    return (
+        f"The mean lies above {exact}, through sampling error{' or noise' * is_noisy}. Exact values and "
+        "limits hold for the long run, and a limited number of rounds can pass them by luck."
+    )
 
 
 def values_caption(*, has_learning: bool) -> str:

@@ -98,7 +98,7 @@ class GradeResult(Result):
         question = (
             f"How did the class do on {counted(len(self.exercises), 'exercise')}? Each is worth one point."
         )
-        problems = f" See the {counted(len(self.problems), 'problem')} listed below." if self.problems else ""
+        problems = " See also the problems listed below." if self.problems else ""
         return [question, (self.failure or self._finding()) + problems]
 
     def _finding(self) -> str:
