@@ -88,15 +88,12 @@ class Policy(Feedback):
         measured = replace(self, cost=paths.cost, excess=None, start=problem.start)
         if self.excess is None or not self._was_trained_for(problem, seed):
             return measured
-        from .auto.assessment import Assessment
-        from .auto.plans import Planner
-        from .auto.validation import Validation
-        from .core.probing import checked_system
-        from .core.system import torch_settings
+        from .auto import assessment, plans, validation
+        from .core import probing, system
 
-        with torch_settings():
-            planner = Planner(checked_system(problem), np.random.default_rng(seed))
-            found = Assessment(self._unheld, Validation(planner, Deadline()))
+        with system.torch_settings():
+            planner = plans.Planner(probing.checked_system(problem), np.random.default_rng(seed))
+            found = assessment.Assessment(self._unheld, validation.Validation(planner, Deadline()))
             cost, excess = found.final_cost(), found.excess if found.excess.mean < math.inf else None
         if self.hold is None:
             return replace(measured, cost=cost, excess=excess)

@@ -227,8 +227,6 @@ def _limits(value: ArrayLike, inputs: int) -> Floats:
         limits = np.array(value, dtype=float)
     except (TypeError, ValueError):
         raise InputError(f"{wanted}, not {value!r}.") from None
-    if limits.shape != (inputs, 2) or not all(
-        low <= high and low < np.inf and high > -np.inf for low, high in limits
-    ):
+    if limits.shape != (inputs, 2) or not all(np.inf > low <= high > -np.inf for low, high in limits):
         raise InputError(f"{wanted}, not {value!r}. Write math.inf for no limit.")
     return limits

@@ -44,11 +44,10 @@ def solve(
     instance("problem", problem, Problem)
     method, seed = one_of("method", method, METHODS), resolve_seed(seed)
     require("torch", extra="control")
-    from .auto.plans import Planner
+    from .auto import plans, training
     from .auto.selection import Selection
-    from .auto.training import train
     from .auto.validation import Validation
-    from .core.probing import checked_system
+    from .core import probing
     from .core.system import torch_settings
     from .dissertation import metropolis
 
@@ -57,14 +56,14 @@ def solve(
     starts = problem.box if problem.start is None else np.c_[problem.box, problem.start]
     box = np.c_[starts.min(1), starts.max(1)]
     with torch_settings(), progress("Planning", None) as advance:
-        system = checked_system(replace(problem, box=box), device)
-        planner = Planner(system, rng := np.random.default_rng(seed))
+        system = probing.checked_system(replace(problem, box=box), device)
+        planner = plans.Planner(system, rng := np.random.default_rng(seed))
         validation = Validation(planner, deadline.part(0.4))
         selection = Selection(validation, deadline, advance)
         try:
             with suppress(OutOfTime):
                 if method == "auto":
-                    train(selection)
+                    training.train(selection)
                 else:
                     limit = selection.allowance()
                     selection.offer(metropolis.train(system, planner.clock, validation.states, rng, limit))

@@ -3,8 +3,6 @@
 A network comes as `Network.flat`. Its layers' outputs lie end to end in one vector, after the features.
 """
 
-import math
-
 import numpy as np
 
 from ...checks import Floats, Ints
@@ -15,17 +13,17 @@ from ...compiled import summing_kernel
 def forward(x: Floats, t: float, scaling: Floats, weights: Floats, widths: Ints) -> tuple[Floats, ...]:
     """`Network.layers`: the polynomials in time, and the outputs and slopes of all the layers."""
     n, terms, horizon, layer = len(x), widths[-1], weights[-2], weights[-1]
-    nearness = math.log1p(abs(horizon - t) / layer) / math.log1p(horizon / layer)
-    angle = math.acos((abs(horizon - t) / horizon + nearness - 1) * (1 - 1e-9))
+    nearness = np.log1p(abs(horizon - t) / layer) / np.log1p(horizon / layer)
+    angle = np.arccos((abs(horizon - t) / horizon + nearness - 1) * (1 - 1e-9))
     basis, outputs, slopes = np.empty(terms), np.zeros(widths[:-1].sum()), np.empty(widths[:-1].sum())
     for degree in range(terms):
-        basis[degree] = math.cos(degree * angle) / (1 + degree * 4 / terms)
+        basis[degree] = np.cos(degree * angle) / (1 + degree * 4 / terms)
     for i in range(n):
         centre, scale, reach, amplitude = scaling[i]
         z = min(max((x[i] - centre) / scale, -reach), reach)
         outputs[i], outputs[n + i], slopes[i], slopes[n + i] = z, z * z / 2, 1.0, z
-        if reach == math.inf:
-            sin, cos = amplitude * math.sin(z), amplitude * math.cos(z)
+        if reach == np.inf:
+            sin, cos = amplitude * np.sin(z), amplitude * np.cos(z)
             outputs[i], outputs[n + i], slopes[i], slopes[n + i] = sin, amplitude - cos, cos, sin
     first, row = 0, 0
     for depth in range(len(widths) - 2):
@@ -38,7 +36,7 @@ def forward(x: Floats, t: float, scaling: Floats, weights: Floats, widths: Ints)
                 activation[j] += signal * fan_out[j]
         first += inputs
         for j in range(width):
-            output = math.sqrt(1 + activation[j] ** 2)
+            output = np.sqrt(1 + activation[j] ** 2)
             activation[j], slopes[first + j] = output, activation[j] / output
     return basis, outputs, slopes
 

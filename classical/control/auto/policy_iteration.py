@@ -64,7 +64,7 @@ def evaluate_policy(
     scales = system.tensor(law.region @ [-0.5, 0.5]) if isinstance(law, Feedback) else law.states.scales
     is_whole = (times[-1] == system.problem.horizon).to(x)[:, None]
 
-    def controls(half_step: int, x: Tensor) -> Tensor:
+    def controls(half_step: int, x: Tensor) -> Array:
         if isinstance(law, Feedback):
             gain = like(law.gain_at(to_numpy(x), to_numpy(t[half_step])), x)
         else:
@@ -73,8 +73,7 @@ def evaluate_policy(
         if half_step > 0 and half_step % 2 == 0:
             kept = is_whole if half_step == len(t) - 1 else decay
             x.register_hook(partial(torch.lerp, costate.detach(), weight=kept))
-        free: Tensor = times_vector(gain, costate)
-        return free
+        return times_vector(gain, costate)
 
     with torch.enable_grad():
         paths = roll_out(system, controls, x.clone().requires_grad_(), times, noise)

@@ -59,9 +59,8 @@ class Selection:
         self.offer([])  # A stage may have been interrupted.
         best, has_start = self.best, self.validation.system.problem.start is not None
         assert best is not None
-        cost, excess = (
-            (best.final_cost(), best.excess) if is_finished else (best.rough_cost, best.rough_excess)
-        )
+        cost = best.final_cost() if is_finished else best.rough_cost
+        excess = best.excess if is_finished else best.rough_excess
         if math.inf in (cost.mean, excess.mean):
             raise Diverged("some paths blow up, or reach states where a function is not finite")
         is_far = excess.interval[0] > SETTINGS.worst_excess * best.cost_scale

@@ -22,11 +22,12 @@ class Soap:
 
     def step(self, gradient: Tensor, rate: float) -> None:
         """Move the weights against the gradient, by about `rate` each."""
-        (momentum, memory), count = SETTINGS.moment_decays, self._steps + 1
+        momentum, memory = SETTINGS.moment_decays
+        self._steps = count = self._steps + 1
         gradient = gradient.nan_to_num(0, 0, 0)
         for covariance, factor in zip(self._covariances, (gradient, gradient.T), strict=True):
             covariance.addmm_(factor, factor.T, beta=memory)
-        if self._steps % self._interval == 0 or count in (2, 4, 8, 16):
+        if count % self._interval == 1 or count in (2, 4, 8, 16):
             self._bases = [_eigenvectors(covariance) for covariance in self._covariances]
         left, right = self._bases
         self._mean.lerp_(gradient, 1 - momentum)
@@ -35,7 +36,6 @@ class Soap:
         direction.clamp_(-3, 3)  # The second moments lag behind a new eigenbasis.
         unbiased = (1 - memory**count) ** 0.5 / (1 - momentum**count)
         self._weights.addmm_(left @ direction, right.T, alpha=-rate * unbiased)
-        self._steps = count
 
 
 def _eigenvectors(covariance: Tensor) -> Array:

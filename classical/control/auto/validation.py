@@ -4,9 +4,9 @@ import numpy as np
 import torch
 
 from ...checks import Floats
-from ..arrays import to_numpy
+from ..arrays import Array, to_numpy
 from ..core.deadline import Deadline
-from ..core.features import StateFeatures
+from ..core.features import StateFeatures, TimeFeatures
 from ..core.probing import find_periods
 from ..core.rollout import Controls, Rollout, brownian_increments, roll_out
 from ..core.scaling import uniform
@@ -43,7 +43,8 @@ class Validation:
         self.is_noise_weak = not (typical > SETTINGS.weak_noise or shares[0] > SETTINGS.strong_noise)
         self.visited: Floats = to_numpy(visited[visited.isfinite().all(1)])
         self.region = _widened(problem.box, self.periods, self.visited)
-        self.states, self.time = StateFeatures.create(self.region, self.periods), planner.clock.features
+        self.states = StateFeatures.create(self.region, self.periods)
+        self.time = TimeFeatures(problem.horizon, planner.clock.terminal_layer)
 
     def run(self, controls: Controls, x: torch.Tensor, seed: int, held: bool = False) -> Rollout:
         """Noisy paths from the states `x`. Policies are compared under the noise of one seed."""
@@ -52,10 +53,9 @@ class Validation:
         return roll_out(self.system, controls, x, times, noise, held=held)
 
 
-def total_costs(paths: Rollout) -> Floats:
+def total_costs(paths: Rollout) -> Array:
     """Each path's cost, which is infinite if it blew up."""
-    costs: Floats = to_numpy(paths.costs.sum(0).nan_to_num(torch.inf, torch.inf, torch.inf))
-    return costs
+    return to_numpy(paths.costs.sum(0).nan_to_num(torch.inf, torch.inf, torch.inf))
 
 
 def _test_plans(planner: Planner, deadline: Deadline) -> Plans:

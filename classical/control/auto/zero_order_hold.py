@@ -13,7 +13,7 @@ import numpy as np
 
 from ...checks import Floats, positive_number
 from ...errors import InputError
-from ..arrays import interpolate, time_by_time, times_vector, to_numpy
+from ..arrays import Array, interpolate, time_by_time, times_vector, to_numpy
 from ..core.feedback import Feedback
 from ..core.simulation import simulate, starting_states
 from ..problem import Problem
@@ -33,10 +33,9 @@ class ZeroOrderHold:
         """The free controls."""
         return time_by_time(partial(self._at_one_time, feedback), x, t)
 
-    def _at_one_time(self, feedback: Feedback, x: Floats, t: float) -> Floats:
+    def _at_one_time(self, feedback: Feedback, x: Floats, t: float) -> Array:
         matrix = interpolate(self.times, self.matrices, t)
-        mean: Floats = _regressors(feedback, x, t).dot(matrix[:-1]) + matrix[-1]
-        return mean
+        return _regressors(feedback, x, t).dot(matrix[:-1]) + matrix[-1]
 
 
 def checked_hold(hold: float, horizon: float) -> float:
@@ -49,9 +48,8 @@ def checked_hold(hold: float, horizon: float) -> float:
 
 def fit_zero_order_hold(problem: Problem, feedback: Feedback, hold: float, seed: int) -> ZeroOrderHold:
     """Least squares at some multiples of the hold, on the law's own paths and all over its region."""
-    from ..core.probing import checked_system
+    from ..core import probing, scaling
     from ..core.rollout import brownian_increments, closed_loop, roll_out
-    from ..core.scaling import uniform
     from ..core.system import torch_settings
 
     rng, count, m = np.random.default_rng(seed), SETTINGS.hold_paths + 4 * problem.states, problem.inputs
@@ -60,10 +58,10 @@ def fit_zero_order_hold(problem: Problem, feedback: Feedback, hold: float, seed:
     times = hold * np.unique(np.minimum(nodes // hold, math.ceil(problem.horizon / hold - 1e-6) - 1))
     unchanged, matrices = np.eye(m + problem.states + 1, m), []
     with torch_settings():
-        system = checked_system(problem)
+        system = probing.checked_system(problem)
         for t, end in zip(times.tolist(), np.minimum(times + hold, problem.horizon), strict=True):
             visited = paths.states[:, paths.times.searchsorted(t)]
-            x = np.vstack([visited, uniform(feedback.region, count, rng)])
+            x = np.vstack([visited, scaling.uniform(feedback.region, count, rng)])
             grid = np.union1d(paths.times[(t < paths.times) & (paths.times < end)], [t, end])
             window = system.tensor(grid)[:, None].expand(-1, len(x))
             noise, inputs = brownian_increments(system, window, rng), _regressors(feedback, x, t)
@@ -81,11 +79,10 @@ def _regressors(feedback: Feedback, x: Floats, t: float) -> Floats:
     return np.concatenate([times_vector(feedback.gain_at(x, t), costate), costate], -1)
 
 
-def _least_squares(inputs: Floats, changes: Floats, R: Floats) -> Floats:
+def _least_squares(inputs: Floats, changes: Floats, R: Floats) -> Array:
     """Errors are relative to the size of the control, so that the valleys, where paths stay, are accurate."""
     rows = np.c_[inputs, np.ones(len(inputs)), changes][np.isfinite(np.c_[inputs, changes]).all(1)]
     sizes = np.linalg.norm(rows[:, : len(R)] @ np.linalg.cholesky(R), axis=1, keepdims=True)
     design, wanted = np.hsplit(rows / (sizes + np.quantile(sizes, 0.25) + 1e-100), [-len(R)])
     norms = np.linalg.norm(design, axis=0) + 1e-100
-    matrix: Floats = np.linalg.lstsq(design / norms, wanted, rcond=1e-5)[0] / norms[:, None]
-    return matrix
+    return np.linalg.lstsq(design / norms, wanted, rcond=1e-5)[0] / norms[:, None]

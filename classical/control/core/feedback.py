@@ -45,8 +45,7 @@ class Feedback:
 
     def __call__(self, x: ArrayLike, t: ArrayLike) -> Floats:
         """The controls, (batch, m), for states (batch, n). One state (n,) gives one control (m,)."""
-        control: Floats = self.limits(self._in_batches(self.free_control, x, t))
-        return control
+        return np.asarray(self.limits(self._in_batches(self.free_control, x, t)))
 
     def value(self, x: ArrayLike, t: ArrayLike) -> Floats:
         """The expected costs from time `t` on, (batch,)."""
@@ -54,8 +53,7 @@ class Feedback:
 
     def free_control(self, x: Floats, t: Time) -> Floats:
         """Eq. 53, before any limits. The arguments are not checked."""
-        free: Floats = times_vector(self.gain_at(x, t), self.critic.gradient(x, t))
-        return free
+        return np.asarray(times_vector(self.gain_at(x, t), self.critic.gradient(x, t)))
 
     def gain_at(self, x: Floats, t: Time) -> Floats:
         """−R⁻¹Bᵀ, as (m, n) or (batch, m, n)."""
@@ -80,9 +78,6 @@ class Feedback:
             raise InputError(f"t must be a number, or one for each row of x, but its shape is {times.shape}.")
         # Times that were summed step by step may overshoot by a rounding error.
         within = times.clip(0, self.horizon)
-        is_outside = abs(within - times) > 1e-6 * self.horizon
-        if is_outside.any():
-            raise InputError(
-                f"t must be from 0 to the horizon, {self.horizon:g}, not {times[is_outside][0]:g}."
-            )
+        if (outside := times[abs(within - times) > 1e-6 * self.horizon]).size:
+            raise InputError(f"t must be from 0 to the horizon, {self.horizon:g}, not {outside[0]:g}.")
         return within if times.ndim else float(within)

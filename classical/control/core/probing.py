@@ -23,10 +23,8 @@ def checked_system(problem: Problem, device: str = "cpu") -> System:
         # A barrier may overflow in a corner of the box, but not at a state where it is finite at other times.
         overflows = function(x, *t).isinf().reshape(len(x), -1).any(1, keepdim=True)
         tame = torch.where(overflows, x[overflows.int().argmin()], x)
-        within, apart = (
-            function.finite(tame, *t)[:lines],
-            function(tame[:lines], *(each[:lines] for each in t)),
-        )
+        within = function.finite(tame, *t)[:lines]
+        apart = function(tame[:lines], *(each[:lines] for each in t))
         if not torch.allclose(apart, within, rtol=1e-4, atol=1e-4 * float(within.abs().mean())):
             raise InputError(
                 f"{function.name} gives one state different results in different batches. It must treat each "

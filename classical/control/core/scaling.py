@@ -13,7 +13,6 @@ from ...checks import Floats
 from ...errors import InputError
 from ..arrays import Array, to_numpy
 from ..functions import linearise
-from .features import TimeFeatures
 from .system import System
 
 STEP = 0.4
@@ -41,11 +40,6 @@ class Clock(NamedTuple):
     """How long before the horizon the terminal cost takes over."""
     variation: float
     """How fast the problem's functions change with time, as an angular frequency."""
-
-    @property
-    def features(self) -> TimeFeatures:
-        """Time as the input of a model."""
-        return TimeFeatures(self.horizon, self.terminal_layer)
 
     def grid(self, fineness: float = 1.0) -> Floats:
         """Times from 0 to the horizon. Steps shrink in both layers, and `fineness` divides them all."""

@@ -90,16 +90,15 @@ def simulate(
     checked_function("controller", controller, "x", "t")
     optimal = None if optimal is None else checked_function("optimal", optimal, "x", "t")
     require("torch", extra="control")
-    from .probing import checked_system
+    from . import probing, scaling
     from .rollout import brownian_increments, half_steps, roll_out
-    from .scaling import find_clock
     from .system import torch_settings
 
     rng = np.random.default_rng(seed := resolve_seed(seed))
     hold = None if hold is None else positive_number("hold", hold)
     with torch_settings():
-        system = checked_system(problem)
-        grid = _grid(find_clock(system).grid(FINENESS), hold)
+        system = probing.checked_system(problem)
+        grid = _grid(scaling.find_clock(system).grid(FINENESS), hold)
         max_paths = MAX_NUMBERS // (len(grid) * (problem.states + problem.inputs))
         x = starting_states(problem, start, whole_number("paths", paths, 1, max_paths), rng)
         whole_number("The number of rows in start", len(x), 1, max_paths)

@@ -39,8 +39,7 @@ class Table:
 
     def value(self, x: Floats, t: Floats | float) -> Floats:
         """The values, (batch,), at states (batch, n)."""
-        values: Floats = self._spline(self._points(x, t))
-        return values
+        return np.asarray(self._spline(self._points(x, t)))
 
     def gradient(self, x: Floats, t: Floats | float) -> Floats:
         """The gradients in x, (batch, n)."""

@@ -37,8 +37,7 @@ class SigmoidCritic:
         """∇J(x, t), (batch, n)."""
         (inputs, _, slopes), (W, w, _), n = self._inputs(x, t), _split(self.weights), x.shape[-1]
         in_features = (w * (1 - np.tanh(inputs @ W) ** 2)) @ W[: 2 * n].T * slopes
-        gradient: Floats = (in_features[..., :n] + in_features[..., n:]) * self.unit / self.states.scales
-        return gradient
+        return np.asarray((in_features[..., :n] + in_features[..., n:]) * self.unit / self.states.scales)
 
     def fitted(self, x: Floats, t: Floats, values: Floats, share: float) -> "SigmoidCritic":
         """The critic after this share of a few Levenberg–Marquardt steps, which stay near its own weights."""

@@ -78,9 +78,7 @@ def iterate(
             cost = T[step + 1] + tau * (problem.Q + gains[step].T @ R @ gains[step] / 2)
             T[step] = solve_sylvester(closed_loop.T - identity, closed_loop, -cost)
             if not abs(T[step]).max() < 1e100:
-                raise RunError(
-                    f"Pass {number} diverged. Give a start whose control stabilises A, or lower tau."
-                )
+                raise RunError(f"Pass {number} diverged. Give a start that stabilises A, or lower tau.")
         results.append(Quadratic(problem, times, T))
     return Iterations(results, riccati(problem))
 

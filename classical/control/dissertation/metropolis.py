@@ -16,9 +16,9 @@ from torch import Tensor
 
 from ...checks import Floats
 from ...errors import InputError
-from ..arrays import to_numpy
+from ..arrays import Array, to_numpy
 from ..core.deadline import Deadline
-from ..core.features import StateFeatures
+from ..core.features import StateFeatures, TimeFeatures
 from ..core.rollout import half_steps, roll_out
 from ..core.scaling import Clock, uniform
 from ..core.system import System
@@ -50,8 +50,8 @@ def train(
     system: System, clock: Clock, states: StateFeatures, rng: Generator, deadline: Deadline
 ) -> Iterator[SigmoidCritic]:
     """The critic after each iteration."""
-    grid, critic, reach = clock.grid(), SigmoidCritic.zero(states, clock.features, rng), 1.0
-    iterations = max(60, 3 * len(grid) // STEPS)
+    critic = SigmoidCritic.zero(states, TimeFeatures(clock.horizon, clock.terminal_layer), rng)
+    iterations, reach = max(60, 3 * len(grid := clock.grid()) // STEPS), 1.0
     for iteration in range(iterations):
         # Each window spans a few steps of the grid, from anywhere on it, and stops at the horizon.
         x = uniform(system.problem.box, STARTS, rng)
@@ -133,9 +133,8 @@ def free_energy(system: System, action: Action, controls: Tensor, lengths: Float
     return -heat * (torch.logsumexp(-costs / heat, 0) - math.log(PATHS))
 
 
-def _noise(system: System, lengths: Floats, rng: Generator) -> Floats:
+def _noise(system: System, lengths: Floats, rng: Generator) -> Array:
     """σ·ΔW/Δt for steps of these lengths."""
     sigma = np.asarray(system.problem.sigma)
     normal = rng.standard_normal((*lengths.shape, sigma.shape[1]))
-    noise: Floats = normal @ sigma.T / np.sqrt(np.where(lengths > 0, lengths, np.inf))[..., None]
-    return noise
+    return normal @ sigma.T / np.sqrt(np.where(lengths > 0, lengths, np.inf))[..., None]

@@ -8,12 +8,12 @@ splines in time, and o is a tanh network. Controls and values each have their ow
 
 import math
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...checks import Floats
-from ..arrays import times_vector
+from ..arrays import Array, times_vector
 from ..core.features import StateFeatures
 from ..core.feedback import Feedback, Time
 from ..core.table import Table
@@ -67,10 +67,9 @@ class SplineCritic:
         splines = ((2 - distance).clip(0) ** 3 - 4 * (1 - distance).clip(0) ** 3) / 6
         return splines, np.stack([np.ones_like(left), 2 * left - 1, 2 * nearness - 1], -1)
 
-    def entries(self, x: Floats) -> Floats:
+    def entries(self, x: Floats) -> Array:
         """z."""
-        z: Floats = self._states(x)[0] @ self._embedding + self._shift
-        return z
+        return self._states(x)[0] @ self._embedding + self._shift
 
     def _evaluate(self, weights: str, x: Floats, t: Time) -> tuple[Floats, Floats]:
         """The term in square brackets times the size, and its gradient."""
@@ -91,13 +90,12 @@ class SplineCritic:
         return size * (np.vecdot(a * first, second) + np.vecdot(b, ridges)), size[..., None] * in_x
 
 
-class SplineHold:
+class SplineHold(NamedTuple):
     """The mean of ∇J over a hold, as a linear map of z and ∇J whose `weights` are splines in time."""
 
-    def __init__(self, weights: Floats) -> None:
-        self.weights = weights
+    weights: Floats
 
-    def __call__(self, feedback: Feedback, x: Floats, t: Time) -> Floats:
+    def __call__(self, feedback: Feedback, x: Floats, t: Time) -> Array:
         """The free controls."""
         critic = feedback.critic
         assert isinstance(critic, SplineCritic)
@@ -105,5 +103,4 @@ class SplineHold:
         size = np.exp(splines @ critic.arrays["log_sizes"])[..., None]
         at_knots = np.concatenate([critic.entries(x) * size, critic.gradient(x, t)], -1) @ self.weights
         mean = np.vecmat(splines, at_knots.reshape(*x.shape[:-1], splines.shape[-1], x.shape[-1]))
-        free: Floats = times_vector(feedback.gain_at(x, t), mean)
-        return free
+        return times_vector(feedback.gain_at(x, t), mean)

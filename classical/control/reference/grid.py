@@ -41,8 +41,7 @@ class GridSolution:
         states, t = self._checked(x, t)
         rows, system = np.atleast_2d(states), self.system
         arguments = map(system.tensor, (rows, np.full(len(rows), t), self.table.gradient(rows, t)))
-        control: Floats = to_numpy(system.limits(system.free_control(*arguments)))
-        return control.reshape(*states.shape[:-1], -1)
+        return np.reshape(to_numpy(system.limits(system.free_control(*arguments))), (*states.shape[:-1], -1))
 
     def value(self, x: ArrayLike, t: float) -> Floats:
         """The optimal cost-to-go J(x, t) of Eq. 50, (batch,)."""

@@ -40,9 +40,8 @@ class LinearProblem:
         B: ArrayLike = 1,
         sigma: ArrayLike = 0,
     ) -> None:
-        states = whole_number(
-            "The number of rows of A", len(np.atleast_1d(finite_array("A", A))), 1, MAX_STATES
-        )
+        rows = len(np.atleast_1d(finite_array("A", A)))
+        states = whole_number("The number of rows of A", rows, 1, MAX_STATES)
         self.A, self.B = matrix("A", A, states), matrix("B", B, states, square=False)
         self.Q, self.Qf = symmetric("Q", Q, states), symmetric("Qf", Qf, states)
         self.R = positive_definite("R", R, self.B.shape[1])
@@ -84,9 +83,8 @@ class Quadratic:
 
     def matrix_at(self, t: float) -> Floats:
         """T(t), (n, n), interpolated linearly."""
-        return interpolate(
-            self.times, self.T, finite_array("t", t, ndim=0).clip(0, self.problem.horizon).item()
-        )
+        time = finite_array("t", t, ndim=0).clip(0, self.problem.horizon).item()
+        return interpolate(self.times, self.T, time)
 
     def __call__(self, x: ArrayLike, t: float) -> Floats:
         """The controls, (batch, m), for states (batch, n)."""
