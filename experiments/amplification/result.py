@@ -15,7 +15,7 @@ from qcircuits.oracle import Oracle
 from qcircuits.running import Cost
 
 from ..runs import Captioned, Result, Section, Table, provenance
-from ..runs.noise import MITIGATED_STYLE
+from ..runs.noise import MITIGATED_STYLE, MITIGATED_TERM
 from . import wording
 
 if TYPE_CHECKING:
@@ -93,7 +93,7 @@ class AmplifyResult(Result):
             **(wording.MASKED if len(self.choice.valid) < self.choice.actions else {}),
             **({} if self.choice.weights is None else wording.PRIOR),
             **wording.TERMS,
-            **({} if self.mitigated is None else wording.MITIGATED),
+            **({} if self.mitigated is None else MITIGATED_TERM),
         }
 
     def tables(self) -> list[Table]:

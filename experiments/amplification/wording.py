@@ -23,7 +23,6 @@ TERMS = {
 }
 MASKED = {"masked": "An action that is not allowed."}
 PRIOR = {"Prior": "The action's probability before amplification, from the weights that were given."}
-MITIGATED = {"Mitigated": "The sampled share, corrected for the errors made in reading the qubits."}
 _STEPS = "Each iteration's oracle (φ1) and diffusion (φ2) then move probability"
 FORMS = {
     "register": (
@@ -85,7 +84,10 @@ def distribution_caption(*, is_mitigated: bool) -> str:
 
 def circuit_caption(form: str, iterations: int) -> str:
     """For a selection in one of `FORMS`."""
-    reading = "Read from left to right: each line is a qubit, each box a gate, and each dial a measurement."
+    reading = (
+        "Read from left to right: each line is a qubit, each box a gate, and each dial a measurement, whose "
+        "result goes to the double line."
+    )
     if not iterations:
         return f"{reading} This circuit has no iteration, so it draws from the starting probabilities."
     return f"{reading} {FORMS[form]}"

@@ -72,10 +72,13 @@ class BenchmarkResult(Result):
             [sum(row.met is verdict for row in rows) for rows in self.measurements.values()]
             for verdict in (True, False)
         )
-        with plotting.figure() as (canvas, axes):
-            axes.barh(list(self.measurements), met, color=plotting.GREEN, label="met")
-            axes.barh(list(self.measurements), missed, left=met, color=plotting.RED, label="missed")
+        rows = range(len(met))
+        with plotting.figure(size=(7, 1.4 + 0.3 * len(rows))) as (canvas, axes):
+            axes.barh(rows, met, color=plotting.GREEN, label="met")
+            axes.barh(rows, missed, left=met, color=plotting.RED, label="missed")
+            axes.set_yticks(rows, list(self.measurements))
             axes.set_xlabel("targets")
+            axes.locator_params(axis="x", integer=True)
             axes.invert_yaxis()
-            axes.legend()
+            canvas.legend(loc="outside upper right", ncols=2)
         return canvas

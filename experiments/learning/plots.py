@@ -31,6 +31,7 @@ def overview(task: Task, agent: Agent, returns: Floats, optimum: float | None) -
             draw_grid_policy(policy, grid, agent)
         else:
             draw_listed_policy(policy, agent)
+        canvas.legend(*curve.get_legend_handles_labels(), loc="outside lower left", ncols=3)
     return canvas
 
 
@@ -47,7 +48,6 @@ def draw_returns(axes: Any, returns: Floats, optimum: float | None) -> None:
     if optimum is not None:
         axes.axhline(optimum, color=plotting.ORANGE, ls="--", label=f"optimal: {optimum:.4g}")
     axes.set(xlabel="episode", ylabel="return", xscale="log", title="Returns")
-    axes.legend(loc="best" if len(returns) < 10 else "lower right", frameon=True, edgecolor="white")
 
 
 def draw_grid_policy(axes: Any, grid: Grid, agent: Agent) -> None:

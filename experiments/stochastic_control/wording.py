@@ -8,7 +8,10 @@ GOALS = {
     "scalar": "Here the task is to bring one number to zero and keep it there.",
     "van-der-pol": "Here the task is to bring an oscillator, which swings by itself, to rest.",
     "delayed-choice": "Here the task is to end at +1 or at −1. Under noise it pays to choose late.",
-    "pendulum": "Here the task is to swing a pendulum up and hold it. State 0 is its angle from upright.",
+    "pendulum": (
+        "Here the task is to swing a pendulum up and hold it. State 0 is its angle, upright at 0 and at "
+        "every full turn (6.28). State 1 is its speed."
+    ),
 }
 METHODS = {
     "auto": "Our method. It plans good paths, fits a critic to them, and improves the policy where it can.",
@@ -65,7 +68,7 @@ def finding(policy: Policy, *, is_loaded: bool) -> str:
 
 def paths_finding(paths: Paths, *, has_noise: bool) -> str:
     """Why the cost of the kept paths is not the expected cost."""
-    reason = "so small a sample has its own sampling error" if has_noise else "the noise was switched off"
+    reason = "any sample of paths has its own sampling error" if has_noise else "the noise was switched off"
     return (
         f"A separate simulation of {counted(len(paths.costs), 'path')} cost {paths.cost} on average. That "
         f"can differ from the expected cost, because {reason}."

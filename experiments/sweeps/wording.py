@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 
 from classical.wording import counted
 
-from ..learning.wording import rule_terms
+from ..assignment.wording import METHODS as ASSIGNMENT_METHODS
+from ..learning.wording import RULES
 from .plan import Plan
 from .plots import MAX_CATEGORIES, MAX_PANELS
 from .summary import Summary
@@ -15,6 +16,8 @@ TERMS = {
     "Point, task": "A point is one combination of the settings that vary. A task is one run of one point.",
     "Seed": "The number that fixes a run's random choices. Several seeds show how much is chance.",
 }
+METHODS = {"learn": ("rule", RULES), "assign": ("method", ASSIGNMENT_METHODS)}
+"""By command, the option that names a method, and what each method does."""
 METRICS = {
     "returns.mean": "The total reward of an episode, averaged over all episodes of learning.",
     "returns.final": "The total reward of an episode, averaged over the last tenth of the episodes.",
@@ -96,9 +99,14 @@ def terms(plan: Plan, metrics: Sequence[str]) -> dict[str, str]:
     """Each option that varies, by its command's help, and each metric."""
     options, command = plan.command.declared.options, plan.file.command
     varied = {name: options[key].help for name in plan.columns if (key := name.partition(".")[0]) in options}
-    is_by_rule = command == "learn" and "rule" in plan.columns
-    rules = rule_terms(*(str(point["rule"] or "auto") for point in plan.points)) if is_by_rule else {}
-    return TERMS | varied | rules | {metric: _meaning(metric, command) for metric in metrics}
+    return TERMS | varied | _methods(plan) | {metric: _meaning(metric, command) for metric in metrics}
+
+
+def _methods(plan: Plan) -> dict[str, str]:
+    """The learning rules or assignment methods that the points name."""
+    column, meanings = METHODS.get(plan.file.command, ("", {}))
+    named = (str(point.get(column)) for point in plan.points)
+    return {name: meanings[name] for name in named if name in meanings}
 
 
 def _meaning(metric: str, command: str) -> str:

@@ -106,8 +106,10 @@ def _draw_agents(axes: Any, network: Network, trajectory: Trajectory, paths: Flo
         axes.plot(times, _drawable(paths[:, agent, 0]), color=colour, linewidth=1.2, label=label)
     label = f"worst: agent {_label(network, trajectory.worst_agent)}"
     axes.plot(times, _drawable(worst[:, 0]), color="black", linewidth=1.8, linestyle=":", label=label)
-    if not np.abs(paths[:, :, 0]).max() < MAX_LINEAR_GROWTH * max(np.abs(paths[0]).max(), 1):
-        axes.set_yscale("symlog")
+    largest = np.abs(np.nan_to_num(_drawable(paths[:, :, 0]))).max()
+    if largest >= MAX_LINEAR_GROWTH * max(np.abs(paths[0]).max(), 1):
+        # The linear part grows with the decades drawn, so that the labels of ±1 and 0 stay apart.
+        axes.set_yscale("symlog", linscale=np.log10(largest) / 5)
         axes.yaxis.get_major_locator().set_params(numticks=9)
     return times
 

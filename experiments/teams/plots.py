@@ -98,6 +98,7 @@ def strategies(game: TeamGame, strategy: Strategy, plan: Sequence[Sequence[int]]
             _actions(grid[0, agent], game, agent, marginal, plan[agent])
             if rows == 2:
                 _directions(grid[1, agent], projectors, game.input_names[agent])
+                grid[1, agent].set_title(f"Agent {agent}'s measurements")
     return canvas
 
 

@@ -21,8 +21,12 @@ TERMS = {
         "The agents share an entangled state. Each measures its own part, in a way that depends on its "
         "input, and acts on the outcome. No message passes."
     ),
-    "Dimension": "The size of each agent's part of that state: 1 is none, 2 is a qubit, and 4 is two qubits.",
+    "Dimension": (
+        "The size of each agent's part of that state: 1 is none, 2 is a qubit (quantum bit), and 4 is two "
+        "qubits."
+    ),
     "Proven upper bound": "No quantum strategy of any size has a higher mean reward.",
+    "Bell test": "An experiment that proves entanglement, with agents too far apart to exchange a signal.",
     "p-value": (
         "At most this is the chance that a team without entanglement scores as well by luck. The smaller, "
         "the stronger the evidence. A figure such as 2e-05 means 2 × 10⁻⁵."
@@ -79,7 +83,7 @@ PROBLEM_CAPTION = (
     "which pay most. An agent must choose without knowing the others' inputs. Blank blocks never occur."
 )
 CIRCUIT_CAPTION = (
-    "Each line is a qubit, read from left to right. Any gates before the grey barrier prepare the shared "
+    "Each line q is a qubit, read from left to right. Any gates before the grey barrier prepare the shared "
     "state. After it, no gate joins two agents: each turns only its own qubits, by angles that depend on its "
     "own input, and measures them to get its action."
 )

@@ -1,5 +1,6 @@
 """The result of grading a class."""
 
+import math
 import statistics
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 MAX_LISTED_MISTAKES = 5
 MAX_LISTED_FILES = 10
+MAX_PANEL_BARS = 14
 TERMS = {
     "Problems": (
         "Matters that need your attention, such as a file that cannot be read. They are listed below."
@@ -26,7 +28,7 @@ TERMS = {
     "Exercise": "Named by its lesson and a letter: 2b is the second exercise of lesson 2.",
 }
 CAPTION = (
-    "Each bar is an exercise. Look for much orange, where many answered wrongly. The space left beyond a bar "
+    "Each bar is an exercise. Look for much orange, where many answered wrongly. The space left above a bar "
     "stands for the students who gave no answer."
 )
 
@@ -148,13 +150,21 @@ class GradeResult(Result):
 
     def plot(self) -> "Figure":
         """How many students answered each exercise rightly, and how many wrongly."""
-        right = [sum(marks.points[name] for marks in self.students) for name in self.exercises]
-        wrong = [sum(name in marks.faults for marks in self.students) for name in self.exercises]
-        with plotting.figure(size=(11, 3.6)) as (canvas, axes):
-            axes.bar(self.exercises, right, label="right")
-            axes.bar(self.exercises, wrong, bottom=right, label="wrong")
-            axes.set(xlabel="exercise", ylabel="students", ylim=(0, max(1, len(self.students))))
-            axes.margins(x=0.01)
-            axes.locator_params(axis="y", integer=True)
-            canvas.legend(loc="outside upper right", ncols=2)
+        panels = math.ceil(len(self.exercises) / MAX_PANEL_BARS)
+        bars, columns = math.ceil(len(self.exercises) / panels), min(panels, 2)
+        with plotting.figure(math.ceil(panels / columns), columns, squeeze=False) as (canvas, grid):
+            for index, axes in enumerate(grid.flat[:panels]):
+                self._draw_answers(axes, self.exercises[index * bars : (index + 1) * bars])
+            for axes in grid.flat[panels:]:
+                axes.remove()
+            canvas.legend(*grid[0, 0].get_legend_handles_labels(), loc="outside upper right", ncols=2)
         return canvas
+
+    def _draw_answers(self, axes: Any, names: Sequence[str]) -> None:
+        right = [sum(marks.points[name] for marks in self.students) for name in names]
+        wrong = [sum(name in marks.faults for marks in self.students) for name in names]
+        axes.bar(names, right, label="right")
+        axes.bar(names, wrong, bottom=right, label="wrong")
+        axes.set(xlabel="exercise", ylabel="students", ylim=(0, max(1, len(self.students))))
+        axes.margins(x=0.01)
+        axes.locator_params(axis="y", integer=True)
