@@ -133,7 +133,7 @@ def _exhibit(
         f"{len(setup.cached(_learn, PRINTED))} runs of each algorithm, all classical. We read the leader as "
         "an outside one, pinned to the paper's agent 5. The plots count agents from 0."
     )
-    caption += " Each panel shows the first run of one algorithm."
+    caption += " Each panel is one algorithm's first run, and is empty if that diverged at once."
     return Exhibit(description, findings, [drawing(draw, caption, 1, len(METHODS), size=(11.5, 3.6))])
 
 

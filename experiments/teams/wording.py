@@ -80,7 +80,8 @@ RULES = {
 PROBLEM_CAPTION = (
     "Prior: the darker a cell, the more often that combination of inputs occurs. Reward: each combination "
     "has a block, with agent 0's actions as rows and the others' as columns. Look for the brightest cells, "
-    "which pay most. An agent must choose without knowing the others' inputs. Blank blocks never occur."
+    "which pay most. An agent must choose without knowing the others' inputs. A blank block is a "
+    "combination that never occurs."
 )
 CIRCUIT_CAPTION = (
     "Each line q is a qubit, read from left to right. Any gates before the grey barrier prepare the shared "
