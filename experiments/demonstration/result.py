@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from qiskit import QuantumCircuit
 
 from classical.statistics import estimate
+from classical.teams.evidence import SIGNIFICANCE
 
 from ..assignment.result import AssignResult
 from ..commands.calls import Call
@@ -91,9 +92,9 @@ class DemoResult(Result):
     def _swarm_outcome(self) -> str:
         methods, optimum = self.swarm.methods, self.swarm.optimum
         assert optimum is not None
-        expected = estimate(methods[self.swarm.method].steadied_costs)
+        expected = estimate(methods["approach2"].steadied_costs)
         remark = ", so this estimate is low by sampling error" if expected.mean < optimum else ""
-        return f"Expected cost {expected}; the lowest possible in the long run is {optimum:.5g}{remark}"
+        return f"approach2 costs {expected} on average; the long-run optimum is {optimum:.5g}{remark}"
 
     def plot(self) -> "Figure":
         """The plot of the learning run."""
@@ -101,9 +102,8 @@ class DemoResult(Result):
 
     def introduction(self) -> list[str]:
         """What the five runs ask, and how the team did."""
-        mean, margin = self.team.sampled
         verdict = "This run does not show that they beat it."
-        if mean - margin > self.team.classical:
+        if self.team.p_value <= SIGNIFICANCE:
             verdict = "So entanglement beat that limit here."
         return [
             "What can agents do with quantum circuits, and where does that help? Five small runs show it. "
@@ -123,8 +123,8 @@ class DemoResult(Result):
             "±": "A 95% interval: how far chance may have moved a figure that was estimated from samples.",
             "Equilibria, γ": "Choices from which no player gains by switching alone, and the strength of the "
             "entanglement, from 0 to π/2.",
-            "Expected cost": "The effort of steering plus a penalty for missing, on average. Lower is "
-            "better.",
+            "approach2": "The dissertation's second way to steer a swarm with entangled pairs of qubits. "
+            "Its cost is the effort of steering plus a penalty for missing, so lower is better.",
             "Certified stable": "Shown by calculation to bring every agent into step with the leader. The "
             "cost adds up the errors and the effort on the way.",
         }

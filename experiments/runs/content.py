@@ -49,7 +49,7 @@ class Captioned(NamedTuple):
     caption: str
 
 
-Item: TypeAlias = "str | Table | Code | Terms | Captioned | Picture"
+Item: TypeAlias = str | Table | Code | Terms | Captioned
 
 
 class Section(NamedTuple):

@@ -11,7 +11,8 @@ from matplotlib.ticker import FixedLocator
 WIDTH = 3.7
 """In inches. At 96 CSS pixels an inch, it fills a screen of 390 pixels with its margins."""
 LOWEST_PANEL, LEGEND_ROW = 2.7, 0.24
-TITLE_LETTERS, LABEL_LETTERS, TICK_LETTERS, LEGEND_LETTERS = 32, 36, 18, 44
+TITLE_LETTERS, LABEL_LETTERS, TICK_LETTERS = 32, 36, 18
+LEGEND_LETTERS, INNER_LEGEND_LETTERS = 44, 22
 
 
 def narrowed(original: Figure) -> Figure:
@@ -26,6 +27,12 @@ def narrowed(original: Figure) -> Figure:
         else:
             axes.remove()
     rows = next(iter(panels)).get_gridspec().nrows if panels else 1
+    column_titles: dict[int, str] = {}
+    for place, (axes, *_) in panels.items():
+        # A title above one of several columns names the panels below it too.
+        above = column_titles.setdefault(place.colspan.start, axes.get_title())
+        if above and not axes.get_title() and place.get_gridspec().ncols > 1:
+            axes.set_title(above)
     grid = canvas.add_gridspec(max(len(panels), 1), 1)
     heights = []
     for index, twins in enumerate(panels.values()):
@@ -67,11 +74,11 @@ def _fit_text(axes: Any) -> None:
             axis.label.set(text=next(filter(None, labels), ""), visible=True)
         axis.label.set_text(_wrapped(axis.label.get_text(), LABEL_LETTERS))
     names = [label.get_text() for label in axes.get_yticklabels()]
-    if any(len(name) > TICK_LETTERS for name in names):
-        axes.set_yticks(axes.get_yticks(), [_wrapped(name, TICK_LETTERS) for name in names], fontsize=9)
+    if (wrapped := [_wrapped(name, TICK_LETTERS) for name in names]) != names:
+        axes.set_yticks(axes.get_yticks(), wrapped, fontsize=9)
     if (legend := axes.get_legend()) is not None:
         for text in legend.get_texts():
-            text.set(text=_wrapped(text.get_text(), TITLE_LETTERS), fontsize=9)
+            text.set(text=_wrapped(text.get_text(), INNER_LEGEND_LETTERS), fontsize=9)
 
 
 def _move_legends(canvas: Figure) -> float:

@@ -9,7 +9,7 @@ import jinja2
 
 from classical.storage import plain_data
 
-from .content import Captioned, Code, Item, Section, Summary, Table, Terms
+from .content import Code, Item, Section, Summary, Table, Terms
 from .images import images_of
 
 LONGEST_SETTING = 300
@@ -63,7 +63,7 @@ def _blocks(items: Sequence[Item], subject: str = "", *, for_phones: bool = True
             return {"kind": "table", "caption": item.caption, "header": item.header, "rows": item.text_rows()}
         if isinstance(item, Terms):
             return {"kind": "terms", "meanings": item.meanings}
-        picture, caption = item if isinstance(item, Captioned) else (item, "")
+        picture, caption = item
         images = images_of(picture, for_phones=for_phones)
         return {"kind": "picture", "images": images, "alt": f"{images.kind}: {subject}", "caption": caption}
 

@@ -26,7 +26,7 @@ from qcircuits.recording import Executed
 from .. import __version__
 from ..commands.calls import Call, current_call
 from ..commands.repeating import Repeat, repeat_of
-from .content import Code, Item, Section, Summary, Table, Terms
+from .content import Captioned, Code, Item, Section, Summary, Table, Terms
 from .noise import noise_data, noise_tables
 
 if TYPE_CHECKING:
@@ -114,17 +114,17 @@ class Result(ABC):
         """Whether Ctrl-C cut the run short. A command still prints and saves it, and then exits 130."""
         return False
 
+    @abstractmethod
     def introduction(self) -> list[str]:
         """The short paragraphs that the report opens with: the question, then the finding."""
-        return []
 
+    @abstractmethod
     def terms(self) -> dict[str, str]:
         """Each method and symbol of the opening tables, with a plain explanation."""
-        return {}
 
+    @abstractmethod
     def sections(self) -> list[Section]:
         """The report below the tables."""
-        return [Section("Results", [self.plot()])]
 
     def arrays(self) -> dict[str, Any]:
         """Bulk data for `run.npz`."""
@@ -175,7 +175,7 @@ class Result(ABC):
         from .report import cell
 
         summary = self._summary()
-        return cell(summary, [*self._account(summary), self.plot()])
+        return cell(summary, [*self._account(summary), Captioned(self.plot(), "")])
 
     @staticmethod
     def _account(summary: Summary) -> list[Item]:
