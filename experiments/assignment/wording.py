@@ -28,7 +28,7 @@ COLUMNS = {
     "Mean cost, SD": "The average cost of the runs, and its standard deviation from run to run.",
     "Expected cost": "A steadier estimate of the long-run average, from which most of the noise's luck is "
     "subtracted. ± is its 95% interval, which takes two runs or more.",
-    "Distinct": "The share of runs in which the agents ended at targets of their own.",
+    "Distinct": "The share of runs that ended without too many agents on one target.",
     "Shots": "How many measurements of a quantum circuit steered an agent.",
     "Seconds": "The time that the method took to compute.",
     "Worst miss": "The farthest that an agent ended from its target, in any run.",
@@ -89,8 +89,8 @@ def finding(methods: Mapping[str, Runs]) -> str:
                 f"{lead.mean:.2g} ± {lead.margin:.2g} more, a difference {verdict} sampling error."
             )
     if clashing := [name for name, runs in methods.items() if not runs.distinct.all()]:
-        return f"{text} With {', '.join(clashing)}, the agents did not always end at targets of their own."
-    return f"{text} The agents always ended at targets of their own."
+        return f"{text} With {', '.join(clashing)}, too many agents sometimes ended on one target."
+    return f"{text} No run ended with too many agents on one target."
 
 
 def beside_optimum(methods: Mapping[str, Runs], optimum: float | None) -> str:
