@@ -20,6 +20,10 @@ from .questions import MAX_NUMBERS
 _IDLE = ("barrier", "delay")
 
 
+class ComplexAnswerError(InputError):
+    """No exercise asks for complex numbers. `Question.why_not_complex` says why not."""
+
+
 def as_data(answer: Any) -> str | list[float] | None:
     """None means unanswered: the `...` or the empty circuit with which an exercise starts."""
     if isinstance(answer, Instruction):
@@ -79,11 +83,8 @@ def _numbers(answer: Any) -> list[float]:
         values = np.real_if_close(np.asarray(answer, dtype=complex), tol=1e-9).ravel()
     except (TypeError, ValueError, OverflowError):
         values = None
+    if values is not None and np.iscomplexobj(values) and np.isfinite(values).all():
+        raise ComplexAnswerError("No exercise asks for complex numbers.")
     if values is None or values.size > MAX_NUMBERS or isinstance(answer, str):
         raise InputError(f"An answer is a circuit, a number or a short list of numbers, not {answer!r:.60}.")
-    if np.iscomplexobj(values) and np.isfinite(values).all():
-        raise InputError(
-            "No exercise asks for complex numbers. Give the circuit itself, not its state or its matrix, "
-            "or else real numbers: abs(z) is the size of z."
-        )
     return [float(value) for value in finite_array("answer", values)]

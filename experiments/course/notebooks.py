@@ -8,8 +8,9 @@ from classical.errors import InputError, require
 from classical.storage import PathLike, write_text
 
 from ..commands import Argument, Flag, Option, command, kinds
+from .folder import StudentFolder
 from .sources import lesson_texts, personal_code
-from .submission import FILE_NAME, Submission
+from .submission import EDITION
 from .variants import Key, student_id, variant_of
 
 _WORKBOOK = "Workbook(...)"
@@ -26,7 +27,7 @@ def init(
 ) -> list[Path]:
     """Write one student's notebooks and an empty `submission.json`, and return the notebooks' paths.
 
-    No file is ever replaced. In the student's own folder, it writes again the notebooks that are missing.
+    No work is ever replaced. In the student's own folder, it adds the notebooks that are missing or new.
 
     >>> import tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -34,23 +35,22 @@ def init(
     '1-amplitudes-and-shots.ipynb'
     """
     folder, student, solutions = path_of("folder", folder), student_id(student), flag("solutions", solutions)
-    variant, record = variant_of(student, key), Path(folder, FILE_NAME)
+    variant = variant_of(student, key)
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Give the name of a folder.")
     lessons = {Path(folder, f"{name}.ipynb"): text for name, text in lesson_texts().items()}
     missing = [path for path in lessons if not path.exists()]
-    if record.exists():
-        Submission.read(record).refuse_other_owner(record, variant)
-    if not missing or (len(missing) < len(lessons) and not record.exists()):
+    own = StudentFolder(folder, student, variant)
+    has_submission = bool(own.files())
+    if not missing or (len(missing) < len(lessons) and not has_submission):
         raise InputError(
             f"{folder} already holds the course's notebooks. Choose a new folder. "
             "To start one lesson afresh, rename its notebook and run this again."
         )
     notebooks = {path: _notebook(lessons[path], student, variant, solutions) for path in missing}
-    if not record.exists():
-        Submission(student, variant, {}).write(record)
     for path, text in notebooks.items():
         write_text(path, text)
+    own.record({}, edition=EDITION)
     return missing
 
 

@@ -3,18 +3,31 @@
 import itertools
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, TypeAlias
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from classical.wording import counted
 
+from . import differences
+from .mistakes import (
+    GENERAL,
+    REVERSED,
+    WRONG_SIGN,
+    Array,
+    Formula,
+    Quantity,
+    is_distribution,
+    mistaken_distribution,
+    mistaken_numbers,
+    qubit_count,
+    reversed_bits,
+)
 from .programs import Program
 
-Array: TypeAlias = NDArray[Any]
 Answer: TypeAlias = Program | list[float]
 Mistake: TypeAlias = tuple[str, ArrayLike]
 
@@ -22,45 +35,76 @@ MAX_NUMBERS = 64
 # Both allow for numbers and angles that were rounded to three decimals.
 NUMBER_TOLERANCE, CIRCUIT_TOLERANCE = 6e-4, 1.5e-3
 
-REVERSED = "Reversed bits. Qubit 0 is the lowest bit, which Qiskit prints on the right."
-WRONG_SIGN = "A wrong sign of phase: you have exp(−iφ) where exp(+iφ) is wanted, or the other way round."
+EITHER = " Or, as it gives the same answer with your numbers: "
 NOT_ENTANGLED = (
     "Your state is not entangled: each qubit is independent of the others. "
     "It needs a two-qubit gate that acts on a superposition."
-)
-WRONG_PHASES = "The sizes of the amplitudes are right, but their relative phases are not."
-WRONG_PROBABILITIES = "The probabilities are not the wanted ones. Call show_state(circuit) after each step."
-HALF_ANGLE = (
-    "The rotation is half as large as it should be. RY(θ) gives the amplitudes cos(θ/2) and sin(θ/2)."
 )
 
 
 @dataclass(frozen=True)
 class Question(ABC):
-    """An exercise with one student's numbers, its `right` answer and its known mistakes."""
+    """An exercise with one student's numbers, its `right` answer and its own known mistakes.
+
+    Numbers are drawn again until `separates_mistakes`. So a change to `mistakes` or to `separated`
+    changes some students' numbers, and a change to `formula` need not.
+    """
 
     given: Mapping[str, object]
     """The student's own numbers, under the names that they have in the notebook."""
     right: ArrayLike
     mistakes: Sequence[Mistake] = ()
     """Misconceptions: what to tell the student, and the answer that each leads to."""
+    _: KW_ONLY
+    formula: Formula | None = None
+    """With it, the `GENERAL` mistakes are recognised on the way to the answer, and not only in the answer."""
+    separated: Sequence[str] = ()
+    """Those of the `GENERAL` mistakes that some numbers would hide, as a palindrome hides reversed bits."""
 
     @abstractmethod
     def fault(self, answer: Answer) -> str | None:
         """What is wrong with an answer, or None if it is right."""
 
     @abstractmethod
+    def why_not_complex(self) -> str:
+        """What to tell a student who answers with complex numbers."""
+
+    @abstractmethod
+    def distance(self, found: Array, wanted: Array) -> float:
+        """The largest difference between two answers' entries."""
+
+    @abstractmethod
     def agree(self, found: Array, wanted: Array) -> bool:
         """Whether two answers count as the same."""
 
+    def mistaken(self, mistake: str) -> Iterator[ArrayLike]:
+        """The answers to which one of the `GENERAL` mistakes leads, with the plainest first."""
+        if self.formula:
+            yield from self.formula.mistaken(mistake)
+
     def separates_mistakes(self) -> bool:
         """Whether these numbers tell the right answer and all the misconceptions apart."""
-        known = [(hint, np.asarray(value)) for hint, value in [("", self.right), *self.mistakes]]
+        general = [(hint, next(self.mistaken(hint))) for hint in self.separated]
+        known = [(hint, np.asarray(value)) for hint, value in [("", self.right), *self.mistakes, *general]]
         pairs = itertools.combinations(known, 2)
         return not any(hint != other and self.agree(one, two) for (hint, one), (other, two) in pairs)
 
-    def _misconception(self, found: Array, mistakes: Sequence[Mistake]) -> str | None:
-        return next((hint for hint, value in mistakes if self.agree(found, np.asarray(value))), None)
+    def _misconception(self, found: Array, fits: Callable[[Array], bool]) -> str | None:
+        """The exercise's own mistake that gives `found`, and each general one whose answer `fits`."""
+        own = {
+            hint: np.asarray(value) for hint, value in self.mistakes if self.agree(found, np.asarray(value))
+        }
+
+        def is_new(value: Array) -> bool:
+            """An exercise may have better words of its own for a general mistake."""
+            return all(self.distance(value, other) > 1e-9 for other in own.values())
+
+        general = [
+            hint
+            for hint in GENERAL
+            if any(fits(value) and is_new(value) for value in map(np.asarray, self.mistaken(hint)))
+        ]
+        return EITHER.join(dict.fromkeys([*own, *general])) or None
 
 
 @dataclass(frozen=True)
@@ -68,10 +112,30 @@ class Numbers(Question):
     """A question whose answer is a number or a short list of them."""
 
     tolerance: float = NUMBER_TOLERANCE
+    quantity: Quantity | Sequence[Quantity] = Quantity.NUMBER
+    """What all of the entries stand for, or what each does."""
+
+    def distance(self, found: Array, wanted: Array) -> float:
+        """Entry by entry."""
+        return float(np.abs(self._excess(found, wanted)).max())
 
     def agree(self, found: Array, wanted: Array) -> bool:
-        """Entry by entry, within the tolerance."""
-        return bool(np.abs(found - wanted).max() <= self.tolerance)
+        """Within the tolerance."""
+        return self.distance(found, wanted) <= self.tolerance
+
+    def mistaken(self, mistake: str) -> Iterator[ArrayLike]:
+        """In the entries themselves, and then in the formula."""
+        yield from mistaken_numbers(np.ravel(self.right), self._quantities, mistake)
+        yield from super().mistaken(mistake)
+
+    def why_not_complex(self) -> str:
+        """An amplitude in place of a probability, if the exercise asks for one."""
+        if Quantity.PROBABILITY in self._quantities:
+            return (
+                "A probability is a real number, and yours is complex, as an amplitude is. "
+                "The amplitude z has the probability abs(z)**2: take its size before you square it."
+            )
+        return "This exercise asks for real numbers, and yours are complex. The size of z is abs(z)."
 
     def fault(self, answer: Answer) -> str | None:
         """A wrong length, a known mistake, a near miss or the wrong entries."""
@@ -81,22 +145,39 @@ class Numbers(Question):
         found = np.array(answer)
         if self.agree(found, right):
             return None
-        if hint := self._misconception(found, self.mistakes):
+        excess, is_probability = self._excess(found, right), self._quantities == Quantity.PROBABILITY
+        is_close = np.abs(excess).max() < 10 * self.tolerance
+        # Rounding explains a near miss as well as a general mistake does, and any small square is 0.
+        is_telling = not is_close and found[np.abs(excess) > self.tolerance].any()
+        # An amplitude that stands for a probability may be negative.
+        sizes = np.where(is_probability, np.abs(found), found)
+        if hint := self._misconception(
+            found, lambda value: is_telling and self.agree(sizes, value) and not self.agree(value, right)
+        ):
             return hint
-        if np.abs(found - right).max() < 10 * self.tolerance:
-            return "Close, but not within the tolerance. Round nothing: let Python carry all the digits."
-        wrong = [str(k) for k in range(right.size) if not self.agree(found[k], right[k])]
-        if len(wrong) < right.size:
-            return f"Partly right. Look again at entry {', '.join(wrong)}, counting from 0."
-        return "That is not the value. Try your formula on a small case that you can work out by hand."
+        if is_close:
+            advice = "It is close, so perhaps you rounded: let Python carry all the digits."
+        elif np.any(np.abs(found[is_probability] - 0.5) > 0.5 + self.tolerance):
+            advice = "A probability lies between 0 and 1."
+        elif is_distribution(right, self._quantities) and abs(found.sum() - 1) > right.size * self.tolerance:
+            advice = f"The probabilities must add up to 1, and yours add up to {found.sum():.4g}."
+        else:
+            advice = "Try your formula on a small case that you can work out by hand."
+        return f"{differences.in_numbers(excess, self.tolerance)} {advice}"
+
+    @property
+    def _quantities(self) -> Array:
+        return np.broadcast_to(np.array(self.quantity), np.size(self.right))
+
+    def _excess(self, found: Array, wanted: Array) -> Array:
+        return np.asarray(found - wanted)
 
 
 class Angles(Numbers):
     """Numbers to which whole turns may be added."""
 
-    def agree(self, found: Array, wanted: Array) -> bool:
-        """Modulo 2π."""
-        return super().agree((found - wanted + math.pi) % math.tau, np.array(math.pi))
+    def _excess(self, found: Array, wanted: Array) -> Array:
+        return np.asarray((found - wanted + math.pi) % math.tau - math.pi)
 
 
 @dataclass(frozen=True)
@@ -115,11 +196,27 @@ class CircuitQuestion(Question):
     def diagnosis(self, program: Program, found: Array, right: Array) -> str:
         """For a wrong answer that is none of the known ones."""
 
-    def agree(self, found: Array, wanted: Array) -> bool:
+    def distance(self, found: Array, wanted: Array) -> float:
         """Up to a global phase."""
         overlap = complex(np.vdot(wanted, found))
         phase = overlap / abs(overlap) if overlap else 1
-        return bool(np.abs(found - phase * wanted).max() <= CIRCUIT_TOLERANCE)
+        return float(np.abs(found - phase * wanted).max())
+
+    def agree(self, found: Array, wanted: Array) -> bool:
+        """Within `CIRCUIT_TOLERANCE`."""
+        return self.distance(found, wanted) <= CIRCUIT_TOLERANCE
+
+    def mistaken(self, mistake: str) -> Iterator[ArrayLike]:
+        """In the circuit's whole effect, and then in the formula."""
+        if mistake == REVERSED:
+            yield reversed_bits(self.right)
+        if mistake == WRONG_SIGN and np.iscomplexobj(self.right):
+            yield np.conj(self.right)
+        yield from super().mistaken(mistake)
+
+    def why_not_complex(self) -> str:
+        """They are probably the circuit's state or matrix."""
+        return "This exercise needs a circuit. Give the circuit itself, not its state or its matrix."
 
     def fault(self, answer: Answer) -> str | None:
         """A wrong size, a wrong effect or a broken limit on the gates."""
@@ -129,8 +226,10 @@ class CircuitQuestion(Question):
         found = self.effect(answer)
         if self.agree(found, right):
             return self._broken_rule(answer)
-        general = [(REVERSED, reversed_bits(right)), (WRONG_SIGN, right.conj())]
-        return self._misconception(found, [*self.mistakes, *general]) or self.diagnosis(answer, found, right)
+        hint = self._misconception(
+            found, lambda value: self.agree(found, value) and not self.agree(value, right)
+        )
+        return hint or self.diagnosis(answer, found, right)
 
     def _broken_rule(self, program: Program) -> str | None:
         pairs = program.cx_pairs
@@ -148,15 +247,20 @@ class State(CircuitQuestion):
         """The amplitudes, of shape (2ⁿ,)."""
         return program.state()
 
+    def mistaken(self, mistake: str) -> Iterator[ArrayLike]:
+        """Also in the sizes of all the amplitudes at once."""
+        yield from super().mistaken(mistake)
+        for shares in mistaken_distribution(np.abs(self.right) ** 2, mistake):
+            yield np.sqrt(shares) * np.exp(1j * np.angle(np.asarray(self.right)))
+
     def diagnosis(self, program: Program, found: Array, right: Array) -> str:
-        """Missing entanglement, wrong phases, reversed bits or wrong probabilities."""
+        """Missing entanglement, wrong phases, a general mistake in the sizes, or wrong probabilities."""
         if is_product(found) and not is_product(right):
             return NOT_ENTANGLED
         if self.agree(np.abs(found), np.abs(right)):
-            return WRONG_PHASES
-        if self.agree(np.abs(found), np.abs(reversed_bits(right))):
-            return REVERSED
-        return WRONG_PROBABILITIES
+            return differences.in_phases(found, right)
+        hint = self._misconception(found, lambda value: self.agree(np.abs(found), np.abs(value)))
+        return hint or _wrong_probabilities(np.abs(found) ** 2, np.abs(right) ** 2)
 
 
 class Distribution(CircuitQuestion):
@@ -166,13 +270,16 @@ class Distribution(CircuitQuestion):
         """The probabilities, of shape (2ⁿ,)."""
         return np.abs(program.state()) ** 2
 
+    def mistaken(self, mistake: str) -> Iterator[ArrayLike]:
+        """Also in all of the probabilities at once."""
+        yield from super().mistaken(mistake)
+        yield from mistaken_distribution(np.asarray(self.right), mistake)
+
     def diagnosis(self, program: Program, found: Array, right: Array) -> str:
-        """Probabilities used as amplitudes, missing entanglement or wrong probabilities."""
-        if self.agree(np.sqrt(found) / np.sqrt(found).sum(), right):
-            return "You used the probabilities as amplitudes. An amplitude is the root of a probability."
+        """Missing entanglement or wrong probabilities."""
         if is_product(program.state()) and not is_product(right):
             return NOT_ENTANGLED
-        return WRONG_PROBABILITIES
+        return _wrong_probabilities(found, right)
 
 
 class Unitary(CircuitQuestion):
@@ -187,22 +294,15 @@ class Unitary(CircuitQuestion):
         if self.agree(found, right.conj().T):
             return "This is the inverse of the wanted gate. Check the order of the gates and their signs."
         if self.agree(np.abs(found), np.abs(right)):
-            return WRONG_PHASES
+            return differences.in_phases(found, right)
+        where = differences.in_probabilities(np.abs(found) ** 2, np.abs(right) ** 2)
         if self.agree(np.abs(right), np.eye(len(right))):
-            return "This gate should change phases only, and yours moves amplitudes. Undo each X, H or SWAP."
-        return "The matrix is not the wanted one. Look at it with qiskit.quantum_info.Operator(circuit)."
+            return f"{where} This gate should change phases only: undo each X, H or SWAP."
+        return f"{where} Look at its matrix with qiskit.quantum_info.Operator(circuit)."
 
 
-def qubit_count(array: Array) -> int:
-    """n, for a state or a matrix with 2ⁿ rows."""
-    return len(array).bit_length() - 1
-
-
-def reversed_bits(values: ArrayLike) -> Array:
-    """A state, a distribution or a matrix, with the order of its qubits reversed."""
-    array = np.asarray(values)
-    order = np.arange(len(array)).reshape((2,) * qubit_count(array)).T.ravel()
-    return array[np.ix_(*[order] * array.ndim)]
+def _wrong_probabilities(found: Array, right: Array) -> str:
+    return f"{differences.in_probabilities(found, right)} Call show_state(circuit) after each step."
 
 
 def is_product(state: Array) -> bool:

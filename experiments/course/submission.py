@@ -8,14 +8,16 @@ from classical.errors import InputError
 from classical.files import read_text
 from classical.storage import write_text
 
+from .exercises import lesson_of
 from .programs import Program
 from .questions import MAX_NUMBERS, Answer
 from .variants import student_id
 
 FILE_NAME = "submission.json"
 FORMAT = "qagents-submission"
-# Raise it whenever an exercise or its numbers change: older answers would be graded wrongly.
-EDITION = 1
+# Each edition's number of lessons. An edition only adds lessons, so that earlier answers keep their marks.
+EDITIONS = {1: 8, 2: 9}
+EDITION = max(EDITIONS)
 MAX_BYTES = 2_000_000
 
 
@@ -40,10 +42,16 @@ class Submission(NamedTuple):
     variant: str
     """Only to explain a mismatch. Grading derives the variant again, from the ID and the key."""
     answers: dict[str, Any]
+    edition: int = EDITION
+    """That of the student's notebooks, which may be older than the release that writes the file."""
+
+    def has(self, exercise: str) -> bool:
+        """Whether the student's edition of the course has this exercise."""
+        return lesson_of(exercise) <= EDITIONS[self.edition]
 
     @classmethod
     def read(cls, path: Path) -> "Submission":
-        """Raises `InputError` for a damaged file or another edition's. `parse_answer` checks the answers."""
+        """Raises `InputError` for a damaged file or a later edition's. `parse_answer` checks the answers."""
         text = read_text(path, max_bytes=MAX_BYTES)
         try:
             fields = json.loads(text)
@@ -52,7 +60,7 @@ class Submission(NamedTuple):
         if not isinstance(fields, dict) or fields.get("format") != FORMAT:
             raise OtherFileError(f"{path} is not a submission of this course.")
         saved = Schema(*map(fields.get, Schema._fields))
-        if (edition := saved.format_version) != EDITION:
+        if (edition := saved.format_version) not in list(EDITIONS):
             raise InputError(
                 f"{path} is from edition {edition!r:.20} of the course, and this is edition {EDITION}. "
                 "Use the release of qagents that wrote it."
@@ -60,24 +68,17 @@ class Submission(NamedTuple):
         if not isinstance(saved.answers, dict):
             raise InputError(f"{path} is damaged: it has no table of answers.")
         try:
-            return cls(student_id(saved.student), str(saved.variant), saved.answers)
+            return cls(student_id(saved.student), str(saved.variant), saved.answers, int(edition))
         except InputError as error:
             raise InputError(f"{path} is damaged. {error}") from None
 
     def write(self, path: Path) -> None:
         """Replace the file atomically."""
-        saved = Schema(FORMAT, EDITION, self.student, self.variant, dict(sorted(self.answers.items())))
+        saved = Schema(FORMAT, self.edition, self.student, self.variant, dict(sorted(self.answers.items())))
         text = json.dumps(saved._asdict(), indent=1) + "\n"
         if len(text) > MAX_BYTES:
             raise InputError(f"{path} would pass its limit of {MAX_BYTES:,} bytes. Use shorter circuits.")
         write_text(path, text)
-
-    def refuse_other_owner(self, path: Path, variant: str) -> None:
-        """Raise `InputError` unless the file at `path` was made for this variant."""
-        if self.variant != variant:
-            raise InputError(
-                f"{path} belongs to another ID ({self.student!r}) or another key. Use a separate folder."
-            )
 
 
 def parse_answer(data: Any) -> Answer:

@@ -5,17 +5,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
-
 from classical import plotting
 from classical.checks import one_of
 from classical.errors import InputError
 from classical.storage import PathLike
 
-from .answers import as_data
+from .answers import ComplexAnswerError, as_data
 from .exercises import EXERCISES, exercises_of, question
+from .folder import StudentFolder
 from .pictures import display
-from .submission import FILE_NAME, Submission, parse_answer
+from .submission import parse_answer
 
 RIGHT, WRONG, UNANSWERED, UNRECORDED = "right", "not yet right", "not answered", "not recorded"
 _SYMBOLS = {RIGHT: "✓", WRONG: "✗", UNANSWERED: "○", UNRECORDED: "!"}
@@ -49,7 +48,7 @@ class Feedback:
 
 
 class Workbook:
-    """One student's answers, in `submission.json` in the notebooks' folder.
+    """One student's answers, in `submission.json` in the notebooks' folder, or in that file under a new name.
 
     >>> import tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -59,8 +58,13 @@ class Workbook:
 
     def __init__(self, *, student: str, variant: str, folder: PathLike = ".") -> None:
         self.student, self.variant = student, variant
-        self.path = Path(folder, FILE_NAME).absolute()
-        self._submission()
+        self._folder = StudentFolder(Path(folder).absolute(), student, variant)
+        self._gather()
+
+    @property
+    def path(self) -> Path:
+        """The file to hand in."""
+        return self._folder.path
 
     def check(self, exercise: str, answer: Any) -> None:
         """Record an answer, and show what is right or wrong with it. The last one recorded is graded."""
@@ -72,12 +76,14 @@ class Workbook:
         try:
             data = as_data(answer)
             if data is None:
-                is_kept = exercise in self._submission().answers
+                is_kept = exercise in self._folder.submission().answers
                 remark = "Your earlier answer stays recorded." if is_kept else ""
                 return Feedback(exercise, UNANSWERED, remark)
             # What is judged is the recorded form, so the grader cannot come to another verdict.
             fault = question(exercise, self.variant).fault(parse_answer(data))
-            earlier = self._record(exercise, data)
+            earlier = self._folder.record({exercise: data}).answers.get(exercise)
+        except ComplexAnswerError:
+            return Feedback(exercise, UNRECORDED, question(exercise, self.variant).why_not_complex())
         except (InputError, OSError) as error:
             return Feedback(exercise, UNRECORDED, str(error))
         if fault is None:
@@ -88,9 +94,10 @@ class Workbook:
 
     def progress(self, lesson: int | None = None) -> None:
         """Show how the recorded answers of one lesson, or of all, would be graded."""
-        answers = self._submission().answers
-        names = exercises_of(None if lesson is None else [lesson])
-        verdicts = [self._feedback(name, answers.get(name)) for name in names]
+        self._gather()
+        submission = self._folder.submission()
+        names = list(filter(submission.has, EXERCISES)) if lesson is None else exercises_of([lesson])
+        verdicts = [self._feedback(name, submission.answers.get(name)) for name in names]
         display(*[feedback for feedback in verdicts if feedback.verdict == WRONG])
         if missing := [feedback.exercise for feedback in verdicts if feedback.verdict == UNANSWERED]:
             print(f"Not answered yet: {', '.join(missing)}")
@@ -100,30 +107,12 @@ class Workbook:
     def _feedback(self, exercise: str, data: Any) -> Feedback:
         if data is None:
             return Feedback(exercise, UNANSWERED)
-        try:
-            fault = question(exercise, self.variant).fault(parse_answer(data))
-        except InputError as error:
-            fault = str(error)
+        fault = self._folder.fault(exercise, data)
         return Feedback(exercise, WRONG if fault else RIGHT, fault or "")
 
-    def _submission(self) -> Submission:
-        if not self.path.exists():
-            return Submission(self.student, self.variant, {})
-        try:
-            submission = Submission.read(self.path)
-        except InputError as error:
-            raise InputError(
-                f"{error} Move it away and run your notebooks again, to write a new one."
-            ) from None
-        submission.refuse_other_owner(self.path, self.variant)
-        return submission
-
-    def _record(self, exercise: str, data: Any) -> Any:
-        """Return the answer that it replaces. Several notebooks may be running at once."""
-        with FileLock(self.path.with_name(".submission.lock"), timeout=30):
-            submission = self._submission()
-            earlier = submission.answers.get(exercise)
-            if data != earlier:
-                submission.answers[exercise] = data
-                submission.write(self.path)
-        return earlier
+    def _gather(self) -> None:
+        """Where there are several files, make one of them complete, and say which."""
+        if others := list(self._folder.files())[1:]:
+            self._folder.record({})
+            names = ", ".join(path.name for path in others)
+            print(f"Hand in {self.path.name}: it has all of your answers, also those from {names}.")

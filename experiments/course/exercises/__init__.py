@@ -38,4 +38,9 @@ def exercises_of(lessons: Iterable[int] | None) -> list[str]:
     numbers = {whole_number("Each lesson", lesson, 1, len(LESSONS)) for lesson in given}
     if not numbers:
         raise InputError(f"lessons lists no lesson. Give at least one, from 1 to {len(LESSONS)}.")
-    return [name for name in EXERCISES if int(name[:-1]) in numbers]
+    return [name for name in EXERCISES if lesson_of(name) in numbers]
+
+
+def lesson_of(exercise: str) -> int:
+    """The lesson's number, such as 1 for "1a"."""
+    return int(exercise[:-1])

@@ -4,8 +4,16 @@ import math
 
 import numpy as np
 
+from ..mistakes import (
+    HALF_ANGLE,
+    PROBABILITY_FOR_AMPLITUDE,
+    REVERSED,
+    Formula,
+    Quantity,
+    reversed_bits,
+)
 from ..programs import Complexes, u_matrix
-from ..questions import HALF_ANGLE, REVERSED, WRONG_SIGN, Numbers, Question, State, reversed_bits
+from ..questions import Numbers, Question, State
 from ..variants import PortableRandom
 from .matrices import basis_state, biased_qubit, normalised, tensor_product
 
@@ -18,11 +26,8 @@ def born_rule(rng: PortableRandom) -> Question:
     return Numbers(
         {"vector": vector},
         normalised(sizes**2),
-        [
-            ("A probability is the square of an amplitude's size, not the size itself.", normalised(sizes)),
-            ("These are the amplitudes' sizes. Square them.", sizes / np.linalg.norm(sizes)),
-            ("The probabilities must add up to 1. Normalise the vector first.", sizes**2),
-        ],
+        [("The probabilities must add up to 1. Normalise the vector first.", sizes**2)],
+        quantity=Quantity.PROBABILITY,
     )
 
 
@@ -33,15 +38,14 @@ def one_qubit(rng: PortableRandom) -> Question:
         {"p": p, "phi": phi},
         biased_qubit(p, phi),
         [
-            (WRONG_SIGN, biased_qubit(p, -phi)),
-            (HALF_ANGLE, u_matrix(math.asin(math.sqrt(p)), phi)[:, 0]),
-            ("You made p the amplitude of |1⟩. The amplitude is √p.", biased_qubit(p**2, phi)),
             ("You gave the probability p to |0⟩, and it belongs to |1⟩.", biased_qubit(1 - p, phi)),
             (
                 "The phase is missing. A phase gate does nothing to |0⟩, so it must come after RY.",
                 biased_qubit(p),
             ),
         ],
+        formula=Formula(biased_qubit, [p], [phi], by_rotation=True),
+        separated=[HALF_ANGLE, PROBABILITY_FOR_AMPLITUDE],
     )
 
 
@@ -59,11 +63,11 @@ def write_a_number(rng: PortableRandom) -> Question:
         {"number": number, "place": place},
         right,
         [
-            (REVERSED, reversed_bits(right)),
             (REVERSED, reversed_bits(state(number, place))),
             ("Reversed bits for the H gate: the leftmost character is qubit 5.", state(number, place)),
             ("You flipped the qubits whose bit is 0.", state(63 - number, 5 - place)),
         ],
+        separated=[REVERSED],
     )
 
 
@@ -80,6 +84,7 @@ def read_counts(rng: PortableRandom) -> Question:
             ("These are counts. Divide them by the number of shots.", ones),
             ("These are the shares of 0, and the exercise asks for 1.", 1 - shares),
         ],
+        quantity=Quantity.PROBABILITY,
     )
 
 
@@ -108,7 +113,7 @@ def two_pattern_state(rng: PortableRandom) -> Question:
     return State(
         {"p": p, "pattern": f"{pattern:04b}"},
         state(p),
-        [(REVERSED, reversed_bits(state(p))), (HALF_ANGLE, state((1 - math.sqrt(1 - p)) / 2))],
+        formula=Formula(state, [p], by_rotation=True),
     )
 
 

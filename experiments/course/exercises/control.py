@@ -6,7 +6,11 @@ import numpy as np
 
 from classical.checks import Floats
 
-from ..questions import REVERSED, Distribution, Numbers, Question, reversed_bits
+from ..mistakes import (
+    REVERSED,
+    Formula,
+)
+from ..questions import Distribution, Numbers, Question
 from ..variants import PortableRandom
 from .matrices import normalised
 
@@ -54,10 +58,20 @@ def paths_as_amplitudes(rng: PortableRandom) -> Question:
     """8c: a circuit that samples paths by their weights exp(−S/λ)."""
     costs, temperature = rng.decimals(4, 1, 2.5), rng.decimal(0.6, 1.2)
     right = _weights(costs, temperature)
+
+    def shares(high: float, after_zero: float, after_one: float) -> Floats:
+        """From the chance that qubit 1 is 1, and those of qubit 0 for each value of qubit 1."""
+        return np.repeat([1 - high, high], 2) * np.array(
+            [1 - after_zero, after_zero, 1 - after_one, after_one]
+        )
+
+    chances = [right[2:].sum(), right[1] / right[:2].sum(), right[3] / right[2:].sum()]
     return Distribution(
         {"S": costs, "lam": temperature},
         right,
-        [(REVERSED, reversed_bits(right)), (COSTLY_FAVOURED, _weights(costs, -temperature))],
+        [(COSTLY_FAVOURED, _weights(costs, -temperature))],
+        formula=Formula(shares, chances, by_rotation=True),
+        separated=[REVERSED],
     )
 
 

@@ -6,8 +6,13 @@ import numpy as np
 
 from classical.games import Strategy
 
+from ..mistakes import (
+    REVERSED,
+    Formula,
+    Quantity,
+)
 from ..programs import Complexes
-from ..questions import WRONG_SIGN, Numbers, Question, State, Unitary, reversed_bits
+from ..questions import Numbers, Question, State, Unitary
 from ..variants import PortableRandom
 from .matrices import tensor_product
 
@@ -20,17 +25,17 @@ def entangler(gamma: float, flip: Complexes = DEFECT) -> Complexes:
     return math.cos(gamma / 2) * np.eye(4) + 1j * math.sin(gamma / 2) * tensor_product(flip, flip)
 
 
+def _move(theta: float, phi: float) -> Complexes:
+    return Strategy(theta, phi).matrix
+
+
 def entangled_start(rng: PortableRandom) -> Question:
     """5a: prepare J|00⟩."""
     gamma = rng.decimal(0.3, 1.5, 3)
     return State(
         {"gamma": gamma},
         entangler(gamma)[:, 0],
-        [
-            (WRONG_SIGN, entangler(-gamma)[:, 0]),
-            ("The angle is doubled. Rotation gates halve it themselves.", entangler(2 * gamma)[:, 0]),
-            ("The angle is halved twice. Rotation gates halve it themselves.", entangler(gamma / 2)[:, 0]),
-        ],
+        formula=Formula(lambda angle: entangler(angle)[:, 0], angles=[gamma]),
     )
 
 
@@ -40,12 +45,7 @@ def strategy(rng: PortableRandom) -> Question:
     return Unitary(
         {"theta": theta, "phi": phi},
         Strategy(theta, phi).matrix,
-        [
-            (WRONG_SIGN, Strategy(theta, -phi).matrix),
-            ("The sines have the wrong signs. Compare with the matrix of RY.", Strategy(-theta, phi).matrix),
-            ("Both angles have the wrong sign.", Strategy(-theta, -phi).matrix),
-            ("The phase is half as large as it should be.", Strategy(theta, phi / 2).matrix),
-        ],
+        formula=Formula(_move, angles=[theta, phi]),
     )
 
 
@@ -55,19 +55,24 @@ def whole_game(rng: PortableRandom) -> Question:
     moves = [(rng.decimal(0.4, 2.7), rng.decimal(0.2, 1.4)) for _ in range(2)]
     both = tensor_product(*(Strategy(*move).matrix for move in moves))
     forth, back = entangler(gamma), entangler(-gamma)
-    right = back @ both @ forth[:, 0]
+
+    def final(angle: float, *turns: float) -> Complexes:
+        played = tensor_product(_move(*turns[:2]), _move(*turns[2:]))
+        return entangler(-angle) @ played @ entangler(angle)[:, 0]
+
     with_x = [entangler(-sign * gamma, PAULI_X) @ both @ entangler(sign * gamma, PAULI_X) for sign in (1, -1)]
     return State(
         {"gamma": gamma, "move0": moves[0], "move1": moves[1]},
-        right,
+        final(gamma, *moves[0], *moves[1]),
         [
             ("A missing disentangler: the referee applies J† before measuring.", both @ forth[:, 0]),
             ("The disentangler is J† = J(−γ), and you applied J(γ) again.", forth @ both @ forth[:, 0]),
             ("The game is not entangled: J and J† are missing.", both[:, 0]),
-            ("Reversed bits: the players are swapped. Player 0 is qubit 0.", reversed_bits(right)),
             ("A wrong sign of phase: J and J† have changed places.", forth @ both @ back[:, 0]),
             *(("With this D, the entangler is RYY and not RXX.", game[:, 0]) for game in with_x),
         ],
+        formula=Formula(final, angles=[gamma, *moves[0], *moves[1]]),
+        separated=[REVERSED],
     )
 
 
@@ -98,6 +103,7 @@ def threshold(rng: PortableRandom) -> Question:
             ("The sine and the cosine are swapped: at γ = 0, defecting pays T.", math.acos(math.sqrt(share))),
             ("Take the square root before the arcsine.", math.asin(share)),
         ],
+        quantity=Quantity.ANGLE,
     )
 
 

@@ -1,10 +1,10 @@
 """Lesson 4: learning with a circuit."""
 
-import math
-
 from classical.grover import paper_phases
 
-from ..questions import HALF_ANGLE, REVERSED, WRONG_SIGN, Numbers, Question, State, reversed_bits
+from ..mistakes import HALF_ANGLE, REVERSED, WRONG_SIGN, Formula
+from ..programs import Complexes
+from ..questions import Numbers, Question, State
 from ..variants import PortableRandom
 from .matrices import amplified, biased_qubit, uniform
 
@@ -59,11 +59,11 @@ def selector(rng: PortableRandom) -> Question:
         {"q": values, "goodness": goodness},
         right,
         [
-            (REVERSED, reversed_bits(right)),
-            (WRONG_SIGN, right.conj()),
             ("The phases are swapped: φ1 is the oracle's.", amplified(uniform(2), [best], phi2, phi1)),
             ("You marked the worst action, not the best.", worst_marked),
         ],
+        formula=Formula(lambda *phases: amplified(uniform(2), [best], *phases), angles=[phi1, phi2]),
+        separated=[REVERSED, WRONG_SIGN],
     )
 
 
@@ -71,18 +71,21 @@ def flag_selector(rng: PortableRandom) -> Question:
     """4d: the same iteration on one qubit, which says whether the action is marked."""
     actions, (phi1, phi2) = rng.integer(5, 40), rng.decimals(2, 0.8, 2.8)
     marked = rng.integer(1, actions // 3)
-    start = biased_qubit(marked / actions)
-    half = biased_qubit((1 - math.sqrt(1 - marked / actions)) / 2)
+
+    def state(share: float, first: float, second: float) -> Complexes:
+        return amplified(biased_qubit(share), [1], first, second)
+
     return State(
         {"m": actions, "k": marked, "phi1": phi1, "phi2": phi2},
-        amplified(start, [1], phi1, phi2),
+        state(marked / actions, phi1, phi2),
         [
             (
                 "A wrong sign of phase in the diffusion: φ2 belongs on |0⟩, and P(φ2) puts it on |1⟩.",
-                amplified(start, [1], phi1, -phi2),
-            ),
-            (HALF_ANGLE, amplified(half, [1], phi1, phi2)),
+                state(marked / actions, phi1, -phi2),
+            )
         ],
+        formula=Formula(state, [marked / actions], [phi1, phi2], by_rotation=True),
+        separated=[HALF_ANGLE],
     )
 
 

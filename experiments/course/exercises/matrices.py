@@ -8,8 +8,10 @@ from numpy.typing import ArrayLike
 
 from classical.checks import Floats
 
+from ..mistakes import (
+    qubit_count,
+)
 from ..programs import Complexes
-from ..questions import qubit_count
 
 
 def tensor_product(*by_qubit: ArrayLike) -> Complexes:

@@ -6,8 +6,13 @@ import numpy as np
 
 from classical.statistics import hellinger_fidelity
 
+from ..mistakes import (
+    REVERSED,
+    Formula,
+    Quantity,
+)
 from ..programs import Complexes
-from ..questions import WRONG_SIGN, Numbers, Question, Unitary, reversed_bits
+from ..questions import Numbers, Question, Unitary
 from ..variants import PortableRandom
 from .matrices import normalised, oracle
 
@@ -43,6 +48,7 @@ def error_budget(rng: PortableRandom) -> Question:
             ("The readout is missing.", (1 - gate_error) ** gates),
             ("Chances of success multiply. Errors add only while they are tiny.", first_order),
         ],
+        quantity=Quantity.PROBABILITY,
     )
 
 
@@ -55,10 +61,8 @@ def routing(rng: PortableRandom) -> Question:
     return Unitary(
         {"phi": phi},
         right,
-        [
-            (WRONG_SIGN, right.conj()),
-            *(("The qubits end up in each other's places. Swap them back.", wrong) for wrong in left_swapped),
-        ],
+        [("The qubits end up in each other's places. Swap them back.", wrong) for wrong in left_swapped],
+        formula=Formula(lambda phase: oracle(3, [0b101, 0b111], phase), angles=[phi]),
         max_cx=8,
         on_a_line=True,
     )
@@ -78,8 +82,9 @@ def shorten(rng: PortableRandom) -> Question:
         [
             ("A wrong sign of phase: between two X gates, RZZ(c) becomes RZZ(−c).", merged(a + c, b)),
             ("The RZ gate is missing.", merged(a - c, 0)),
-            ("Reversed bits: the RZ gate belongs on qubit 0.", reversed_bits(merged(a - c, b))),
         ],
+        formula=Formula(merged, angles=[a - c, b]),
+        separated=[REVERSED],
         max_cx=2,
     )
 
@@ -95,6 +100,7 @@ def undo_readout(rng: PortableRandom) -> Question:
             ("The two error rates are swapped.", (seen - down) / (1 - up - down)),
             ("That applies the errors once more. Solve the equation for p.", misread_again),
         ],
+        quantity=Quantity.PROBABILITY,
     )
 
 

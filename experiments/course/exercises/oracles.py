@@ -4,8 +4,13 @@ import math
 
 import numpy as np
 
+from ..mistakes import (
+    REVERSED,
+    Formula,
+    Quantity,
+)
 from ..programs import Complexes, u_matrix
-from ..questions import REVERSED, Numbers, Question, State, Unitary, reversed_bits
+from ..questions import Numbers, Question, State, Unitary
 from ..variants import PortableRandom
 from .matrices import basis_state, diffusion, oracle, tensor_product, uniform
 
@@ -22,10 +27,10 @@ def phase_oracle(rng: PortableRandom) -> Question:
         {"marked": marked},
         right,
         [
-            (REVERSED, reversed_bits(right)),
             (X_ON_ONES, oracle(4, [15 - code for code in marked])),
             *(("Only one of the codes is marked. Mark each in turn.", oracle(4, [code])) for code in marked),
         ],
+        separated=[REVERSED],
     )
 
 
@@ -43,6 +48,7 @@ def inversion_about_the_mean(rng: PortableRandom) -> Question:
             ("A reflection about the mean is 2·mean − a, not mean − a.", flipped.mean() - flipped),
             ("That is the same state, but the exercise asks for 2·mean − a.", flipped - 2 * flipped.mean()),
         ],
+        quantity=Quantity.AMPLITUDE,
     )
 
 
@@ -50,36 +56,40 @@ def reflection(rng: PortableRandom) -> Question:
     """2c: reflect about the product state A|000⟩."""
     angles = rng.decimals(3, 0.4, 2.7)
     prepare = tensor_product(*map(u_matrix, angles))
-    right = diffusion(prepare[:, 0])
+
+    def about(*turns: float) -> Complexes:
+        return diffusion(tensor_product(*map(u_matrix, turns))[:, 0])
+
     return Unitary(
         {"angles": angles},
-        right,
+        diffusion(prepare[:, 0]),
         [
-            (REVERSED, reversed_bits(right)),
             ("The order is wrong: undo A first, and apply A last.", diffusion(prepare.T[:, 0])),
             ("The middle step flips the sign of |111⟩, and should flip |000⟩.", diffusion(prepare[:, 7])),
             ("A must be undone at the start: negate its angles.", prepare @ oracle(3, [0]) @ prepare),
             ("That reflects about the uniform state. Use your own A in place of H.", diffusion(uniform(3))),
         ],
+        formula=Formula(about, angles=angles),
+        separated=[REVERSED],
     )
 
 
 def iteration_count(rng: PortableRandom) -> Question:
     """2d: the best count of iterations, and the probabilities after it and after twice as many."""
     items, marked = rng.integer(200, 5000), rng.integer(2, 6)
-    theta = math.asin(math.sqrt(marked / items))
-    best = best_iterations(theta)
+    share = marked / items
 
-    def after(iterations: int) -> list[float]:
-        return [iterations, math.sin((2 * iterations + 1) * theta) ** 2]
+    def answer(share: float, extra: int = 0) -> list[float]:
+        theta = math.asin(math.sqrt(share))
+        count = best_iterations(theta) + extra
+        return [count, *(math.sin((2 * iterations + 1) * theta) ** 2 for iterations in (count, 2 * count))]
 
     return Numbers(
         {"m": items, "k": marked},
-        [*after(best), after(2 * best)[1]],
-        [
-            (OVER_ROTATION, [*after(best + 1), after(2 * best + 2)[1]]),
-            (UNDER_ROTATION, [*after(best - 1), after(2 * best - 2)[1]]),
-        ],
+        answer(share),
+        [(OVER_ROTATION, answer(share, 1)), (UNDER_ROTATION, answer(share, -1))],
+        quantity=[Quantity.NUMBER, Quantity.PROBABILITY, Quantity.PROBABILITY],
+        formula=Formula(answer, [share]),
     )
 
 
@@ -99,11 +109,11 @@ def grover_search(rng: PortableRandom) -> Question:
         {"marked": marked},
         after(best),
         [
-            (REVERSED, reversed_bits(after(best))),
             ("The oracle alone changes no probability. Add the diffusion.", oracle(5, marked) @ uniform(5)),
             *((OVER_ROTATION, after(count)) for count in range(best + 1, 2 * best + 3)),
             *((UNDER_ROTATION, after(count)) for count in range(best)),
         ],
+        separated=[REVERSED],
     )
 
 

@@ -7,17 +7,15 @@ import numpy as np
 from classical.assignment.dissertation.choice import assignment_probabilities, permutations
 from classical.checks import Floats
 
-from ..questions import (
-    NOT_ENTANGLED,
+from ..mistakes import (
+    DOUBLE_ANGLE,
     REVERSED,
     WRONG_SIGN,
-    Angles,
-    Distribution,
-    Numbers,
-    Question,
-    State,
-    reversed_bits,
+    Formula,
+    Quantity,
 )
+from ..programs import Complexes
+from ..questions import NOT_ENTANGLED, Angles, Distribution, Numbers, Question, State
 from ..variants import PortableRandom
 from .matrices import biased_qubit, normalised, tensor_product
 
@@ -25,17 +23,21 @@ from .matrices import biased_qubit, normalised, tensor_product
 def pair(rng: PortableRandom) -> Question:
     """6a: the state in which two agents always take different targets."""
     p = rng.decimal(0.1, 0.9, 3)
-    right = np.array([0, 1j * math.sqrt(p), math.sqrt(1 - p), 0])
+
+    def state(share: float) -> Complexes:
+        return np.array([0, 1j * math.sqrt(share), math.sqrt(1 - share), 0])
+
+    right = state(p)
     return State(
         {"p": p},
         right,
         [
-            (REVERSED, reversed_bits(right)),
-            (WRONG_SIGN, right.conj()),
             ("The probabilities are right, but the factor i is missing.", np.abs(right)),
             ("Your agents always agree, so they collide. Flip qubit 1.", right[[2, 0, 0, 1]]),
             (NOT_ENTANGLED, tensor_product(biased_qubit(p), biased_qubit(1 - p))),
         ],
+        formula=Formula(state, [p], by_rotation=True),
+        separated=[REVERSED, WRONG_SIGN],
     )
 
 
@@ -58,6 +60,7 @@ def choice_rule(rng: PortableRandom) -> Question:
             (independent, normalised(products)),
             ("Rows and columns are swapped: p[a][j] is agent a, target j.", transposed),
         ],
+        quantity=Quantity.PROBABILITY,
     )
 
 
@@ -65,20 +68,21 @@ def three_agents(rng: PortableRandom) -> Question:
     """6c: a circuit that samples those assignments."""
     p = _acceptance(rng)
 
-    def shares(second: float, after_zero: float, otherwise: float) -> Floats:
-        first_agent = np.array([(1 - p[0][0]) * (1 - second), p[0][0], (1 - p[0][0]) * second, 0])
+    def shares(first: float, second: float, after_zero: float, otherwise: float) -> Floats:
+        first_agent = np.array([(1 - first) * (1 - second), first, (1 - first) * second, 0])
         accepts = np.array([otherwise, after_zero, otherwise, 0])
         return np.concatenate([first_agent * (1 - accepts), first_agent * accepts])
 
-    right = shares(p[0][1], p[1][1], p[1][0])
+    chances = [*p[0][:2], p[1][1], p[1][0]]
     return Distribution(
         {"p": p},
-        right,
+        shares(*chances),
         [
-            (REVERSED, reversed_bits(right)),
-            ("If agent 0 took target 0, agent 1 is offered target 1.", shares(p[0][1], p[1][0], p[1][0])),
-            ("Qubit 2's two cases are swapped. Check each ctrl_state.", shares(p[0][1], p[1][0], p[1][1])),
+            ("If agent 0 took target 0, agent 1 is offered target 1.", shares(*p[0][:2], p[1][0], p[1][0])),
+            ("Qubit 2's two cases are swapped. Check each ctrl_state.", shares(*p[0][:2], *p[1][:2])),
         ],
+        formula=Formula(shares, chances, by_rotation=True),
+        separated=[REVERSED],
     )
 
 
@@ -96,9 +100,10 @@ def chsh_round(rng: PortableRandom) -> Question:
         shares(gap),
         [
             ("One rotation has the wrong sign.", shares(first + second)),
-            ("The angles are doubled. Give them to RY as they are.", shares(2 * gap)),
             ("That is the Bell pair alone. Each player must turn their own qubit.", shares(0)),
         ],
+        formula=Formula(lambda alpha, beta: shares(beta - alpha), angles=[first, second]),
+        separated=[DOUBLE_ANGLE],
     )
 
 

@@ -1,7 +1,7 @@
 """`grade`: every submission under a folder, checked again as data. No student's code runs."""
 
-from collections import defaultdict
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated
 
@@ -11,7 +11,7 @@ from classical.progress import progress
 from classical.storage import PathLike
 
 from ...commands import Argument, Option, command, kinds
-from ..exercises import exercises_of, question
+from ..exercises import exercises_of, lesson_of, question
 from ..submission import Submission, parse_answer
 from ..variants import Key, variant_of
 from .collection import ClassFolder
@@ -34,7 +34,8 @@ def grade(
 ) -> GradeResult:
     """Grade the exercises of some `lessons`, or of all, and add them to the CSV file `out`, if given.
 
-    A file that cannot be graded is listed in `problems` or `ignored`. Of one ID's files, the best counts.
+    A file that cannot be graded is listed in `problems` or `ignored`. Of one ID's files, each
+    exercise's best answer counts. An exercise that a file's edition of the course lacked does not count.
 
     >>> import tempfile
     >>> from qagents.course import init
@@ -57,17 +58,19 @@ def grade(
             marks = _marks(submission, path, key, exercises, problems)
             by_student[marks.student.casefold()].append(marks)
             advance(1)
-    students = [_best(by_student[name], problems) for name in sorted(by_student)]
-    if gradebook is not None and any(marks.has_key for marks in students):
-        problems += gradebook.add(students)
+    students = [_combined(by_student[name], problems) for name in sorted(by_student)]
+    if gradebook is not None and any(marks.has_key and marks.points for marks in students):
+        problems += gradebook.add(students, exercises)
+    graded = [name for name in exercises if any(name in marks.points for marks in students)]
+    problems += _older_editions(students, exercises if lessons is not None else graded)
     return GradeResult(
         settings={"folder": str(folder), "keyed": bool(key), "out": None if out is None else str(out)},
         read=[
             _printable(f"{path}: student {submission.student}, {len(submission.answers)} answered")
             for path, submission in found.submissions.items()
         ],
-        exercises=exercises,
-        students=students,
+        exercises=graded or exercises,
+        students=[marks for marks in students if marks.points],
         problems=[_printable(problem) for problem in problems + found.problems],
         ignored={_printable(str(path)): reason for path, reason in found.ignored.items()},
     )
@@ -80,8 +83,8 @@ def _marks(submission: Submission, path: Path, key: str, exercises: list[str], p
             f"{path} was made with another key, or for another ID than {submission.student!r}. "
             f"It was graded on the numbers of this ID and key. Check the {option('key')}."
         )
-    points, faults, damaged = dict.fromkeys(exercises, 0), {}, {}
-    for name in exercises:
+    points, faults, damaged = Counter(dict.fromkeys(filter(submission.has, exercises), 0)), {}, {}
+    for name in points:
         if (data := submission.answers.get(name)) is None:
             continue
         try:
@@ -100,12 +103,32 @@ def _marks(submission: Submission, path: Path, key: str, exercises: list[str], p
     return Marks(submission.student, path, points, faults, has_key=variant == submission.variant)
 
 
-def _best(copies: list[Marks], problems: list[str]) -> Marks:
-    """The best, so that nobody can lower a grade by handing in under another's ID."""
+def _combined(copies: list[Marks], problems: list[str]) -> Marks:
+    """Each exercise's best answer, so that neither split files nor a file under another's ID cost a point."""
     if len(copies) > 1:
-        listing = ", ".join(f"{marks.path} ({marks.percent:g}%)" for marks in copies)
-        problems.append(f"Duplicate submissions of {copies[0].student!r}: {listing}. The best one counts.")
-    return max(copies, key=lambda marks: (marks.percent, marks.has_key))
+        listing = ", ".join(f"{marks.path} ({marks.percent if marks.points else 0:g}%)" for marks in copies)
+        problems.append(
+            f"Duplicate submissions of {copies[0].student!r}: {listing}. Each exercise's best answer counts."
+        )
+    best = max(copies, key=lambda marks: (sum(marks.points.values()), marks.has_key))
+    alike = [marks for marks in copies if marks.has_key == best.has_key]
+    points = Counter(
+        {name: max(other.points[name] for other in alike) for marks in alike for name in marks.points}
+    )
+    faults = {
+        name: fault for marks in [*alike, best] for name, fault in marks.faults.items() if not points[name]
+    }
+    return best._replace(points=points, faults=faults)
+
+
+def _older_editions(students: list[Marks], exercises: list[str]) -> Iterator[str]:
+    """A remark on each student whose notebooks lack some of the exercises that the class is graded on."""
+    for marks in students:
+        if lacking := sorted({lesson_of(name) for name in exercises if name not in marks.points}):
+            yield (
+                f"{marks.path} is from an edition without lesson {', '.join(map(str, lacking))}, which is "
+                f"left out of the percent of {marks.student!r}. Running init in their folder adds it."
+            )
 
 
 def _printable(text: str) -> str:

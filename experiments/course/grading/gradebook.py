@@ -13,7 +13,9 @@ from ..exercises import EXERCISES
 from .result import Marks
 
 _WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
-_POINTS = {"0": 0, "1": 1}
+NOT_SET = "n/a"
+"""For an exercise that the student's edition of the course did not have. It counts neither way."""
+_POINTS: dict[str, int | str] = {"0": 0, "1": 1, NOT_SET: NOT_SET}
 
 
 class Gradebook:
@@ -30,7 +32,7 @@ class Gradebook:
             )
         self._path = path
         self._names: dict[str, str] = {}
-        self._points: dict[str, dict[str, int]] = {}
+        self._points: dict[str, dict[str, int | str]] = {}
         if path.is_file() and path.stat().st_size:
             try:
                 self._read()
@@ -40,21 +42,23 @@ class Gradebook:
                     "Choose a new name."
                 ) from None
 
-    def add(self, students: Iterable[Marks]) -> list[str]:
-        """Write the file with these marks too. Gives a remark on each student who keeps an earlier point."""
+    def add(self, students: Iterable[Marks], exercises: list[str]) -> list[str]:
+        """Write the file with these marks for `exercises` too. Gives a remark on each point that is kept."""
         remarks = []
         for marks in students:
             self._names.setdefault(key := _key(marks.student), marks.student)
             earlier = self._points.get(key, {})
-            if kept := [name for name, point in marks.points.items() if point < earlier.get(name, 0)]:
+            if kept := [name for name, point in marks.points.items() if not point and earlier.get(name) == 1]:
                 remarks.append(
                     f"{marks.student!r} keeps the earlier points for {', '.join(kept)} in {self._path}, "
                     f"which {marks.path} does not earn. To grade afresh, choose a new {option('out')}."
                 )
             # Under a wrong key, an answer is right only by chance.
             if marks.has_key or not earlier:
-                self._points[key] = earlier | dict(marks.points) | dict.fromkeys(kept, 1)
-        columns = [name for name in EXERCISES if any(name in points for points in self._points.values())]
+                unset = dict.fromkeys(exercises, NOT_SET)
+                self._points[key] = {**unset, **earlier, **marks.points, **dict.fromkeys(kept, 1)}
+        graded = {name for points in self._points.values() for name in points if points[name] != NOT_SET}
+        columns = [name for name in EXERCISES if name in graded]
         rows = (
             [self._names[key], *map(points.get, columns), _percent(points, columns)]
             for key, points in sorted(self._points.items())
@@ -79,5 +83,6 @@ def _key(student: str) -> str:
     return re.sub(r"(^|;)'+", r"\1", student).casefold()
 
 
-def _percent(points: dict[str, int], columns: list[str]) -> float:
-    return round(100 * sum(points.values()) / len(columns), 1)
+def _percent(points: dict[str, int | str], columns: list[str]) -> float:
+    counted = [points.get(name, 0) for name in columns if points.get(name) != NOT_SET]
+    return round(100 * counted.count(1) / max(1, len(counted)), 1)

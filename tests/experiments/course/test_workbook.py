@@ -62,7 +62,7 @@ def unusable_circuits():
         ({"0": 1}, "a circuit, a number"),
         (print, "a circuit, a number"),
         (math.nan, "finite"),
-        (0.5 + 0.1j, "real numbers"),
+        (0.5 + 0.1j, "needs a circuit"),
     ],
 )
 def test_an_unusable_answer_is_explained_and_raises_nothing(workbook, answer, words):

@@ -20,7 +20,7 @@ def test_grades_have_a_column_for_each_exercise(cli):
     assert cli("course init class/blank --student s3").status == 0
     finished = cli("course grade class --out grades.csv")
     assert finished.status == 0
-    assert "That is not the value" in finished.out
+    assert "Your value is too low" in finished.out
     table = rows()
     assert list(table[0]) == ["student", *EXERCISES, "percent"]
     assert [(row["student"], row["1e"], float(row["percent"])) for row in table] == [
