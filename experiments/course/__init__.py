@@ -1,4 +1,4 @@
-"""A course of eight notebooks, with personal exercises that are checked and graded offline."""
+"""A course of nine notebooks, with personal exercises that are checked and graded offline."""
 
 import lazy_loader
 

@@ -15,7 +15,6 @@ from classical.wording import counted
 from . import differences
 from .mistakes import (
     GENERAL,
-    REVERSED,
     WRONG_SIGN,
     Array,
     Formula,
@@ -26,6 +25,7 @@ from .mistakes import (
     qubit_count,
     reversed_bits,
 )
+from .mistakes import REVERSED as REVERSED
 from .programs import Program
 
 Answer: TypeAlias = Program | list[float]
@@ -148,7 +148,7 @@ class Numbers(Question):
         excess, is_probability = self._excess(found, right), self._quantities == Quantity.PROBABILITY
         is_close = np.abs(excess).max() < 10 * self.tolerance
         # Rounding explains a near miss as well as a general mistake does, and any small square is 0.
-        is_telling = not is_close and found[np.abs(excess) > self.tolerance].any()
+        is_telling = not is_close and bool(found[np.abs(excess) > self.tolerance].any())
         # An amplitude that stands for a probability may be negative.
         sizes = np.where(is_probability, np.abs(found), found)
         if hint := self._misconception(
@@ -158,7 +158,7 @@ class Numbers(Question):
         if is_close:
             advice = "It is close, so perhaps you rounded: let Python carry all the digits."
         elif np.any(np.abs(found[is_probability] - 0.5) > 0.5 + self.tolerance):
-            advice = "A probability lies between 0 and 1."
+            advice = "A probability lies between 0 and 1, though an amplitude may be negative."
         elif is_distribution(right, self._quantities) and abs(found.sum() - 1) > right.size * self.tolerance:
             advice = f"The probabilities must add up to 1, and yours add up to {found.sum():.4g}."
         else:

@@ -61,9 +61,8 @@ def paths_as_amplitudes(rng: PortableRandom) -> Question:
 
     def shares(high: float, after_zero: float, after_one: float) -> Floats:
         """From the chance that qubit 1 is 1, and those of qubit 0 for each value of qubit 1."""
-        return np.repeat([1 - high, high], 2) * np.array(
-            [1 - after_zero, after_zero, 1 - after_one, after_one]
-        )
+        given = np.array([after_zero, after_one])
+        return np.ravel(np.transpose([1 - given, given]) * [[1 - high], [high]])
 
     chances = [right[2:].sum(), right[1] / right[:2].sum(), right[3] / right[2:].sum()]
     return Distribution(

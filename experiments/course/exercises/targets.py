@@ -73,13 +73,14 @@ def three_agents(rng: PortableRandom) -> Question:
         accepts = np.array([otherwise, after_zero, otherwise, 0])
         return np.concatenate([first_agent * (1 - accepts), first_agent * accepts])
 
-    chances = [*p[0][:2], p[1][1], p[1][0]]
+    (p00, p01, _), (p10, p11, _), _ = p
+    chances = [p00, p01, p11, p10]
     return Distribution(
         {"p": p},
         shares(*chances),
         [
-            ("If agent 0 took target 0, agent 1 is offered target 1.", shares(*p[0][:2], p[1][0], p[1][0])),
-            ("Qubit 2's two cases are swapped. Check each ctrl_state.", shares(*p[0][:2], *p[1][:2])),
+            ("If agent 0 took target 0, agent 1 is offered target 1.", shares(p00, p01, p10, p10)),
+            ("Qubit 2's two cases are swapped. Check each ctrl_state.", shares(p00, p01, p10, p11)),
         ],
         formula=Formula(shares, chances, by_rotation=True),
         separated=[REVERSED],

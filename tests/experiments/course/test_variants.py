@@ -19,7 +19,7 @@ def test_every_student_gets_numbers_that_can_be_typed(student, key):
 
 @pytest.mark.parametrize(("lessons", "digest"), [(range(1, 9), "d27ace565053"), ([9], "bc939f492f2e")])
 def test_the_numbers_of_this_edition_never_change(lessons, digest):
-    """If this fails, submissions that were made before would be graded wrongly. Raise EDITION."""
+    """If this fails, submissions that were made before would be graded wrongly."""
     names = exercises_of(lessons)
     text = repr([dict(question(name, variant_of(f"s{k}", "key")).given) for name in names for k in range(5)])
     assert hashlib.sha256(text.encode()).hexdigest()[:12] == digest
