@@ -168,8 +168,8 @@ class AutoSettings:
     """Training stops unless the start, or the median state of the box, surely loses these shares."""
     tolerable: tuple[float, float] = (0.02, 0.2)
     """After many plans under weak noise, policy iteration seldom helps. Only these losses call for it."""
-    good_after_paths: tuple[float, float] = (1e-3, 0.05)
-    """Policy iteration is slow, so only a large loss over the box makes it go on."""
+    good_after_paths: tuple[float, float] = (5e-3, 0.05)
+    """Policy iteration is slow, so only these larger losses make it run again."""
     start_against_box: tuple[float, float] = (0.2, 0.1)
     """Between critics, the box counts a fifth of the start, up to a loss of a tenth."""
     path_integral_error: float = 0.08
