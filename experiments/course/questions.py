@@ -15,6 +15,7 @@ from classical.wording import counted
 from . import differences
 from .mistakes import (
     GENERAL,
+    REVERSED,
     WRONG_SIGN,
     Array,
     Formula,
@@ -25,7 +26,6 @@ from .mistakes import (
     qubit_count,
     reversed_bits,
 )
-from .mistakes import REVERSED as REVERSED
 from .programs import Program
 
 Answer: TypeAlias = Program | list[float]

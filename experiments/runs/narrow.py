@@ -74,7 +74,7 @@ def _fit_text(axes: Any) -> None:
             axis.label.set(text=next(filter(None, labels), ""), visible=True)
         axis.label.set_text(_wrapped(axis.label.get_text(), LABEL_LETTERS))
     names = [label.get_text() for label in axes.get_yticklabels()]
-    if (wrapped := [_wrapped(name, TICK_LETTERS) for name in names]) != names:
+    if (wrapped := [name if "$" in name else _wrapped(name, TICK_LETTERS) for name in names]) != names:
         axes.set_yticks(axes.get_yticks(), wrapped, fontsize=9)
     if (legend := axes.get_legend()) is not None:
         for text in legend.get_texts():

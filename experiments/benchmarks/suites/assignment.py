@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
-from qiskit import QuantumCircuit
+from qiskit import QuantumCircuit, transpile
 from qiskit.circuit.library import StatePreparation
 
 from classical.assignment.auto.coordinator import Auto
@@ -22,7 +22,7 @@ from classical.statistics import Estimate, estimate
 from qcircuits import Runner, target_choice_circuit
 from qcircuits.running import circuit_cost
 from qcircuits.running.device_model import device_model
-from qcircuits.running.transpiling import cost_of, for_device
+from qcircuits.running.transpiling import cost_of
 
 from ...assignment.command import assign
 from ...assignment.coordinator import Coordinator
@@ -67,7 +67,11 @@ def _circuits(quick: bool) -> Iterator[Measurement]:
     runner = Runner(DEVICE)
     for agents in (3,) if quick else (3, 4, 5):
         swap, rank = (circuit_cost(target_choice_circuit(agents, form), runner) for form in ("swap", "rank"))
-        generic = cost_of(for_device(_state_preparation(agents), device_model(DEVICE).target, DEVICE))
+        # For five agents it has more gates than a run may route, so Qiskit is asked directly.
+        target = device_model(DEVICE).target
+        generic = cost_of(
+            transpile(_state_preparation(agents), target=target, optimization_level=3, seed_transpiler=0)
+        )
         yield Measurement(
             f"swap, {agents} agents: CZ gates",
             swap.two_qubit_gates,

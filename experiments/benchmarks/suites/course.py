@@ -41,7 +41,7 @@ def measure(quick: bool) -> Iterator[Measurement]:
         )
         if not quick:
             rerun = _run_notebooks(Path(scratch, "solved"))
-            detail = f"one student's eight notebooks took nbclient {rerun:.0f} s"
+            detail = f"one student's notebooks took nbclient {rerun:.0f} s"
             ratio = rerun * size / seconds
             yield Measurement("Grading, against running the notebooks", ratio, "×", at_least=2, detail=detail)
 

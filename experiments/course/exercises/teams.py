@@ -9,8 +9,9 @@ import math
 import numpy as np
 from scipy.special import bdtrc
 
+from ..mistakes import REVERSED, Quantity
 from ..programs import Complexes
-from ..questions import REVERSED, Numbers, Question, State
+from ..questions import Numbers, Question, State
 from ..variants import PortableRandom
 from .matrices import normalised
 
@@ -63,6 +64,7 @@ def winning_chance(rng: PortableRandom) -> Question:
             ("The bits agree in two ways, and differ in two. Each way has half of that chance.", 2 * right),
             ("The formula has half of the angles' difference.", (sizes(2) ** 2)[WINS].sum() / 9),
         ],
+        quantity=Quantity.PROBABILITY,
     )
 
 
@@ -136,6 +138,7 @@ def p_value(rng: PortableRandom) -> Question:
             ("That is the other tail: the chance of at most `won` wins.", 1 - more),
             ("Ask what a classical team would do: its chance is 8/9.", bdtrc(won - 1, rounds, ENTANGLED)),
         ],
+        quantity=Quantity.PROBABILITY,
     )
 
 
