@@ -145,7 +145,12 @@ class AssignResult(Result):
         if self.settings["backend"] == "exact":
             clauses += [f"From {source}: {', '.join(quantum)}"]
         else:
-            clauses += [f"{name}'s uncertain {METHODS[name].origin.format(source)}" for name in quantum]
+            clauses += [
+                f"{name}'s uncertain {METHODS[name].origin.format(source)}"
+                if self.methods[name].shots_used
+                else f"{name} used no shot, because none of its choices was uncertain"
+                for name in quantum
+            ]
         return ". ".join([*clauses, "The dynamics and the learning rules are classical."])
 
     def data(self) -> dict[str, Any]:

@@ -27,7 +27,8 @@ METHODS = {
 COLUMNS = {
     "Mean cost, SD": "The average cost of the runs, and its standard deviation from run to run.",
     "Expected cost": "A steadier estimate of the long-run average, from which most of the noise's luck is "
-    "subtracted. ± is its 95% interval, which takes two runs or more.",
+    "subtracted. ± is its 95% interval, which takes two runs or more. It is 0 where no choice of target was "
+    "in doubt, because all the luck can then be subtracted.",
     "Distinct": "The share of runs that ended without too many agents on one target.",
     "Shots": "How many measurements of a quantum circuit steered an agent.",
     "Seconds": "The time that the method took to compute.",
@@ -37,7 +38,8 @@ COLUMNS = {
     "which takes too long for many agents.",
 }
 STEPPED = {
-    "J_dt": "J* worked out for the simulation's finite time steps (Euler steps). It is no proven bound."
+    "J_dt": "J* worked out for the simulation's finite time steps (Euler steps), which add to every cost. "
+    "A method that reaches it is as good as these steps allow, though it is no proven bound."
 }
 INVALID = {"Invalid shots": "Measurements that noise turned into no possible choice. They are dropped."}
 
@@ -79,7 +81,7 @@ def finding(methods: Mapping[str, Runs]) -> str:
     if others:
         lead = estimate(methods[others[0]].steadied_costs - methods[best].steadied_costs)
         if lead.mean <= ROUNDING * abs(expected[best].mean):
-            text += f" {others[0]} costs the same."
+            text += f" That is the lowest here, and {others[0]} costs the same."
         elif count == 1:
             text += f" {others[0]} comes next, but one run is too few to rank methods."
         else:

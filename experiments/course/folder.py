@@ -50,7 +50,7 @@ class StudentFolder:
         The file's edition rises to `edition`, or to the newest if an answer is to a lesson that it lacks.
         """
         # Several notebooks may be running at once.
-        with FileLock(self._folder / ".submission.lock", timeout=30):
+        with FileLock(self._folder / ".answers.lock", timeout=30):
             files = self.files()
             path, earlier = next(iter(files), self._folder / FILE_NAME), self._merged(list(files.values()))
             edition = max(edition, earlier.edition) if all(map(earlier.has, answers)) else EDITION

@@ -57,7 +57,8 @@ OPTIMUM = {"Best possible": "The highest mean return of any policy, computed fro
 SELECTIONS = (
     "Each row below is one setting of the circuit: how many actions were allowed and marked, how often the "
     "oracle and the diffusion were applied, the oracle's angle φ1 in radians, the resulting probability of "
-    "a marked action, and how many decisions it made."
+    "a marked action, and how many decisions it made. The diffusion's angle φ2 is chosen to match. The "
+    "rule auto leaves out actions that it knows to be worse, so fewer may be allowed than the task has."
 )
 
 

@@ -70,7 +70,7 @@ def winning_chance(rng: PortableRandom) -> Question:
 
 def one_round(rng: PortableRandom) -> Question:
     """9c: the state that the robots measure, if they turn by x·step and by y·step + π."""
-    (x, y), step = rng.sample(2, range(3)), rng.decimal(0.3, 2.8, 3)
+    (x, y), step = rng.sample(2, range(1, 3)), rng.decimal(0.3, 2.8, 3)  # An input of 0 turns nothing.
     gap = (x - y) * step
     return State(
         {"x": x, "y": y, "step": step},

@@ -21,3 +21,11 @@ def test_methods_are_ranked_only_on_evidence():
     assert "one run is too few" in finding(runs=1)
     assert "the method auto" in finding(runs=6)
     assert "beyond sampling error" in finding(runs=6)
+
+
+def test_a_method_that_used_no_shot_is_not_said_to_come_from_a_circuit():
+    result = qagents.assign(
+        agents=[[0, 0], [50, 0]], targets=[[0, 1], [50, 1]], method="posterior", runs=2, seed=0
+    )
+    assert result.shots_used == 0
+    assert "posterior used no shot" in result.origin

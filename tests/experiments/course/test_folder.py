@@ -66,3 +66,9 @@ def test_an_older_folder_keeps_its_edition_until_it_gets_the_new_lesson(tmp_path
     assert (before.edition, before.answers["1e"]) == (1, [3])
     assert course.init(tmp_path, student="s1") == [ninth]
     assert Submission.read(path) == before._replace(edition=2)
+
+
+def test_a_whole_working_folder_is_graded_without_a_problem(cli):
+    course.init("class/s1", student="s1")
+    course.Workbook(student="s1", variant=VARIANT, folder=Path("class/s1")).submit("1e", 1)
+    assert cli("course grade class --json").json["problems"] == []
