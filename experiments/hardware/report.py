@@ -11,7 +11,7 @@ from classical.wording import counted
 from qcircuits.hardware.executor import HardwareExecutor
 from qcircuits.hardware.quality import SOURCES, Quality
 
-from ..runs import Captioned, Item, Result, Section, Table, Terms
+from ..runs import Captioned, Item, Result, Section, Table
 from . import wording
 
 if TYPE_CHECKING:
@@ -71,14 +71,14 @@ class HardwareReport:
         )
         return _scores(self.circuits[0], caption)
 
+    def terms(self) -> dict[str, str]:
+        """The words of the summary's caption, columns and rows."""
+        return wording.TERMS | wording.SCORES
+
     def section(self) -> Section:
         """Every circuit's scores and distributions, and the jobs, for the report."""
         data = self.data
-        items: list[Item] = [
-            wording.finding(self.circuits[0]),
-            Terms(wording.TERMS | wording.SCORES),
-            *wording.EXPLANATION,
-        ]
+        items: list[Item] = [wording.finding(self.circuits[0]), *wording.EXPLANATION]
         for circuit in self.circuits:
             qubits, depth, gates = circuit.cost
             caption = (

@@ -7,12 +7,14 @@ TERMS = {
     "QPU seconds": "Time on the quantum processor, which is what IBM charges for.",
 }
 SCORES = {
+    "Busiest circuit": "The one that took the most shots.",
     "Ideal, Device model, Uniform noise": (
         "What the hardware is compared with: the circuit without noise, a simulation of the device's noise, "
         "and wholly random bits."
     ),
     "Fidelity": (
-        "How alike a source's outcomes and the ideal ones are, from 0 to 1 if they agree (Hellinger)."
+        "How alike a column's outcomes and the ideal ones are, from 0 (no overlap) to 1 (the same). It is "
+        "the Hellinger fidelity."
     ),
     "Impossible shots": (
         "Those that the ideal circuit never gives. They include the invalid ones, which stand for no action "

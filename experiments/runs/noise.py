@@ -15,6 +15,26 @@ MITIGATED_TERM = {
 FLAG_FORM = "grover_flag"
 FLAG_REMARK = "The flag form has few or no two-qubit gates. To study gate noise, use the register form."
 
+KINDS = {
+    "depolarizing": "The chance that a two-qubit gate leaves its qubits in a wholly random state. For a "
+    "one-qubit gate it is a tenth of that.",
+    "readout": "The chance that a measured bit is read wrongly.",
+}
+CIRCUITS = {
+    FLAG_FORM: "The flag form of a Grover selection. One qubit says whether to take a marked action, and a "
+    "classical draw picks which. In the register form, the qubits hold the action itself.",
+    "grover_register": "The register form of a Grover selection, whose qubits hold the action's number.",
+    "grover_oracle": "A Grover selection in which a further qubit tells the marked actions from the others.",
+    "ewl": "The circuit of the quantum game, after Eisert, Wilkens and Lewenstein.",
+    "decision": "The circuit that gives both players' decisions, from a qubit each.",
+    "bell_game": "The circuit in which two players each measure one qubit of an entangled pair.",
+    "team": "The circuit that prepares the agents' shared state, and measures each agent's part.",
+    "pair": "One entangled pair of qubits, which says whether an agent takes a target.",
+    "chained": "Several entangled pairs side by side. Each says whether an agent takes a target.",
+    "rank_choice": "One entangled state, which says which of the targets still free each agent takes.",
+    "swap_choice": "One entangled state, from which each agent reads its target.",
+}
+
 
 class NoisyForm(NamedTuple):
     """The circuits of one name that ran with noise: their range of two-qubit gates, and their shots."""
@@ -71,3 +91,26 @@ def noise_tables(executed: Sequence[Executed], noise_model: dict[str, Any] | Non
     if shots := sum(each.calibration_shots for each in executed):
         rows.append(("Readout calibrated by", f"{shots:,} further shots"))
     return [Table(rows)] if rows else []
+
+
+def noise_terms(executed: Sequence[Executed], noise_model: dict[str, Any] | None) -> dict[str, str]:
+    """The words of that table, each with a plain explanation."""
+    terms = {}
+    if noise_model is not None:
+        terms["Noise model"] = "The errors that the simulator was told to add." + (
+            " The table names the gates and other instructions that have them."
+            if "instructions" in noise_model
+            else ""
+        )
+        terms |= {kind: meaning for kind, meaning in KINDS.items() if kind in noise_model}
+    if names := [form.circuit for form in noisy_forms(executed)]:
+        terms["Noise acted on"] = (
+            "The circuit as it really ran. Gates that join two qubits err far more often than others on a "
+            "device, so their number shows how much noise can harm it."
+        )
+        terms |= {f"The circuit {name}": CIRCUITS[name] for name in names if name in CIRCUITS}
+    if any(each.calibration_shots for each in executed):
+        terms["Readout calibrated by"] = (
+            "Extra runs that read qubits known to be 0 or 1, to find how often each is read wrongly."
+        )
+    return terms

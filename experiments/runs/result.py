@@ -27,7 +27,7 @@ from .. import __version__
 from ..commands.calls import Call, current_call
 from ..commands.repeating import Repeat, repeat_of
 from .content import Captioned, Code, Item, Section, Summary, Table, Terms
-from .noise import noise_data, noise_tables
+from .noise import noise_data, noise_tables, noise_terms
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -55,6 +55,9 @@ class Hardware(Protocol):
 
     def summary(self) -> Table:
         """The jobs and their QPU time."""
+
+    def terms(self) -> dict[str, str]:
+        """The words of that table, each with a plain explanation."""
 
     def section(self) -> Section:
         """The ideal and the device model beside the measured shots."""
@@ -149,6 +152,10 @@ class Result(ABC):
         noise = noise_tables(self.executed, self.settings.get("noise_model"))
         return Summary(self.title, self.read, [*self.tables(), *noise, *hardware], self.origin)
 
+    def _summary_terms(self) -> Terms:
+        hardware = {} if self.hardware is None else self.hardware.terms()
+        return Terms(self.terms() | noise_terms(self.executed, self.settings.get("noise_model")) | hardware)
+
     def to_json(self) -> dict[str, Any]:
         """What `--json` prints, as a dictionary of plain values."""
         common = {key: self.settings[key] for key in ("backend", "seed") if key in self.settings}
@@ -166,7 +173,7 @@ class Result(ABC):
         from .report import page
 
         summary = self._summary()
-        opening = [*self.introduction(), *self._account(summary), Terms(self.terms())]
+        opening = [*self.introduction(), *self._account(summary), self._summary_terms()]
         hardware = [] if self.hardware is None else [self.hardware.section()]
         repeat = [Section("Run it again", items)] if (items := self.repeat_items()) else []
         return page(summary, opening, [*self.sections(), *hardware, *repeat], self.settings, versions())

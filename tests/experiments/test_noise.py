@@ -1,6 +1,7 @@
 """Noise models against density matrices, readout mitigation, and the circuit that really ran."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -232,3 +233,21 @@ def test_on_hardware_the_calibration_is_quoted_and_shares_the_job_and_the_qubits
 def test_on_hardware_a_noise_model_is_refused_before_any_job(cli, ibm):
     assert "its own noise" in cli(f"{AMPLIFY} --backend ibm --yes --noise-model readout=0.1").err
     assert not ibm.jobs
+
+
+def test_a_report_explains_its_noise_table_below_it():
+    def terms(**options):
+        opening = amplify(shots=50, **options).report().split("<h2")[0]
+        return set(re.findall("<dt>(.*?)</dt>", opening))
+
+    quiet, used = terms(), {"Noise model", "Noise acted on", "The circuit grover_register"}
+    assert terms(noise_model={"readout": 0.1}, mitigate=True) - quiet == used | {
+        "depolarizing",
+        "readout",
+        "Mitigated",
+        "Readout calibrated by",
+    }
+    own = NoiseModel()
+    own.add_all_qubit_readout_error(ReadoutError([[0.9, 0.1], [0.1, 0.9]]))
+    assert terms(noise_model=own) - quiet == used
+    assert not quiet & used

@@ -30,6 +30,9 @@ def test_the_report_sets_hardware_beside_the_ideal_and_the_model(ibm, cli, fits,
     assert all(
         words in page for words in ("Device model", "Uniform noise", "Invalid shots", "depth", "job-0")
     )
+    opening = page.split("<h2")[0]
+    for term in ("QPU seconds", "Fidelity", "Impossible shots", "Ideal, Device model, Uniform noise"):
+        assert opening.count(f"<dt>{term}</dt>") == page.count(f"<dt>{term}</dt>") == 1
 
 
 def test_the_share_of_invalid_shots_is_the_commands_own(ibm, cli):
