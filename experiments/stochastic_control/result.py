@@ -69,7 +69,8 @@ class ControlResult(Result):
     def terms(self) -> dict[str, str]:
         """The method, and the rows of the table."""
         method, hold = self.policy.method, {} if self.policy.hold is None else wording.HOLD
-        return {method: wording.METHODS[method], **wording.TERMS, **hold}
+        box = wording.BOX if self.policy.start is None else {}
+        return {method: wording.METHODS[method], **wording.TERMS, **box, **hold}
 
     def tables(self) -> list[Table]:
         """A summary of the problem, the training and the costs."""
@@ -99,8 +100,9 @@ class ControlResult(Result):
         return self.paths.plot()
 
     def sections(self) -> list[Section]:
-        """Figures of the paths and of the policy."""
+        """A built-in problem's equations, and figures of the paths and of the policy."""
         return [
+            *([Section("The problem", wording.statement(self.problem))] if self.is_built_in else []),
             Section("Paths under the policy", [Captioned(self.plot(), wording.paths_caption(self.paths))]),
             Section("The policy", [Captioned(self.policy.plot(), wording.policy_caption(self.problem))]),
         ]
