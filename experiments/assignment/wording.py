@@ -1,6 +1,6 @@
 """What a report of `assign` says in words: the task, the finding, the terms and the captions."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from classical.assignment.simulation import Runs
@@ -73,26 +73,39 @@ def question(settings: Mapping[str, Any]) -> str:
 
 
 def finding(methods: Mapping[str, Runs]) -> str:
-    """Which method cost least, whether its lead is beyond chance, and whether the agents ended apart."""
+    """Which method cost least, which others tie with it, and whether the agents ended apart."""
     expected = {name: estimate(runs.steadied_costs) for name, runs in methods.items()}
     best, *others = sorted(expected, key=lambda name: expected[name].mean)
     count = len(methods[best].costs)
     text = f"From {counted(count, 'run')}, the expected cost of the method {best} is {expected[best]}."
     if others:
-        lead = estimate(methods[others[0]].steadied_costs - methods[best].steadied_costs)
-        if lead.mean <= ROUNDING * abs(expected[best].mean):
-            text += f" That is the lowest here, and {others[0]} costs the same."
-        elif count == 1:
-            text += f" {others[0]} comes next, but one run is too few to rank methods."
-        else:
-            verdict = "beyond" if lead.mean > lead.margin else "within"
-            text += (
-                f" That is the lowest here. Under the same noise, {others[0]} comes next and costs "
-                f"{lead.mean:.2g} ± {lead.margin:.2g} more, a difference {verdict} sampling error."
-            )
+        text += f" That is the lowest here. {_ranking(methods, best, others)}"
     if clashing := [name for name, runs in methods.items() if not runs.distinct.all()]:
         return f"{text} With {', '.join(clashing)}, too many agents sometimes ended on one target."
     return f"{text} No run ended with too many agents on one target."
+
+
+def _ranking(methods: Mapping[str, Runs], best: str, others: Sequence[str]) -> str:
+    """Every method that ties with the best, and the cheapest that does not. `others` are cheapest first."""
+    lowest = methods[best].steadied_costs
+    extra = {name: estimate(methods[name].steadied_costs - lowest) for name in others}
+    same = [name for name in others if extra[name].mean <= ROUNDING * abs(lowest.mean())]
+    dearer = [name for name in others if name not in same]
+    sentences = [f"It is the same for {_listed(same)}."] if same else []
+    if dearer and len(lowest) == 1:
+        return " ".join([*sentences, f"Next comes {dearer[0]}, but one run is too few to rank methods."])
+    more = {name: f"{extra[name].mean:.2g} ± {extra[name].margin:.2g} more" for name in dearer}
+    if tied := [name for name in dearer if extra[name].mean <= extra[name].margin]:
+        ties = _listed([f"{name} ({more[name]})" for name in tied])
+        sentences.append(f"Under the same noise, it ties within sampling error with {ties}.")
+    if behind := [name for name in dearer if name not in tied]:
+        lead = "Of the rest, the cheapest is" if same or tied else "Under the same noise, next comes"
+        sentences.append(f"{lead} {behind[0]}, at {more[behind[0]]}, which is beyond sampling error.")
+    return " ".join(sentences)
+
+
+def _listed(parts: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
 
 
 def beside_optimum(methods: Mapping[str, Runs], optimum: float | None) -> str:

@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -18,8 +18,8 @@ from ..runs import Captioned, Result, Section, Table, provenance
 from . import wording
 from .sampling import Sampler
 
-MAX_ROWS = 16
-SET_NAMES = {"ewl": "Eq. 148's two-parameter family", "su2": "all of SU(2)"}
+MAX_ROWS, MAX_NAMED_PLAYERS = 16, 3
+SET_NAMES = {"ewl": "the moves with two angles (ewl)", "su2": "all moves on a qubit (su2)"}
 ChannelLike: TypeAlias = Mapping[str, float] | str
 CHANNEL = Option(
     "KIND=P", "Noise on each qubit after J: dephasing, depolarizing or damping.", kinds.rates, name="channel"
@@ -151,9 +151,24 @@ def common_fields(game: Game, sampler: Sampler, **settings: Any) -> dict[str, An
     return {"settings": settings, "read": game.read, "game": game, "noisy": sampler.noisy}
 
 
+def number_texts(values: Any) -> list[str]:
+    """Each number to five digits."""
+    return [f"{value + 0.0:.5g}" for value in values]
+
+
 def numbers_text(values: Any) -> str:
-    """Numbers to five digits, separated by commas."""
-    return ", ".join(f"{value + 0.0:.5g}" for value in values)
+    """The same, separated by commas."""
+    return ", ".join(number_texts(values))
+
+
+def paid_text(payoffs: Sequence[str]) -> str:
+    """Who gets which payoff, to follow "pays": "6 to player 0 and 5 to player 1"."""
+    if len(set(payoffs)) == 1:
+        return f"{payoffs[0]} to each player"
+    if len(payoffs) > MAX_NAMED_PLAYERS:
+        return f"{', '.join(payoffs)} to players 0 to {len(payoffs) - 1}, in that order"
+    *first, last = (f"{payoff} to player {player}" for player, payoff in enumerate(payoffs))
+    return f"{', '.join(first)} and {last}"
 
 
 def label_angles(axis: Any, top: float = math.pi / 2) -> None:

@@ -27,7 +27,9 @@ from .base import (
     ChannelLike,
     GameResult,
     common_fields,
+    number_texts,
     numbers_text,
+    paid_text,
     refereed_game,
 )
 from .regret import MeasuredRegret, measured_regrets, measured_regrets_among, measures_regret
@@ -60,7 +62,7 @@ class EquilibriaResult(GameResult):
             found = counted(len(self.equilibria), "pure equilibrium", "pure equilibria")
         return (
             f"{self.game_text} at γ = {angle_text(self.settings['gamma'])}: "
-            f"{found} found in {SET_NAMES[self.settings['strategies']]}"
+            f"{found} found among {SET_NAMES[self.settings['strategies']]}"
         )
 
     @property
@@ -125,11 +127,11 @@ class EquilibriaResult(GameResult):
         which = "It is" if len(self.equilibria) == 1 else "The first in the table is"
         return (
             f"The search found {found} of {game}. {which} {profile}, which pays "
-            f"{numbers_text(first.payoffs)} from player 0 on. {self._scope()}"
+            f"{paid_text(number_texts(first.payoffs))}. {self._scope()}"
         )
 
     def _scope(self) -> str:
-        narrow = " With moves beyond the two-parameter family, a player might still gain."
+        narrow = " With a move that has a third angle, a player might still gain."
         return "A search can miss some." + (narrow if self.settings["strategies"] == "ewl" else "")
 
     def terms(self) -> dict[str, str]:

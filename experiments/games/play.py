@@ -22,7 +22,16 @@ from ..commands.calls import recorded_as
 from ..runs import Table
 from ..runs.noise import MITIGATED_STYLE, MITIGATED_TERM
 from . import wording
-from .base import MAX_ROWS, ChannelLike, GameResult, common_fields, numbers_text, refereed_game
+from .base import (
+    MAX_ROWS,
+    SET_NAMES,
+    ChannelLike,
+    GameResult,
+    common_fields,
+    number_texts,
+    paid_text,
+    refereed_game,
+)
 from .regret import MeasuredRegret, measured_regrets
 from .sampling import Sampler, fixed_players
 
@@ -110,15 +119,15 @@ class PlayResult(GameResult):
     def finding(self) -> str:
         """The payoffs, and the best switch within each set of moves."""
         text = (
-            f"From player 0 on, the exact payoffs{self._without_noise} are {numbers_text(self.payoffs)}, and "
-            f"the sampled ones {', '.join(map(str, self.sampled))}."
+            f"By the formula{self._without_noise}, these strategies pay "
+            f"{paid_text(number_texts(self.payoffs))}. The sampled plays paid "
+            f"{paid_text([*map(str, self.sampled)])}."
         )
-        scopes = {"ewl": "the two-parameter moves (ewl)", "su2": "all moves on a qubit (su2)"}
         for name, replies in self.best_responses.items():
             player = int(np.argmax([reply.regret for reply in replies]))
             best = replies[player]
             verdict = f"player {player} would gain {best.regret:.5g} by switching to {best.strategy}"
-            text += f" Among {scopes[name]}, {verdict if best.regret else 'nobody gains by switching'}"
+            text += f" Among {SET_NAMES[name]}, {verdict if best.regret else 'nobody gains by switching'}"
             text += f"{self._without_noise}."
         return text
 

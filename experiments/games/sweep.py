@@ -76,7 +76,7 @@ class GammaSweepResult(GameResult):
     def title(self) -> str:
         """The game and the set of strategies."""
         found = "equilibria" if self.settings["play"] else "named equilibria"
-        return f"{self.game_text} as γ grows: {found} in {SET_NAMES[self.settings['strategies']]}"
+        return f"{self.game_text} as γ grows: {found} among {SET_NAMES[self.settings['strategies']]}"
 
     @property
     def tried(self) -> str:
@@ -153,7 +153,7 @@ class GammaSweepResult(GameResult):
         more = len(self.curves) - len(ranges)
         rest = f" The sweep found {counted(more, 'more such profile')}." if more else ""
         return (
-            f"{game}, with switches within {SET_NAMES[self.settings['strategies']]}: "
+            f"{game}, if players may switch among {SET_NAMES[self.settings['strategies']]}: "
             f"{'; '.join(ranges)}.{rest} "
             + wording.agreement(math.sqrt(np.mean(self._errors() ** 2)), is_noisy=self.noisy)
         )

@@ -8,7 +8,8 @@ MEANINGS = {
     "γ": "How strongly the referee entangles the qubits, as an angle: 0 is the ordinary game, and π/2 "
     "(1.571) the most entangled.",
     "C, D": "The two ordinary moves, and the two answers that a qubit can give. In the prisoner's dilemma "
-    "they are to cooperate and to defect. An outcome such as CD lists player 0 first.",
+    "they are to cooperate and to defect. An outcome such as CD lists player 0 first, and so does a list of "
+    "moves or payoffs.",
     "Q, X": "Quantum moves. Without entanglement Q acts as C does, and X as D does. With it, they can change "
     "the other players' answers too.",
     "U(θ, φ)": "A move between the named ones. θ turns from C (0) to D (π), and the phase φ from C (0) to Q "
@@ -17,9 +18,9 @@ MEANINGS = {
     "game. ± is a 95% interval, so about one in twenty misses by chance.",
 }
 SETS = {
-    "ewl": "The two-parameter family: the moves U(θ, φ) that Eisert, Wilkens and Lewenstein allowed, which "
-    "the dissertation gives as Eq. 148. It holds C, D and Q.",
-    "su2": "All of SU(2): every move that can be made on one qubit.",
+    "ewl": "The moves with two angles, U(θ, φ), to which Eisert, Wilkens and Lewenstein limited the "
+    "players. They include C, D and Q, but not X.",
+    "su2": "Every move that can be made on one qubit, which takes three angles. This set is called SU(2).",
 }
 EQUILIBRIUM = {
     "Equilibrium": "A profile, which is one strategy for each player, in which nobody gains by switching "

@@ -165,6 +165,10 @@ class TeamResult(Result):
         return self.quantum if self.learned is None else self.learned
 
     @property
+    def _is_noisy(self) -> bool:
+        return self.noise is not None or self.hardware is not None
+
+    @property
     def rounds_needed(self) -> int | None:
         """How many rounds at the strategy's exact value give p ≤ 0.001. None without an advantage."""
         if self.noise_tolerance is None:
@@ -216,7 +220,7 @@ class TeamResult(Result):
 
     def introduction(self) -> list[str]:
         """The game, its exact values, what was learnt, and what the measured rounds show."""
-        game, sampled, is_noisy = self.game, self.sampled, self.noise is not None or self.hardware is not None
+        game, sampled, is_noisy = self.game, self.sampled, self._is_noisy
         paragraphs = [
             wording.question(game, is_built_in=self.is_built_in),
             wording.theory(game, self.solution),
@@ -262,16 +266,19 @@ class TeamResult(Result):
         if self.mitigated_value is not None:
             rounds.append(("Without readout errors", self._text(self.mitigated_value, 5)))
         if self.noise_tolerance is not None:
-            again = self.measured_rounds_needed
-            as_measured = "never" if again is None else f"{again:,}"
             rounds += [
-                (
-                    "Rounds needed for p ≤ 0.001",
-                    f"{self.rounds_needed:,} if ideal, {as_measured} as measured",
-                ),
+                ("Rounds needed for p ≤ 0.001", self._rounds_needed_text()),
                 ("White noise that it survives", f"{100 * self.noise_tolerance:.3g}%"),
             ]
         return [Table([*values, *rounds, ("Seed", str(self.settings["seed"]))])]
+
+    def _rounds_needed_text(self) -> str:
+        """Without noise, the measured mean differs from the exact one only by luck, and so is left out."""
+        if not self._is_noisy:
+            return f"{self.rounds_needed:,}"
+        again = self.measured_rounds_needed
+        noisy = "no number is enough" if again is None else f"{again:,}"
+        return f"{self.rounds_needed:,} without noise, and {noisy} at the measured mean"
 
     def _text(self, value: float, digits: int = 7) -> str:
         return wording.value_text(self.game, value, digits)

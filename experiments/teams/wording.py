@@ -40,7 +40,10 @@ MITIGATED = {
     )
 }
 ADVANTAGE = {
-    "Rounds needed": "How many rounds make the evidence that strong, at the exact and at the measured mean.",
+    "Rounds needed": (
+        "How many rounds make the evidence that strong, if their mean reward is the strategy's exact value. "
+        "A higher mean needs fewer, and a lower one more."
+    ),
     "White noise": (
         "The share of the state that can be replaced by pure randomness before the advantage ends."
     ),

@@ -1,5 +1,9 @@
 """The sentences of a report of `assign`, against its numbers."""
 
+import re
+
+from scipy.stats import ttest_rel
+
 import qagents
 
 
@@ -29,3 +33,15 @@ def test_a_method_that_used_no_shot_is_not_said_to_come_from_a_circuit():
     )
     assert result.shots_used == 0
     assert "posterior used no shot" in result.origin
+
+
+def test_every_method_that_ties_with_the_best_is_named():
+    result = qagents.assign(
+        case="II", method=["auto", "posterior", "hungarian", "fictitious"], runs=3, seed=0
+    )
+    costs = {name: runs.steadied_costs for name, runs in result.methods.items()}
+    best = min(costs, key=lambda name: costs[name].mean())
+    ties = {name for name in costs if name != best and ttest_rel(costs[name], costs[best]).pvalue > 0.05}
+    assert len(ties) > 1
+    told = re.search(r"ties within sampling error with (.*?\))\. ", result.introduction()[1])
+    assert set(re.findall(r"(\w+) \(", told[1])) == ties

@@ -50,3 +50,17 @@ def test_one_round_has_no_margin():
 def test_only_built_in_games_have_their_rule_told():
     assert all("Here" in wording.question(example(name), is_built_in=True) for name in EXAMPLES)
     assert "Here" not in opening(TeamGame(None, 1 - CHSH.reward, name="CHSH"))
+
+
+def test_rounds_at_the_measured_mean_are_told_only_under_noise():
+    def row(result):
+        return dict(result.tables()[0].rows)["Rounds needed for p ≤ 0.001"]
+
+    quiet = team("chsh", shots=200, seed=0)
+    assert row(quiet) == f"{quiet.rounds_needed:,}"
+    noisy = team("chsh", shots=2000, noise_model={"readout": 0.03}, seed=0)
+    assert noisy.measured_rounds_needed > noisy.rounds_needed
+    assert row(noisy) == (
+        f"{noisy.rounds_needed:,} without noise, and {noisy.measured_rounds_needed:,} at the measured mean"
+    )
+    assert "no number is enough" in row(team("chsh", shots=200, noise_model={"readout": 0.3}, seed=0))
