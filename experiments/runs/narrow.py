@@ -11,6 +11,8 @@ from matplotlib.ticker import FixedLocator
 WIDTH = 3.7
 """In inches. At 96 CSS pixels an inch, it fills a screen of 390 pixels with its margins."""
 LOWEST_PANEL, LEGEND_ROW = 2.7, 0.24
+TICK_GAP = 0.06
+"""In inches. Labels that are closer read as one."""
 TITLE_LETTERS, LABEL_LETTERS, TICK_LETTERS = 32, 36, 18
 LEGEND_LETTERS, INNER_LEGEND_LETTERS = 44, 22
 
@@ -97,7 +99,8 @@ def _move_legends(canvas: Figure) -> float:
 
 
 def _turn_crowded_ticks(axes: Any) -> None:
-    boxes = [label.get_window_extent().padded(1) for label in axes.get_xticklabels() if label.get_text()]
+    margin = TICK_GAP / 2 * axes.figure.dpi
+    boxes = [label.get_window_extent().padded(margin) for label in axes.get_xticklabels() if label.get_text()]
     if axes.name != "3d" and any(left.overlaps(right) for left, right in itertools.pairwise(boxes)):
         axes.tick_params(axis="x", labelrotation=90, labelsize=9)
 

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MAX_ENUMERATED_AGENTS = 8
-MAX_ROWS, MAX_BARS = 12, 24
+MAX_ROWS = 12
 FORMS = {
     "swap": "A circuit in which each agent reads its target from qubits of its own, all in one entangled "
     "state.",
@@ -154,7 +154,7 @@ class ChooseResult(Result):
 
     def plot(self) -> "Figure":
         """The likeliest assignments, and each agent's shares of the targets."""
-        keys = self._likeliest(MAX_BARS)
+        keys = self._likeliest(MAX_ROWS)
         with plotting.figure(1, 2, size=(10, 3.8), width_ratios=(2, 1)) as (canvas, (bars, grid)):
             places = range(len(keys))
             bars.bar(places, [self.counts[key] / self.settings["shots"] for key in keys], label="sampled")
@@ -164,7 +164,7 @@ class ChooseResult(Result):
             labels = keys if len(self.probabilities) <= MAX_ENUMERATED_AGENTS else []
             bars.set_xticks(range(len(labels)), labels, rotation=90 if len(keys) > 6 else 0)
             bars.set(xlabel="the likeliest assignments", ylabel="probability")
-            bars.legend()
+            canvas.legend(loc="outside upper left", ncols=3)
             image = grid.imshow(self.shares(), cmap="Blues", vmin=0)
             canvas.colorbar(image, label="share of shots", shrink=0.7)
             grid.set(xlabel="target", ylabel="agent")
@@ -179,7 +179,7 @@ class ChooseResult(Result):
         )
         if self.invalid < shots:
             key = max(self.counts, key=self.counts.__getitem__)
-            name = f", {key}," if len(self.probabilities) <= MAX_ENUMERATED_AGENTS else ""
+            name = f" ({key})" if len(self.probabilities) <= MAX_ENUMERATED_AGENTS else ""
             finding += (
                 f" The commonest{name} came up in {self.counts[key] / shots:.3g} of the shots, and its exact "
                 f"probability is {self.exact[key]:.3g}."

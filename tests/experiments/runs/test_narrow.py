@@ -3,8 +3,10 @@
 import itertools
 
 import numpy as np
+import pytest
 from matplotlib import pyplot
 
+import qagents
 from classical import plotting
 from qagents.runs.narrow import WIDTH, narrowed
 
@@ -28,3 +30,14 @@ def test_panels_are_stacked_with_all_their_text_inside_and_the_original_is_untou
     inked = narrow.get_tightbbox()
     assert 0 <= inked.x0 < inked.x1 <= WIDTH
     assert (canvas.get_figwidth(), len(canvas.axes), grid[0, 1].get_ylabel()) == (8.8, 5, "")
+
+
+@pytest.mark.parametrize("agents", [3, 4])
+def test_the_assignments_of_choose_stand_apart(agents):
+    canvas = qagents.choose([[0.4] * agents] * agents, backend="exact", seed=0).plot()
+    pyplot.close(canvas)
+    narrow = narrowed(canvas)
+    narrow.draw_without_rendering()
+    ticks = [label.get_window_extent() for label in narrow.axes[0].get_xticklabels()]
+    assert len(ticks) >= 6
+    assert min(right.x0 - left.x1 for left, right in itertools.pairwise(ticks)) > 0.03 * narrow.dpi
