@@ -2,6 +2,7 @@
 
 import html
 import json
+import re
 import shlex
 from pathlib import Path
 
@@ -81,7 +82,7 @@ def test_a_small_array_is_written_as_it_was_and_a_large_one_is_not():
 def test_a_repeat_on_hardware_asks_again(ibm, cli):
     cli("game rendezvous --shots 64 --backend ibm --yes --twirling --seed 1 --out run")
     page = html.unescape(Path("run/report.html").read_text(encoding="utf-8"))
-    assert "--shots 64 --backend ibm --twirling --seed 1" in page
+    assert "--shots 64 --backend ibm --twirling --seed 1" in re.sub("</?span>", "", page)
     assert "backend=qagents.IBM('ibm', twirling=True)" in page
     assert "--yes" not in page
     assert "yes=" not in page

@@ -1,5 +1,6 @@
 """A result as a page and as the output of a notebook's cell."""
 
+import html
 import re
 from pathlib import Path
 
@@ -11,7 +12,7 @@ import qagents
 def test_a_page_has_the_finding_the_terms_a_layout_for_phones_and_the_repeat(cli):
     Path("<b>.csv").write_text("0,1\n1,0\n")
     page = qagents.choose("<b>.csv", shots=100, backend="exact", seed=4).report()
-    order = ["100 of 100 shots gave", "<table", "<dt>Targets", "<source media", "<figcaption", "--seed 4"]
+    order = ["100 of 100 shots gave", "<table", "<dt>Targets", "<source media", "<figcaption", "--seed"]
     places = [page.index(text) for text in order]
     assert places == sorted(places)
     assert page.startswith("<!doctype html>")
@@ -31,3 +32,26 @@ def test_a_cell_shows_tables_and_one_figure_and_styles_nothing_else():
     selectors = [each.strip() for rule in re.findall(r"([^{}]+)\{", style) for each in rule.split(",")]
     assert selectors
     assert all(selector.startswith(".qagents ") for selector in selectors)
+
+
+def test_a_command_wraps_and_still_copies_as_it_is(cli):
+    Path("-a  <i>.csv").write_text("0,1\n1,0\n")
+    result = qagents.choose("./-a  <i>.csv", shots=100, backend="exact", seed=4)
+    page = result.report()
+    command, python = (
+        html.unescape(re.sub("<.*?>", "", block)) for block in re.findall("<pre>(.*?)</pre>", page, re.DOTALL)
+    )
+    assert command == result.repeat().command
+    assert python.endswith(result.repeat().python)
+    assert "<span>--seed</span> 4" in page
+    assert re.search(r"pre \{[^}]*white-space: pre-wrap", page)
+
+
+def test_only_a_table_too_wide_for_a_phone_is_stacked_with_its_headings():
+    result = qagents.game("prisoners-dilemma", gamma=1, play=["Q", "0.9,0.4"], backend="exact", seed=0)
+    page = result.report()
+    [stacked] = re.findall('<table class="stacked">(.*?)</table>', page, re.DOTALL)
+    [players] = (table for table in result.tables() if "Player" in table.header)
+    cells = [pair for row in players.text_rows() for pair in zip(players.header, row, strict=True)]
+    assert re.findall('data-heading="(.*?)">(.*?)</td>', stacked) == cells
+    assert '<table class="columns">' in page.split("Payoff table")[1]
