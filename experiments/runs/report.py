@@ -40,9 +40,9 @@ def page(
     )
 
 
-def cell(summary: Summary, items: Sequence[Item]) -> str:
-    """A fragment for a notebook, whose styles reach nothing outside it."""
-    return str(_macros().cell(summary, _blocks(items, summary.title, for_phones=False)))
+def cell(summary: Summary, items: Sequence[Item], explanation: Sequence[Item]) -> str:
+    """A fragment for a notebook, whose styles reach nothing outside it. A click opens the explanation."""
+    return str(_macros().cell(summary, _blocks(items, summary.title, for_phones=False), _blocks(explanation)))
 
 
 @functools.cache

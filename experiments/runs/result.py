@@ -182,7 +182,8 @@ class Result(ABC):
         from .report import cell
 
         summary = self._summary()
-        return cell(summary, [*self._account(summary), Captioned(self.plot(), "")])
+        shown = [*self._account(summary), Captioned(self.plot(), "")]
+        return cell(summary, shown, [*self.introduction(), self._summary_terms()])
 
     @staticmethod
     def _account(summary: Summary) -> list[Item]:

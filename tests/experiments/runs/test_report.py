@@ -30,6 +30,7 @@ def test_a_cell_shows_tables_and_one_figure_and_styles_nothing_else():
     assert not pyplot.get_fignums()
     [style] = re.findall(r"<style>(.*)</style>", cell, re.DOTALL)
     selectors = [each.strip() for rule in re.findall(r"([^{}]+)\{", style) for each in rule.split(",")]
+    assert "text-align: left !important" in style
     assert selectors
     assert all(selector.startswith(".qagents ") for selector in selectors)
 
@@ -55,3 +56,9 @@ def test_only_a_table_too_wide_for_a_phone_is_stacked_with_its_headings():
     cells = [pair for row in players.text_rows() for pair in zip(players.header, row, strict=True)]
     assert re.findall('data-heading="(.*?)">(.*?)</td>', stacked) == cells
     assert '<table class="columns">' in page.split("Payoff table")[1]
+
+
+def test_a_cell_holds_the_finding_and_the_terms_behind_a_click():
+    result = qagents.amplify(4, [1], probability=0.9, shots=50, noise_model={"readout": 0.1}, seed=0)
+    [folded] = re.findall("<details>(.*)</details>", html.unescape(result._repr_html_()), re.DOTALL)
+    assert all(text in folded for text in [*result.introduction(), *result.terms().values(), "<dt>readout"])
