@@ -10,6 +10,7 @@ from pathlib import Path
 
 from .exercises import question
 
+LONGEST_LINE = 110
 _BLOCK = re.compile(r"^( *)# BEGIN SOLUTION\n(.*?)\n *# END SOLUTION$", re.MULTILINE | re.DOTALL)
 _LINE = re.compile(r"^(.+? = )(.+)  # SOLUTION$", re.MULTILINE)
 _CHECK = re.compile(r'^check\("(\w+)"', re.MULTILINE)
@@ -33,6 +34,14 @@ def personal_code(code: str, variant: str, *, solved: bool) -> str:
     if exercise is None:
         return code
     block, line = (r"\2", r"\1\2") if solved else (r"\1# Your code goes here.", r"\1...")
-    numbers = [f"{name} = {value!r}" for name, value in question(exercise, variant).given.items()]
+    numbers = [_assignment(name, value) for name, value in question(exercise, variant).given.items()]
     body = _LINE.sub(line, _BLOCK.sub(block, code))
     return "\n".join(["# Your own numbers. Leave them as they are.", *numbers, "", body])
+
+
+def _assignment(name: str, value: object) -> str:
+    """A notebook does not wrap code, so a long dictionary gets a line for each entry."""
+    line = f"{name} = {value!r}"
+    if len(line) <= LONGEST_LINE or not isinstance(value, dict):
+        return line
+    return "\n".join([f"{name} = {{", *(f"    {key!r}: {entry!r}," for key, entry in value.items()), "}"])

@@ -1,3 +1,4 @@
+import re
 import sys
 
 import ipywidgets
@@ -6,8 +7,9 @@ import nbformat
 import pytest
 from matplotlib import pyplot
 
-from qagents import course
+from qagents import assign, course
 from qagents.course.exercises import LESSONS, exercises_of
+from qagents.course.sources import lesson_texts
 
 pytestmark = pytest.mark.filterwarnings("ignore:FigureCanvasAgg is non-interactive")
 
@@ -36,6 +38,7 @@ def test_every_lesson_runs_to_its_end(lesson, solutions, tmp_path, monkeypatch, 
     namespace = {}
     for cell in notebook.cells:
         if cell.cell_type == "code":
+            assert max(map(len, cell.source.splitlines())) <= 110
             exec(cell.source, namespace)
             pyplot.close("all")
     assert sliders
@@ -63,3 +66,9 @@ def test_a_lesson_in_a_real_kernel_shows_pictures_sliders_and_feedback(tmp_path,
     (outputs,) = [widget["state"]["outputs"] for widget in widgets if widget["model_name"] == "OutputModel"]
     assert ["image/png" in output.get("data", {}) for output in outputs] == [True]
     assert course.grade(tmp_path, lessons=[1]).percent == {'O\'Neil "Zoë"': 100}
+
+
+def test_lesson_6_counts_the_robots_that_its_picture_shows():
+    [word] = re.findall(r"(\w+) robots start in the middle", lesson_texts()["6-entangled-targets"])
+    agents = assign(case="I", method="hungarian", runs=1, seed=0).settings["agents"]
+    assert (word, agents) == ("five", 5)
