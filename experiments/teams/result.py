@@ -267,7 +267,7 @@ class TeamResult(Result):
             rounds.append(("Without readout errors", self._text(self.mitigated_value, 5)))
         if self.noise_tolerance is not None:
             rounds += [
-                ("Rounds needed for p ≤ 0.001", self._rounds_needed_text()),
+                ("Enough rounds for p ≤ 0.001", self._rounds_needed_text()),
                 ("White noise that it survives", f"{100 * self.noise_tolerance:.3g}%"),
             ]
         return [Table([*values, *rounds, ("Seed", str(self.settings["seed"]))])]

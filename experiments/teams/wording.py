@@ -40,9 +40,9 @@ MITIGATED = {
     )
 }
 ADVANTAGE = {
-    "Rounds needed": (
+    "Enough rounds": (
         "How many rounds make the evidence that strong, if their mean reward is the strategy's exact value. "
-        "A higher mean needs fewer, and a lower one more."
+        "It is a cautious figure, so fewer may do. A lower mean takes more."
     ),
     "White noise": (
         "The share of the state that can be replaced by pure randomness before the advantage ends."

@@ -54,7 +54,7 @@ def test_only_built_in_games_have_their_rule_told():
 
 def test_rounds_at_the_measured_mean_are_told_only_under_noise():
     def row(result):
-        return dict(result.tables()[0].rows)["Rounds needed for p ≤ 0.001"]
+        return dict(result.tables()[0].rows)["Enough rounds for p ≤ 0.001"]
 
     quiet = team("chsh", shots=200, seed=0)
     assert row(quiet) == f"{quiet.rounds_needed:,}"
@@ -64,3 +64,10 @@ def test_rounds_at_the_measured_mean_are_told_only_under_noise():
         f"{noisy.rounds_needed:,} without noise, and {noisy.measured_rounds_needed:,} at the measured mean"
     )
     assert "no number is enough" in row(team("chsh", shots=200, noise_model={"readout": 0.3}, seed=0))
+
+
+def test_a_run_that_is_significant_in_fewer_rounds_is_not_said_to_need_more():
+    runs = (team("chsh", shots=100, backend="exact", seed=seed) for seed in range(30))
+    result = next(run for run in runs if run.p_value <= 0.001 and run.rounds_needed > 100)
+    assert "needed" not in str(result)
+    assert "fewer may do" in result.terms()["Enough rounds"]
