@@ -24,7 +24,8 @@ class Estimate(NamedTuple):
         if not math.isfinite(self.margin):
             return f"{self.mean:.5g}"
         is_rounding = self.margin < 1e-12 * abs(self.mean)
-        return f"{self.mean:.5g} ± {0 if is_rounding else self.margin:.2g}"
+        margin = 0 if is_rounding else float(f"{self.margin:.2g}")  # So that 280 is not written 2.8e+02.
+        return f"{self.mean:.5g} ± {margin:.5g}"
 
 
 def estimate(samples: ArrayLike) -> Estimate:

@@ -19,7 +19,7 @@ TERMS = {
         "once, which are the noisiest on a device."
     ),
     "Invalid shots": "Those whose bits stand for no allowed action. Only noise gives them.",
-    "Hellinger fidelity": "How alike the sampled and the exact probabilities are, from 0 to 1 if they agree.",
+    "Hellinger fidelity": "How alike the sampled and exact probabilities are, from 0 to 1 (the same).",
 }
 MASKED = {"masked": "An action that is not allowed."}
 PRIOR = {"Prior": "The action's probability before amplification, from the weights that were given."}

@@ -103,6 +103,8 @@ class JobsResult(Result):
             names = [plotting.literal(row.id or row.tag) for row in self.jobs]
             axes.barh(names, [row.qpu_seconds for row in self.jobs])
             axes.set_xlabel("QPU seconds")
+            if not self.jobs:
+                axes.set(xticks=[], yticks=[], title="There are no jobs")
         return canvas
 
 
@@ -126,7 +128,7 @@ def list_jobs(
         except InputError as error:
             remarks.append(str(error))
     if not (journals or remarks):
-        remarks.append(f"No hardware run is saved in {folder}.")
+        remarks.append(f"No hardware run is saved in {Path(folder).absolute()}.")
     return _listing(folder, journals, remarks)
 
 

@@ -38,7 +38,7 @@ METRICS = {
     "costs.mean": "The mean cost of a run. Lower is better.",
     "expected_cost": "The cost that a run has on average over the noise. Lower is better.",
     "distinct": "The share of runs in which every agent ended at a target of its own.",
-    "fidelity": "How alike the measured and the exact probabilities are, from 0 to 1 if they agree.",
+    "fidelity": "How alike the measured and the exact probabilities are, from 0 to 1 (the same).",
     "invalid": "How many shots gave bits that stand for no valid outcome.",
     "two_qubit_gates": "How many of the circuit's gates act on two qubits. They are the noisiest.",
     "sampled_payoffs.*": "The mean payoff, over the shots, of the player whose number follows the dot.",

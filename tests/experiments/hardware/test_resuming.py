@@ -136,6 +136,9 @@ def test_duplicates_of_an_earlier_release_are_cancelled_or_else_counted(ibm, cli
 
 def test_list_and_cancel(ibm, cli):
     assert "No hardware run" in cli("jobs list").out
+    empty = qagents.list_jobs()
+    assert empty.remarks == [f"No hardware run is saved in {Path.cwd()}."]
+    assert empty.plot().axes[0].get_title() == "There are no jobs"
     ibm.endings = [QUEUED]
     assert "qagents jobs cancel run" in interrupted(cli, RUN).err
     assert re.search("run +ibm_guadalupe +job-0 +queued +600", cli("jobs list").out)
