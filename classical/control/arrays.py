@@ -37,8 +37,8 @@ def to_numpy(array: Array) -> Any:
 
 def times_vector(matrix: Array, vectors: Array) -> Array:
     """The product of one matrix, or of a batch of them, with each of the vectors."""
-    if vectors.ndim == 1 and isinstance(matrix, np.ndarray):  # For a control loop, `dot` is the faster.
-        return matrix.dot(vectors)
+    if matrix.ndim == 2 and isinstance(matrix, np.ndarray):  # For small matrices, `dot` is the faster.
+        return vectors.dot(matrix.T)
     return vectors @ matrix.T if matrix.ndim == 2 else (matrix * vectors[..., None, :]).sum(-1)
 
 

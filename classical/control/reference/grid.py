@@ -1,6 +1,7 @@
 """The HJB equation (Eq. 51) solved on a grid, in one or two dimensions: a truth to judge critics by.
 
-Fifth-order upwind differences in the states, and the third-order Runge–Kutta method of Shu and Osher in time.
+Fifth-order upwind differences in the states, taken as central ones and then their dissipation, and the
+third-order Runge–Kutta method of Shu and Osher in time.
 """
 
 from dataclasses import dataclass
@@ -102,28 +103,27 @@ class _Equation:
 
     def advance(self, value: Floats, span: float, f: Floats, Q: Floats, B: Floats, noise: Floats) -> Floats:
         """J a `span` earlier. f, Q, B and the `noise` Bσ have a row for each node, or are constant."""
+        from scipy.ndimage import maximum_filter
+
         drift, B, noise = f / self.spacing, B / self.spacing[:, None], noise / self.spacing[:, None]
         gain, covariance = -B @ np.linalg.inv(self.R), noise @ noise.mT
+        noisy = [(i, j) for i, j in np.ndindex(drift.shape[1:] * 2) if i >= j and covariance[..., i, j].any()]
 
-        def growth(value: Floats) -> tuple[Floats, float]:
-            """−∂J/∂t, and the rate that limits a stable step."""
-            slopes = [_along(self.first, axis, value) for axis in range(value.ndim)]
-            control = self.limits(times_vector(gain.mT, np.stack(slopes, -1).reshape(value.size, -1)))
+        def growth(value: Floats) -> tuple[Floats, Floats]:
+            """−∂J/∂t by central differences, and the velocities."""
+            slopes = np.array([_along(self.first, axis, value) for axis in range(value.ndim)])
+            control = self.limits(times_vector(gain.mT, costates := slopes.reshape(value.ndim, -1).T))
             velocity = drift + times_vector(B, control)
-            total, pace = Q + np.einsum("ij,ij->i", control @ self.R, control) / 2, 0.0
-            for axis, slope in enumerate(slopes):
-                speed, variance = abs(velocity[:, axis]), covariance[..., axis, axis]
-                total += velocity[:, axis] * slope.ravel()
-                total += speed * _along(self.upwinding, axis, value).ravel()
-                total += variance / 2 * _along(self.second, axis, value).ravel()
-                pace += speed.max() + 1.5 * variance.max()
-                for other in range(axis):
-                    if covariance[..., axis, other].any():
-                        total += covariance[..., axis, other] * _along(self.first, other, slope).ravel()
-            return total.reshape(value.shape), pace
+            total = Q + sum((control.dot(self.R) * control).T) / 2 + sum(velocity.T * costates.T)
+            for i, j in noisy:
+                bend = _along(self.second, i, value) / 2 if i == j else _along(self.first, j, slopes[i])
+                total += covariance[..., i, j] * bend.ravel()
+            return total.reshape(value.shape), velocity
 
         while span > 0:
-            first, pace = growth(value)
+            first, velocity = growth(value)
+            speeds = [abs(component).reshape(value.shape) for component in velocity.T]
+            pace = sum(speed.max() + 1.5 * covariance[..., i, i].max() for i, speed in enumerate(speeds))
             count = max(np.ceil(span * pace / COURANT_NUMBER), 1)
             if not count <= self.steps_left:
                 raise RunError("The grid solution diverged. Use more nodes or a smaller region.")
@@ -131,6 +131,9 @@ class _Equation:
             stage = value + step * first
             stage = 0.75 * value + 0.25 * (stage + step * growth(stage)[0])
             value = (value + 2 * (stage + step * growth(stage)[0])) / 3
+            # Local Lax–Friedrichs. On a ridge a node's own speed is zero, and a spike would grow there.
+            for axis, speed in enumerate(speeds):
+                value += step * maximum_filter(speed, 3) * _along(self.upwinding, axis, value)
             span -= step
         return value
 

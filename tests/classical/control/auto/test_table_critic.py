@@ -1,11 +1,13 @@
 """Problems of one or two states, against finer grids, reference values and quadrature."""
 
+import dataclasses
+
 import numpy as np
 import pytest
 import torch
 from scipy.integrate import trapezoid
 
-from classical.control import Policy, Problem, examples, solve, solve_on_grid
+from classical.control import Policy, Problem, examples, linear, solve, solve_on_grid
 from classical.errors import InputError
 
 
@@ -21,6 +23,20 @@ def test_the_pendulum_matches_the_grid_across_its_ridges_at_all_times(pendulum):
     for t in (0.0, 1.2, 2.5, 3.5, 4.4):
         assert pendulum.value(x, t) == pytest.approx(grid.value(x, t), rel=0.02)
     assert pendulum.simulate(paths=200, optimal=grid, seed=1).excess.mean < 5e-4 * 26.125
+
+
+def test_a_start_at_rest_on_a_sharp_ridge_is_left_at_once():
+    problem = dataclasses.replace(examples.pendulum(), sigma=0.3)
+    policy = solve(problem, seed=0)
+    # A grid of 201 nodes gives 19.59. A spike on the ridge costs 4% more, in the value and on the paths.
+    assert policy.value(problem.start, 0) == pytest.approx(policy.cost.mean, rel=0.005)
+    assert policy.cost.mean == pytest.approx(19.59, rel=0.003)
+    # Upright and at rest, J is the noise's cost in the Riccati equation of the linearised problem.
+    upright = linear.LinearProblem(
+        A=[[0, 1], [4, -0.1]], B=[[0], [1]], Q=[2, 0.1], R=1, Qf=[5, 1], sigma=0.3, horizon=5
+    )
+    for t in (0.0, 4.0):
+        assert policy.value([0, 0], t) == pytest.approx(linear.riccati(upright).value([0, 0], t), rel=0.02)
 
 
 def test_a_table_survives_saving_and_a_damaged_one_is_refused(pendulum, tmp_path):
