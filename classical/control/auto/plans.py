@@ -10,9 +10,9 @@ from torch import Tensor
 
 from ...checks import Floats
 from ...errors import InputError
-from ..arrays import like, to_numpy
 from ..core.deadline import Deadline
 from ..core.feedback import Critic
+from ..core.rollout import critic_controls, half_steps
 from ..core.scaling import find_clock, rates, uniform
 from ..core.system import System
 from ..errors import Diverged
@@ -73,7 +73,9 @@ class Planner:
         short, whole, last = SETTINGS.plan_iterations
         plans = resampled(optimise(system, plans, short, deadline.part(0.4)), self.times(begin, horizon))
         if guide is not None:
-            plans = joined([plans, self._guided(guide, starts[: len(x)], plans.times[:, : len(x)])])
+            times = plans.times[:, : len(x)]
+            controls = critic_controls(system, guide, half_steps(times))
+            plans = joined([plans, follow(system, controls, starts[: len(x)], times)])
         plans = optimise(system, plans, whole + last * (guide is None), deadline.part(0.7))
         plans = optimise(system, plans.best_of(len(plans.costs) // len(x)), last, deadline)
         if (plans.costs < self._least_credible).any():
@@ -91,13 +93,6 @@ class Planner:
         met = rates(self.system, plans.states.flatten(0, 1)[::every], plans.times.flatten()[::every])
         rate = np.quantile(met, SETTINGS.met_rates).clip(self.clock.rate, 4 * self.clock.rate)
         self.clock = self.clock._replace(rate=float(rate))
-
-    def _guided(self, guide: Critic, x: Tensor, times: Tensor) -> Plans:
-        def controls(half_step: int, x: Tensor) -> Tensor:
-            t = times[half_step // 2]
-            return self.system.free_control(x, t, like(guide.gradient(to_numpy(x), to_numpy(t)), x))
-
-        return follow(self.system, controls, x, times)
 
     def _guesses(self, x: Tensor, times: Tensor, is_detour: Tensor) -> Plans:
         """Random controls, constant in pieces, or else straight lines through two random states.

@@ -12,8 +12,8 @@ import torch
 from torch import Tensor
 
 from ...checks import Floats
-from ..arrays import Array, times_vector, to_numpy
-from .feedback import Feedback
+from ..arrays import Array, like, times_vector, to_numpy
+from .feedback import Critic, Feedback
 from .system import System
 
 Controls = Callable[[int, Tensor], Tensor]
@@ -89,6 +89,11 @@ def closed_loop(system: System, feedback: Feedback, grid: Floats) -> Controls:
     """A finished control law, for paths that share the times `grid`."""
     times = half_steps(grid).tolist()
     return lambda half_step, x: system.tensor(feedback.free_control(to_numpy(x), times[half_step]))
+
+
+def critic_controls(system: System, critic: Critic, t: Tensor) -> Controls:
+    """Eq. 53 on a critic, with the problem's own B. `t` holds each path's `half_steps`."""
+    return lambda i, x: system.free_control(x, t[i], like(critic.gradient(to_numpy(x), to_numpy(t[i])), x))
 
 
 def brownian_increments(system: System, times: Tensor, rng: np.random.Generator) -> Tensor | None:

@@ -8,7 +8,7 @@ from ...checks import Floats
 from ..core.features import StateFeatures, TimeFeatures
 
 NEURONS, TIME_INPUTS, OFFSET_TERMS = 20, 3, 10
-EVALUATIONS, DAMPING = 5, 0.15
+EVALUATIONS, DAMPING, LEAST_HEIGHT = 5, 0.15, 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,20 +44,27 @@ class SigmoidCritic:
         from scipy.optimize import least_squares
 
         inputs, basis, _ = self._inputs(x, t)
-        tie = DAMPING * np.eye(len(self.weights))
+        tie, heights = DAMPING * np.eye(len(self.weights)), _scaled_value(self.weights, inputs, basis)
+        # Errors are relative, so that the valleys, where paths spend their time, are accurate.
+        trust = (LEAST_HEIGHT + np.median(heights) - heights.min()) / (LEAST_HEIGHT + heights - heights.min())
 
         def residuals(weights: Floats) -> Floats:
-            misfits = _scaled_value(weights, inputs, basis) - values / self.unit
+            misfits = trust * (_scaled_value(weights, inputs, basis) - values / self.unit)
             return np.append(misfits, tie @ (weights - self.weights))
 
         def jacobian(weights: Floats) -> Floats:
             W, w, _ = _split(weights)
             neurons = np.tanh(inputs @ W)
             in_W = inputs[:, :, None] * (w * (1 - neurons**2))[:, None]
-            return np.vstack([np.hstack([in_W.reshape(len(x), -1), neurons, basis]), tie])
+            return np.vstack([trust[:, None] * np.hstack([in_W.reshape(len(x), -1), neurons, basis]), tie])
 
         best = least_squares(residuals, self.weights, jacobian, method="lm", max_nfev=EVALUATIONS).x
         return replace(self, weights=self.weights + share * (best - self.weights))
+
+    def shifted(self, t: Floats, shifts: Floats) -> "SigmoidCritic":
+        """The critic with J higher by about `shifts` at the times `t`. Its control stays the same."""
+        change = np.linalg.lstsq(self.time(t, np.arange(OFFSET_TERMS, dtype=float)), shifts / self.unit)[0]
+        return replace(self, weights=self.weights + np.pad(change, (len(self.weights) - OFFSET_TERMS, 0)))
 
     def _inputs(self, x: Floats, t: Floats | float) -> tuple[Floats, Floats, Floats]:
         """The inputs, the offset's polynomials, and the inputs' slopes. Only angles have two features."""

@@ -2,7 +2,8 @@
 
 Table 3.1 and Eq. 135 diverge as printed. Here a move is accepted with probability min(1, p), p includes the
 critic's value at the path's end, the proposal is tuned, and there is no global test. The chain's mean is the
-improved control, and the new value is −λ·log mean exp(−S/λ) over fresh paths around it.
+improved control, and the new value is −λ·log mean exp(−S/λ) over fresh paths around it. Eq. 136's fit is
+weighted towards low values, and the part of J that depends on time alone is fitted last to whole paths.
 """
 
 import math
@@ -19,7 +20,7 @@ from ...errors import InputError
 from ..arrays import Array, to_numpy
 from ..core.deadline import Deadline
 from ..core.features import StateFeatures, TimeFeatures
-from ..core.rollout import half_steps, roll_out
+from ..core.rollout import brownian_increments, critic_controls, half_steps, roll_out
 from ..core.scaling import Clock, uniform
 from ..core.system import System
 from ..errors import Diverged
@@ -67,21 +68,27 @@ def train(
         share = 1 / max(1, (iteration - 0.7 * iterations) / 3)
         yield (critic := critic.fitted(x[is_finite], windows[0, is_finite], values[is_finite], share))
         if deadline.has_passed:
-            return
+            break
+    yield _with_true_offset(system, critic, grid, rng)
+
+
+def _with_true_offset(system: System, critic: SigmoidCritic, grid: Floats, rng: Generator) -> SigmoidCritic:
+    """The windows' small errors add up to a shift of J, which the costs of whole paths show."""
+    x, times = system.tensor(uniform(system.problem.box, STARTS, rng)), system.tensor(grid).tile(STARTS, 1).T
+    controls = critic_controls(system, critic, half_steps(times))
+    paths = roll_out(system, controls, x, times, brownian_increments(system, times, rng))
+    to_go = to_numpy((paths.costs - paths.control_variate).flip(0).cumsum(0).flip(0))
+    errors = to_go - np.array(list(map(critic.value, map(to_numpy, paths.states), grid.tolist())))
+    return critic.shifted(grid, np.nan_to_num(np.nanmedian(errors, axis=1)))
 
 
 def _targets(
     system: System, critic: SigmoidCritic, x: Tensor, windows: Floats, reach: float, rng: Generator
 ) -> tuple[Floats, float]:
     """New values at the states `x`, and the chains' acceptance."""
-    lengths, t = np.diff(windows, axis=0), half_steps(windows)
-
-    def own_controls(half_step: int, x: Tensor) -> Tensor:
-        costate = system.tensor(critic.gradient(to_numpy(x), t[half_step]))
-        return system.free_control(x, system.tensor(t[half_step]), costate)
-
+    lengths, times = np.diff(windows, axis=0), system.tensor(windows)
     # Eq. 134: the chain sets out from the noise-free path under the critic's control.
-    controls = roll_out(system, own_controls, x, system.tensor(windows), None).controls
+    controls = roll_out(system, critic_controls(system, critic, half_steps(times)), x, times, None).controls
     action = _action(system, critic, x, windows)
     controls, acceptance = sample_paths(system, action, controls, lengths, reach, rng)
     repeated = _action(system, critic, x.repeat(PATHS, 1), np.tile(windows, PATHS))

@@ -45,6 +45,12 @@ def test_eq_135_needs_the_log_of_a_mean_exponential():
     assert float(values.mean()) == pytest.approx(2.5 + np.log(2) / 2, abs=0.02)
 
 
+def test_the_dissertation_critic_has_no_shift_in_its_values():
+    policy = solve(examples.van_der_pol(), method="dissertation", seed=0)
+    assert policy.value([[0.7, -0.7], [1, 1]], 0) == pytest.approx([4.638380, 13.537511], rel=0.03)
+    assert policy.value([0, 0], 0) == pytest.approx(0.153271, abs=0.06)
+
+
 def test_the_dissertation_critic_improves_from_a_zero_output_and_knows_its_gap(tmp_path):
     policy = solve(examples.scalar(), method="dissertation", seed=0)
     first, last = (
