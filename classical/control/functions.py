@@ -11,8 +11,8 @@ from torch import Tensor
 from ..errors import InputError
 from .arrays import to_numpy
 
-MAX_NUMBERS = 2_000_000
-"""Central differences call a function on about this many numbers at once, to bound their memory."""
+MAX_NUMBERS = 400_000
+"""Central differences call a function on about this many numbers at once, which fit in the cache."""
 
 
 class UserFunction:

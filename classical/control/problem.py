@@ -153,12 +153,10 @@ def positive_definite(name: str, value: ArrayLike, size: int) -> Floats:
 
 def state_vector(name: str, value: ArrayLike, states: int) -> Floats:
     """The value as one finite state, (states,)."""
-    vector = np.atleast_1d(finite_array(name, value))
-    if vector.shape != (states,):
-        raise InputError(
-            f"{name} must give one number for each of the {states} states, not {vector.tolist()}."
-        )
-    return vector
+    x = np.atleast_1d(finite_array(name, value))
+    if x.shape != (states,):
+        raise InputError(f"{name} must give one number for each of the {states} states, not {x.tolist()}.")
+    return x
 
 
 def state_batch(x: ArrayLike, size: int) -> Floats:

@@ -24,12 +24,12 @@ from .validation import Validation
 Model = TypeVar("Model", bound=Network)
 
 
-def learning_rates(iterations: float, deadline: Deadline, share: float = 1.0) -> Iterator[Floats]:
+def learning_rates(iterations: float, steps: int, deadline: Deadline) -> Iterator[Floats]:
     """For each iteration, the rates of its steps. They fall to zero by the last, or by the deadline."""
     for iteration in range(math.ceil(iterations)):
-        passed = iteration + np.linspace(0, 1, SETTINGS.steps_per_iteration + 1)[1:]
+        passed = iteration + np.linspace(0, 1, steps + 1)[1:]
         left = 1 - np.maximum(passed / iterations, deadline.share_used)
-        yield share * SETTINGS.learning_rate * passed.clip(max=1) * left.clip(0.01)
+        yield SETTINGS.learning_rate * passed.clip(max=1) * left.clip(0.01)
         if deadline.has_passed:
             break
 
@@ -144,7 +144,7 @@ def fit_gain(validation: Validation, deadline: Deadline) -> NeuralGain:
     def loss(gain: NeuralGain, rows: Tensor) -> Array:
         return (wanted[rows] - gain.outputs(gain.layers(x[rows], t[rows]))).norm(dim=1)
 
-    for rates in learning_rates(SETTINGS.gain_iterations, deadline):
+    for rates in learning_rates(SETTINGS.gain_iterations, SETTINGS.steps_per_iteration, deadline):
         descent.descend(loss, len(x), rates)
     return descent.on_numpy()
 

@@ -9,7 +9,6 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from ..arrays import times_vector
 from ..core.deadline import Deadline
 from ..core.rollout import Controls, half_steps, roll_out
 from ..core.system import System
@@ -37,9 +36,8 @@ class Plans(NamedTuple):
 
     def best_of(self, copies: int) -> "Plans":
         """The cheapest plan from each state, where the batch runs through the states `copies` times."""
-        costs = self.costs.view(copies, -1)
-        indices = torch.arange(costs.numel(), device=costs.device).view_as(costs)
-        return self.select(indices.gather(0, costs.argmin(0, keepdim=True))[0])
+        best = self.costs.view(copies, -1).argmin(0)
+        return self.select(best * len(best) + torch.arange(len(best), device=best.device))
 
 
 class Expansion(NamedTuple):
@@ -148,17 +146,19 @@ def _approximate(system: System, plans: Plans) -> tuple[Tensor, ...]:
     A = linearise(system.drift, spacing, x, t)
     if callable(system.problem.B):
         A += (linearise(system.B, spacing, x, t).view(-1, n, m, n) * u[:, None, :, None]).sum(2)
-    # The midpoint rule, with the Jacobians of the midpoint for both of its stages.
-    flow = h * torch.cat([A, system.B(x, t).expand(len(x), n, m)], 2)
-    identity = torch.eye(n, n + m, dtype=x.dtype, device=x.device)
-    to_midpoint = identity + flow / 2
-    F = identity + flow + h * A @ flow / 2
+    # The midpoint rule, with the Jacobians of the midpoint for both of its stages. The matrices are large, so
+    # sums are taken in place.
+    to_midpoint = torch.cat([A, system.B(x, t).expand(len(x), n, m)], 2).mul_(h / 2)
+    to_midpoint.diagonal(dim1=1, dim2=2).add_(1)
+    F = torch.bmm(h * A, to_midpoint)
+    F[:, :, n:] += h * system.B(x, t)
+    F.diagonal(dim1=1, dim2=2).add_(1)
     curvature = _convex(linearise(system.running_cost.gradient, spacing, x, t), system.half_widths)
-    gradient = times_vector(to_midpoint.mT, system.running_cost.gradient(x, t))
-    hessian = to_midpoint.mT @ curvature @ to_midpoint
-    gradient[:, n:] += u @ system.R
-    hessian[:, n:, n:] += system.R
-    return tuple(each.unflatten(0, (steps, count)) for each in (F, h * gradient[..., None], h * hessian))
+    gradient = to_midpoint.mT @ (h * system.running_cost.gradient(x, t)[..., None])
+    hessian = to_midpoint.mT @ (h * curvature @ to_midpoint)
+    gradient[:, n:] += h * (u @ system.R)[..., None]
+    hessian[:, n:, n:] += h * system.R
+    return tuple(each.unflatten(0, (steps, count)) for each in (F, gradient, hessian))
 
 
 def _convex(hessians: Tensor, scales: Tensor) -> Tensor:

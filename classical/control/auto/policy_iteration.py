@@ -95,7 +95,7 @@ def sampled_targets(
     steps = len(times) - 1
     decay, noise = 1 - SETTINGS.bootstraps / steps, two_point_increments(system, times, rng)
     paths, midpoints, costates = evaluate_policy(system, critic, x, times, noise, decay)
-    own = critic.value(torch.cat(list(paths.exits)), times[1:].flatten()).view(steps, -1)
+    own = list(map(critic.value, paths.exits, times[1:]))
     to_go, values = paths.costs[-1] - paths.control_variate[-1], []
     for step in reversed(range(steps)):
         values.append(to_go + paths.costs[step] / 2)

@@ -86,6 +86,8 @@ class AutoSettings:
     """Smaller batches spend their time in calls, and larger ones take fewer steps a second."""
     steps_per_iteration: int = 50
     """Each target is used once or twice."""
+    steps_on_paths: int = 100
+    """Policy iteration takes more. Few large batches of paths cost far less than many small ones."""
     targets_per_iteration: int = 6400
     """Drawn near plans, which costs almost nothing."""
     learning_rate: float = 0.01
@@ -118,12 +120,12 @@ class AutoSettings:
     """Of imitation under strong noise: enough to hold an unstable system."""
     imitation_iterations: int = 50
     """They bring the start within 0.1% of its plan."""
-    policy_iterations: int = 38
+    policy_iterations: int = 19
     """They bring ten noisy states within 0.1% of the optimum."""
     gain_iterations: int = 20
     """They bring B within a few parts in a thousand."""
-    full_effort_states: int = 30
-    """With more states, each path holds more targets, and a stage has fewer iterations."""
+    full_effort_states: int = 20
+    """With more states, each path holds more targets, and an iteration has fewer paths and steps."""
     reach: float = 0.1
     """Local models are trusted within this share of the region around their plans."""
     start_share: float = 0.25
@@ -132,9 +134,9 @@ class AutoSettings:
     """Of plans and paths, those that set out after time 0, so that the box is covered at all times."""
     path_fineness: float = 1.25
     """On coarser steps, two-point increments leave values 1% off."""
-    path_steps: int = 14_000
+    path_steps: int = 28_000
     """Paths times steps in an iteration, about one for each target that its steps will use."""
-    paths: tuple[int, int] = (64, 256)
+    paths: tuple[int, int] = (128, 512)
     """The fewest and the most in an iteration."""
     first_steps_again: int = 2
     """With this, values are as good over the box as along the paths."""

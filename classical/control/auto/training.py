@@ -118,7 +118,8 @@ class NetworkTrainer:
         reach = SETTINGS.reach * min(effort, 1) * self._system.tensor(self._validation.states.scales)
         near_start = int(size * SETTINGS.start_share) if effort >= 1 else 0
         self._fit = self._fit or CriticFit(self._validation, anywhere.targets(size, reach, planner.rng))
-        for rates in learning_rates(effort * SETTINGS.imitation_iterations, deadline.part()):
+        iterations = effort * SETTINGS.imitation_iterations
+        for rates in learning_rates(iterations, SETTINGS.steps_per_iteration, deadline.part()):
             near = first.targets(near_start, reach, planner.rng, among=1)
             parts = zip(near, anywhere.targets(size - near_start, reach, planner.rng), strict=True)
             yield self._fit.fit(Targets(*map(torch.cat, parts)), rates, SETTINGS.outlier_among_plans)
@@ -127,15 +128,15 @@ class NetworkTrainer:
         """Policy iteration: fit the costs of noisy paths under the critic's own control."""
         system, planner, fit = self._system, self._planner, self._fit
         assert fit is not None
-        steps = len(planner.clock.grid(SETTINGS.path_fineness))
-        paths = int(np.clip(SETTINGS.path_steps / steps, *SETTINGS.paths))
-        effort *= min(1, SETTINGS.full_effort_states / system.problem.states)
+        size = min(1, SETTINGS.full_effort_states / system.problem.states)
+        length, steps = len(planner.clock.grid(SETTINGS.path_fineness)), int(size * SETTINGS.steps_on_paths)
+        paths = int(size * np.clip(SETTINGS.path_steps / length, *SETTINGS.paths))
         share = 1 if self._validation.needs_paths else SETTINGS.refining_rate
-        for rates in learning_rates(effort * SETTINGS.policy_iterations, deadline, share):
+        for rates in learning_rates(effort * SETTINGS.policy_iterations, steps, deadline):
             x, begin = map(system.tensor, self._draw_starts(paths, SETTINGS.start_share))
             times = planner.times(begin, system.problem.horizon, SETTINGS.path_fineness)
             targets = sampled_targets(system, fit.network, x, times, planner.rng)
-            yield fit.fit(targets, rates, SETTINGS.outlier_among_paths)
+            yield fit.fit(targets, share * rates, SETTINGS.outlier_among_paths)
 
     def _draw_starts(self, count: int, start_share: float) -> tuple[Floats, Floats]:
         """Random states of the box at time 0. Some are the problem's start, and some set out later."""

@@ -67,8 +67,7 @@ def find_periods(system: System) -> Floats:
 
 def _alike(first: Tensor, second: Tensor) -> bool:
     first, second = first.nan_to_num(0, 0, 0), second.nan_to_num(0, 0, 0)
-    spread = first.std(0)
-    return bool(((first - second).abs().amax(0) <= 1e-4 * spread).all())
+    return bool(((first - second).abs().amax(0) <= 1e-4 * first.std(0)).all())
 
 
 def _is_rough(function: UserFunction, start: Tensor, end: Tensor, *t: Tensor) -> bool:

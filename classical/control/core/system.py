@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
-from torch import Tensor
+from torch import Tensor, inference_mode, no_grad
 
 from ...errors import InputError
 from ..arrays import all_like, times_vector
@@ -69,12 +69,7 @@ def torch_settings() -> Iterator[None]:
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
-        with (
-            threadpool_limits(1, "blas"),
-            torch.inference_mode(False),
-            torch.no_grad(),
-            np.errstate(all="ignore"),
-        ):
+        with threadpool_limits(1, "blas"), inference_mode(False), no_grad(), np.errstate(all="ignore"):
             yield
     finally:
         torch.set_num_threads(threads)

@@ -32,8 +32,7 @@ def lqr(problem: Problem, about: ArrayLike | None = None) -> Controller:
         R=problem.R,
         horizon=problem.horizon,
     )
-    solution = riccati(plant)
-    is_angle = np.isin(np.arange(problem.states), problem.angles)
+    solution, is_angle = riccati(plant), np.isin(np.arange(problem.states), problem.angles)
 
     def control(x: Floats, t: float) -> Floats:
         error = state_batch(x, problem.states) - centre

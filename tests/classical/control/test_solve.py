@@ -123,7 +123,7 @@ SOLVE_BRIEFLY = """
 import hashlib
 from classical.control import examples, solve
 from classical.control.auto.settings import SETTINGS
-object.__setattr__(SETTINGS, "policy_iterations", 15)
+object.__setattr__(SETTINGS, "policy_iterations", 8)
 object.__setattr__(SETTINGS, "efforts", (0.3,))
 policy = solve(examples.double_well(3), seed=0)
 print(policy.cost, hashlib.sha256(policy(policy.region.T, 0.3).tobytes()).hexdigest())
