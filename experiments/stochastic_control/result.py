@@ -35,7 +35,7 @@ class ControlResult(Result):
     @property
     def origin(self) -> str:
         """That no circuit was run."""
-        return "No circuit ran: the path integral is a classical average over simulated paths."
+        return "No circuit ran: the policy was computed, and its paths simulated, on a classical computer."
 
     @property
     def is_interrupted(self) -> bool:

@@ -46,13 +46,15 @@ EQUATIONS = {
 }
 METHODS = {
     "auto": "Our method. It plans good paths, fits a critic to them, and improves the policy where it can.",
-    "dissertation": "The method of Rajagopal's dissertation: a neural critic, refitted to path integrals.",
+    "dissertation": (
+        "The method of Rajagopal's dissertation: a neural critic, refitted to path integrals, which are "
+        "weighted averages over many random paths."
+    ),
 }
 TERMS = {
     "Critic": (
         "An estimate of the cost still to come, from each state and time. The policy steers down its slope."
     ),
-    "Path integral": "A weighted average over many random paths, which estimates that cost.",
     "States, inputs, horizon": "How many numbers describe the system, how many steer it, and for how long.",
     "Start": "The state from which costs are measured.",
     "Expected cost": "The mean cost over the noise. ± is a 95% confidence interval. Lower is better.",
