@@ -115,7 +115,9 @@ class AutoSettings:
 
     # Training
     efforts: tuple[float, ...] = (1, 2.5)
-    """A stage that does not suffice is run again for longer. Both together take under a minute."""
+    """Imitation that does not suffice is run again for longer. Both together take under a minute."""
+    path_efforts: tuple[float, ...] = (1, 1, 1.5)
+    """The same for policy iteration, which is slower, and so is assessed more often."""
     brief_effort: float = 0.08
     """Of imitation under strong noise: enough to hold an unstable system."""
     imitation_iterations: int = 50

@@ -43,7 +43,7 @@ def train(selection: Selection) -> None:
         is_settled = has_many_plans and validation.is_noise_weak
         if _is_good(selection.best, SETTINGS.tolerable if is_settled else SETTINGS.good):
             return
-    for effort in SETTINGS.efforts:
+    for effort in SETTINGS.path_efforts:
         best = offer(network.iterate(effort, allowance()))
         if best is None or _is_good(best, SETTINGS.good_after_paths):
             return

@@ -94,11 +94,14 @@ def _learn(networks: list[Network], noise: float = 0.0) -> list[Policy]:
 def _over_textbook(name: str, policies: list[Policy], at_most: float) -> Measurement:
     costs = [(policy.performance["policy"].cost, policy.performance["textbook"].cost) for policy in policies]
     compared = [(ours / textbook, ours, textbook) for ours, textbook in costs if textbook < math.inf]
-    ratio, ours, textbook = max(compared, default=(None, math.nan, math.nan))
-    detail = (
-        f"{ours:,.0f} against {textbook:,.0f}; the worst of {len(compared)} with a certified textbook gain"
+    name = f"{name}: cost over the textbook gain's"
+    if not compared:
+        return Measurement(name, None, "×", at_most=at_most, detail="the textbook gain is not certified")
+    ratio, ours, textbook = max(compared)
+    among = f"; the worst of {len(compared)} with a certified textbook gain" if len(costs) > 1 else ""
+    return Measurement(
+        name, ratio, "×", at_most=at_most, detail=f"{ours:,.0f} against {textbook:,.0f}{among}"
     )
-    return Measurement(f"{name}: cost over the textbook gain's", ratio, "×", at_most=at_most, detail=detail)
 
 
 def _platoons(targets: dict[int, int | None]) -> Iterator[Measurement]:

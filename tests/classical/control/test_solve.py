@@ -123,8 +123,8 @@ SOLVE_BRIEFLY = """
 import hashlib
 from classical.control import examples, solve
 from classical.control.auto.settings import SETTINGS
-object.__setattr__(SETTINGS, "policy_iterations", 8)
-object.__setattr__(SETTINGS, "efforts", (0.3,))
+for name, value in {"plan_work": 5e5, "path_efforts": (0.3,)}.items():
+    object.__setattr__(SETTINGS, name, value)
 policy = solve(examples.double_well(3), seed=0)
 print(policy.cost, hashlib.sha256(policy(policy.region.T, 0.3).tobytes()).hexdigest())
 """
