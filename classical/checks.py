@@ -59,7 +59,7 @@ def finite_array(name: str, value: Any, *, ndim: int | None = None) -> Floats:
         raise InputError(
             f"{option(name)} must be a {ndim}-dimensional array, but its shape is {array.shape}."
         )
-    if not np.isfinite(array).all():
+    if np.count_nonzero(np.isfinite(array)) < array.size:  # For a control loop, faster than `all`.
         place = tuple(np.argwhere(~np.isfinite(array))[0].tolist())
         raise InputError(f"{name}{list(place) or ''} is {array[place]}. Every entry must be a finite number.")
     return array

@@ -13,16 +13,6 @@ from .reference.lqr import lqr
 from .solving import solve
 
 __all__ = [
-    "Controller",
-    "Feedback",
-    "GridSolution",
-    "Paths",
-    "Policy",
-    "Problem",
-    "examples",
-    "linear",
-    "lqr",
-    "simulate",
-    "solve",
-    "solve_on_grid",
-]
+    "Controller", "Feedback", "GridSolution", "Paths", "Policy", "Problem",
+    "examples", "linear", "lqr", "simulate", "solve", "solve_on_grid",
+]  # fmt: skip

@@ -42,12 +42,11 @@ def times_vector(matrix: Array, vectors: Array) -> Array:
     return vectors @ matrix.T if matrix.ndim == 2 else (matrix * vectors[..., None, :]).sum(-1)
 
 
-def interpolate(times: Floats, rows: Floats, t: float) -> Floats:
+def interpolate(times: Floats, rows: Floats, t: float) -> Array:
     """The rows, one for each of the increasing `times`, interpolated linearly."""
-    before = bisect_right(times, t, 1, len(times) - 1) - 1
-    share = (t - times[before]) / (times[before + 1] - times[before])
-    between: Floats = (1 - share) * rows[before] + share * rows[before + 1]
-    return between
+    before = bisect_right(times.data, t, 1, len(times) - 1) - 1
+    share = (t - times.item(before)) / (times.item(before + 1) - times.item(before))
+    return (1 - share) * rows[before] + share * rows[before + 1] if share else rows[before].copy()
 
 
 def time_by_time(function: Callable[[Floats, float], Floats], x: Floats, t: Floats | float) -> Floats:

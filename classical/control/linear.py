@@ -4,11 +4,5 @@ from .dissertation.iterations import Iterations, iterate, scalar_example, vector
 from .reference.riccati import LinearProblem, Quadratic, riccati
 
 __all__ = [
-    "Iterations",
-    "LinearProblem",
-    "Quadratic",
-    "iterate",
-    "riccati",
-    "scalar_example",
-    "vector_example",
-]
+    "Iterations", "LinearProblem", "Quadratic", "iterate", "riccati", "scalar_example", "vector_example",
+]  # fmt: skip

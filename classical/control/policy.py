@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING
 
@@ -126,15 +127,18 @@ class Policy(Feedback):
             )
         require("torch", extra="control")
         hold = checked_hold(hold, self.horizon)
+        fitted, tried = fit_zero_order_hold(problem, self, hold, self.seed), []
         # A loaded policy has no iterates, and its saved figures may be of another problem or start.
         unheld = self if self.iterates else self.evaluated(seed=self.seed)
-        fitted = fit_zero_order_hold(problem, self, hold, self.seed)
-        policy = replace(unheld, hold=hold, zero_order_hold=fitted)
-        try:
-            paths = policy.simulate(paths=PATHS, optimal=self, seed=self.seed)
-        except RunError:
-            raise RunError(f"Paths blow up with the hold {hold:g}. Use a shorter one.") from None
-        return replace(policy, cost=paths.cost, excess=_sum(unheld.excess, paths.excess))
+        # The last matrix changes nothing. Where the critic is poor, that can be better than the fit.
+        for matrices in (fitted.matrices, 0 * fitted.matrices + fitted.matrices[-1]):
+            policy = replace(unheld, hold=hold, zero_order_hold=replace(fitted, matrices=matrices))
+            with suppress(RunError):
+                paths = policy.simulate(paths=PATHS, optimal=self, seed=self.seed)
+                tried.append(replace(policy, cost=paths.cost, excess=_sum(unheld.excess, paths.excess)))
+        if not tried:
+            raise RunError(f"Paths blow up with the hold {hold:g}. Use a shorter one.")
+        return min(tried, key=lambda policy: policy.cost.mean)
 
     def simulate(
         self,

@@ -15,7 +15,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ..arrays import Array, all_like, like
+from ..arrays import Array, all_like, library, like
 from ..core.features import StateFeatures, TimeFeatures
 from . import kernels
 
@@ -54,7 +54,7 @@ class Network:
         layers = Layers(basis, [features], [slopes])
         for of_inputs, of_time in self._hidden:
             activation = layers.outputs[-1] @ of_inputs + basis @ of_time
-            layers.outputs.append((activation * activation + 1.0) ** 0.5)
+            layers.outputs.append(library(x).sqrt(activation * activation + 1.0))
             layers.slopes.append(activation / layers.outputs[-1])
         return layers
 
@@ -106,7 +106,7 @@ class NeuralCritic(Network):
     def gradient(self, x: Array, t: Array | float) -> Array:
         """∇J(x, t), (batch, n)."""
         if x.ndim == 1:
-            return kernels.gradient(x, t, *self.flat, self.weights[-1]) * self.gradient_unit
+            return kernels.gradient(x, t, *self.flat, self._head)
         return self.scaled_gradient(self.layers(x, t)) * self.gradient_unit
 
     def offset_basis(self, t: Array | float) -> Array:
@@ -117,6 +117,10 @@ class NeuralCritic(Network):
     def gradient_unit(self) -> Array:
         """What turns `scaled_gradient` into ∇J."""
         return self.unit / self.states.scales
+
+    @cached_property
+    def _head(self) -> Array:
+        return self.unit * self.weights[-1]
 
     def scaled_value(self, layers: Layers) -> Array:
         """Σₗ hₗ · cₗ(t)."""

@@ -43,7 +43,7 @@ def forward(x: Floats, t: float, scaling: Floats, weights: Floats, widths: Ints)
 
 @summing_kernel
 def gradient(x: Floats, t: float, scaling: Floats, weights: Floats, widths: Ints, head: Floats) -> Floats:
-    """`NeuralCritic.scaled_gradient`."""
+    """`NeuralCritic.gradient`. The `head` is the output layer, times the critic's unit."""
     basis, _, slopes = forward(x, t, scaling, weights, widths)
     adjoint, last, row = np.zeros(len(slopes)), len(slopes), len(weights) - 2
     for i in range(len(adjoint)):
@@ -60,5 +60,5 @@ def gradient(x: Floats, t: float, scaling: Floats, weights: Floats, widths: Ints
                 total += fan_out[j] * later[j]
             adjoint[last - inputs + i] += total * slopes[last - inputs + i]
     for i in range(len(x)):
-        adjoint[i] += adjoint[len(x) + i]
+        adjoint[i] = (adjoint[i] + adjoint[len(x) + i]) / scaling[i, 1]
     return adjoint[: len(x)]

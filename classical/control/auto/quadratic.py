@@ -31,5 +31,5 @@ class QuadraticCritic:
         z, (a, b) = x - self.centre, (interpolate(self.times, rows, t) for rows in (self.a, self.b))
         return a + ((b + self._gradient(x, t)) * z).sum(-1) / 2
 
-    def _gradient(self, x: Floats, t: float) -> Floats:
+    def _gradient(self, x: Floats, t: float) -> Array:
         return interpolate(self.times, self.b, t) + (x - self.centre) @ interpolate(self.times, self.P, t)

@@ -17,6 +17,7 @@ from ..arrays import Array, interpolate, time_by_time, times_vector, to_numpy
 from ..core.feedback import Feedback
 from ..core.simulation import simulate, starting_states
 from ..problem import Problem
+from .quadratic import QuadraticCritic
 from .settings import SETTINGS
 
 MAX_PERIODS = 20_000
@@ -29,11 +30,10 @@ class ZeroOrderHold:
     times: Floats
     matrices: Floats
 
-    def __call__(self, feedback: Feedback, x: Floats, t: Floats | float) -> Floats:
+    def __call__(self, feedback: Feedback, x: Floats, t: Floats | float) -> Array:
         """The free controls."""
-        return time_by_time(partial(self._at_one_time, feedback), x, t)
-
-    def _at_one_time(self, feedback: Feedback, x: Floats, t: float) -> Array:
+        if not isinstance(t, float):
+            return time_by_time(partial(self, feedback), x, t)
         matrix = interpolate(self.times, self.matrices, t)
         return _regressors(feedback, x, t).dot(matrix[:-1]) + matrix[-1]
 
@@ -54,14 +54,20 @@ def fit_zero_order_hold(problem: Problem, feedback: Feedback, hold: float, seed:
 
     rng, count, m = np.random.default_rng(seed), SETTINGS.hold_paths + 4 * problem.states, problem.inputs
     paths = simulate(problem, feedback, starting_states(problem, None, count, rng), seed=seed)
-    nodes = paths.times[np.linspace(0, len(paths.times) - 1, SETTINGS.hold_nodes).astype(int)]
-    times = hold * np.unique(np.minimum(nodes // hold, math.ceil(problem.horizon / hold - 1e-6) - 1))
+    periods = np.arange(math.ceil(problem.horizon / hold - 1e-6))
+    if len(periods) > SETTINGS.hold_nodes:
+        nodes = paths.times[np.linspace(0, len(paths.times) - 1, SETTINGS.hold_nodes).astype(int)]
+        periods = np.unique(np.minimum(nodes // hold, periods[-1]))
+    # The model about one plan holds only near it, unless the problem is linear, and then that is enough.
+    times, reach = hold * periods, SETTINGS.reach if isinstance(feedback.critic, QuadraticCritic) else 1
     unchanged, matrices = np.eye(m + problem.states + 1, m), []
     with torch_settings():
         system = probing.checked_system(problem)
         for t, end in zip(times.tolist(), np.minimum(times + hold, problem.horizon), strict=True):
             visited = paths.states[:, paths.times.searchsorted(t)]
-            x = np.vstack([visited, scaling.uniform(feedback.region, count, rng)])
+            x = np.vstack(
+                [visited, visited + reach * (scaling.uniform(feedback.region, count, rng) - visited)]
+            )
             grid = np.union1d(paths.times[(t < paths.times) & (paths.times < end)], [t, end])
             window = system.tensor(grid)[:, None].expand(-1, len(x))
             noise, inputs = brownian_increments(system, window, rng), _regressors(feedback, x, t)

@@ -67,7 +67,8 @@ def iterate(
     if steps * passes > min(MAX_EQUATIONS, MAX_NUMBERS / A.size):
         raise InputError(f"{passes} passes of {steps:,.0f} steps are too many. Raise tau, or lower passes.")
     times = np.linspace(0, problem.horizon, round(steps) + 1)
-    tau, first = float(times[1]), problem.Qf if start is None else symmetric("start", start, len(A))
+    tau = float(times[1])
+    first = problem.Qf if start is None else symmetric("start", start, len(A))
     results = [Quadratic(problem, times, np.broadcast_to(first, (len(times), *A.shape)))]
     for number in range(1, passes + 1):
         gains = 2 * np.linalg.solve(R, B.T @ discrete_riccati_step(problem, results[-1].T[1:], tau))

@@ -32,7 +32,8 @@ def lqr(problem: Problem, about: ArrayLike | None = None) -> Controller:
         R=problem.R,
         horizon=problem.horizon,
     )
-    solution, is_angle = riccati(plant), np.isin(np.arange(problem.states), problem.angles)
+    solution = riccati(plant)
+    is_angle = np.isin(np.arange(problem.states), problem.angles)
 
     def control(x: Floats, t: float) -> Floats:
         error = state_batch(x, problem.states) - centre

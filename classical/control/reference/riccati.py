@@ -83,7 +83,8 @@ class Quadratic:
 
     def matrix_at(self, t: float) -> Floats:
         """T(t), (n, n), interpolated linearly."""
-        return interpolate(self.times, self.T, finite_array("t", t, ndim=0).clip(0, self.times[-1]).item())
+        time = finite_array("t", t, ndim=0).clip(0, self.problem.horizon).item()
+        return np.asarray(interpolate(self.times, self.T, time))
 
     def __call__(self, x: ArrayLike, t: float) -> Floats:
         """The controls, (batch, m), for states (batch, n)."""

@@ -151,6 +151,20 @@ def test_with_no_time_at_all_there_is_still_a_policy_that_says_so(tmp_path):
         solve(examples.scalar(), time_limit=0)
 
 
+def test_a_hold_is_fitted_near_the_plan_when_training_got_no_further(monkeypatch):
+    offering(monkeypatch, lambda critic: critic)
+    monkeypatch.setattr(fitting, "SETTINGS", dataclasses.replace(fitting.SETTINGS, gain_iterations=5))
+    policy = solve(ROBOTS["cart-pole"].problem(), seed=0)
+    plain, fitted = (each.simulate(hold=0.05, seed=1).cost.mean for each in (policy, policy.held(0.05)))
+    assert fitted - 7.0577 < 0.6 * (plain - 7.0577)
+
+
+def test_a_fit_that_is_worse_than_plain_holding_is_dropped(monkeypatch):
+    monkeypatch.setattr("classical.control.auto.zero_order_hold._least_squares", lambda *_: np.ones((3, 1)))
+    policy = solve(examples.scalar(), seed=0)
+    assert policy.held(0.1)([0.5], 1.0) == pytest.approx(policy([0.5], 1.0))
+
+
 def test_ctrl_c_returns_the_best_policy_so_far(monkeypatch):
     fit, calls = fitting.CriticFit.fit, []
 
