@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import sys
@@ -10,6 +11,8 @@ from typing import NamedTuple
 # Test workers already fill the cores, and threads that wait for each other slow them all.
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS"):
     os.environ.setdefault(variable, "1")
+# With Qiskit and torch loaded, the usual frequent collections take a tenth of the time.
+gc.set_threshold(100_000)
 os.environ["MPLBACKEND"] = "agg"
 # Tables wrap at the terminal's width, which must not decide a test.
 os.environ["COLUMNS"] = "110"

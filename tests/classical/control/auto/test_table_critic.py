@@ -95,6 +95,7 @@ def test_a_pole_beside_the_box_does_not_spoil_the_values():
         (lambda x: 2.0 * ((x[:, 0] - 1).abs() > 0.5), 0.03),
     ],
 )
+@pytest.mark.usefixtures("brief_networks")
 def test_a_goal_on_flat_ground_is_found(cost, tolerance):
     problem = Problem(
         drift=lambda x, t: 0 * x, running_cost=lambda x, t: 0 * t, terminal_cost=cost,

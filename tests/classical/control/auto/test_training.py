@@ -49,6 +49,7 @@ def test_a_policy_for_a_varying_b_runs_without_the_problem_also_with_a_hold(cart
 
 
 @pytest.mark.parametrize("steepness", [40, 900])
+@pytest.mark.usefixtures("brief_networks")
 def test_a_barrier_that_is_stiff_or_overflows_in_a_corner_is_no_reason_to_refuse(steepness):
     def running_cost(x, t):
         return (x[:, 0] - 0.5) ** 2 + np.exp(steepness * (x[:, 0] - 1))
