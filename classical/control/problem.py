@@ -78,20 +78,15 @@ class Problem:
         whole_number("The number of inputs (the columns of B)", inputs, 1, MAX_STATES)
         bounds = _box(box, states)
         sigma = sigma if callable(sigma) else matrix("sigma", sigma, inputs, square=False)
-        fields = {
+        fields = {"B": B, "sigma": sigma, "arrays": arrays, "box": bounds, "name": str(name)} | {
             "drift": checked_function("drift", drift, "x", "t"),
             "running_cost": checked_function("running_cost", running_cost, "x", "t"),
             "terminal_cost": checked_function("terminal_cost", terminal_cost, "x"),
-            "B": B,
-            "sigma": sigma,
-            "arrays": arrays,
             "R": positive_definite("R", R, inputs),
             "horizon": positive_number("horizon", horizon),
-            "box": bounds,
             "angles": _angles(angles, states),
             "control_limits": None if control_limits is None else _limits(control_limits, inputs),
             "start": None if start is None else state_vector("start", start, states),
-            "name": str(name),
         }
         for key, value in fields.items():
             if isinstance(value, np.ndarray):

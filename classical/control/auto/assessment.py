@@ -41,6 +41,10 @@ class Assessment:
         """What is at stake. Unlike the cost, it ignores constants in the costs."""
         self.box_losses = np.nan_to_num(self._losses.mean(0) / scales, nan=1)[1:].clip(-1, 1)
         """From each test state, the share of the cost that the law loses to the tracked plan."""
+        self._plan_is_floor = self._has_start and validation.is_noise_weak
+        # Weak noise can still tip a plan that has no margin over an edge. No derivative shows that.
+        above = self.rough_cost.mean - float(validation.models.values[0, 0]) if self._plan_is_floor else 0
+        self._unexplained = above * (above > SETTINGS.weak_noise * self.cost_scale + self.rough_cost.margin)
 
     def final_cost(self) -> Estimate:
         """The expected cost, on new paths."""
@@ -59,10 +63,11 @@ class Assessment:
             if found.margin < max(0.7 * found.mean, SETTINGS.sure_excess * self.cost_scale):
                 break
         # Far from the optimum, that step promises too much. Under weak noise, a plan's cost is a floor.
-        is_bound = self._has_start and self._validation.is_noise_weak
-        least = float(self._validation.models.plans.costs[0]) if is_bound else self._validation.floor
-        if found.mean > (most := self.rough_cost.mean - least) and (is_bound or most > 0):
+        least = self._validation.models.plans.costs[0] if self._plan_is_floor else self._validation.floor
+        if found.mean > (most := self.rough_cost.mean - float(least)) and (self._plan_is_floor or most > 0):
             found = Estimate(most, self.rough_cost.margin)
+        if self._unexplained and found.mean < self._unexplained / 2:  # None or all of it may be avoidable.
+            found = Estimate(self._unexplained / 2, self._unexplained / 2)
         lost = estimate(self._losses[:, 0] if self._has_start else self._losses[:, 1:].mean(0))
         if lost.mean > max(found.mean, 2 * lost.margin if self._has_start else 0):
             found = lost
@@ -88,8 +93,8 @@ class Assessment:
         return Estimate(lost, self.rough_cost.margin) if is_large else self.excess
 
     def loses(self, share: float) -> bool:
-        """Whether the excess is surely above this share of what is at stake."""
-        return self.excess.interval[0] > share * self.cost_scale
+        """Whether the excess is surely above this share of what is at stake, or the noise costs too much."""
+        return max(self.excess.interval[0], self._unexplained) > share * self.cost_scale
 
     def loses_over_box(self, share: float) -> bool:
         """Whether the median test state loses more than this share to its plan."""
@@ -137,6 +142,7 @@ def sample_paths(feedback: Feedback, validation: Validation, count: int, seed: i
 
 
 def mean_cost(paths: Rollout) -> Estimate:
-    """The expected cost, with the noise that the control variate explains taken out."""
-    costs = total_costs(paths) - to_numpy(paths.control_variate.sum(0))
-    return estimate(costs) if np.isfinite(costs).all() else UNBOUNDED
+    """The expected cost. The control variate takes out most of its noise, but a poor critic's adds more."""
+    plain = total_costs(paths)
+    both = plain, plain - to_numpy(paths.control_variate.sum(0))
+    return estimate(min(both, key=np.std)) if np.isfinite(both).all() else UNBOUNDED

@@ -65,17 +65,15 @@ def unpack(fields: Names, arrays: Names) -> Names:
     held = None
     if fields["hold"] is not None:
         held = SplineHold(arrays["lead"]) if "lead" in arrays else _unpack_model("hold", arrays, states)
-    return {attribute: fields[name] for name, attribute in PLAIN_FIELDS.items()} | {
+    plain = {attribute: fields[name] for name, attribute in PLAIN_FIELDS.items()}
+    plain |= {"region": region, "periods": periods, "horizon": horizon, "stopped": fields.get("stopped")}
+    return plain | {
         "critic": critic,
         "gain": arrays["gain"].T if "gain" in arrays else _unpack_model("gain", arrays, states),
         "limits": Limits(arrays.get("limits"), arrays.get("coupling")),
-        "region": region,
-        "periods": periods,
-        "horizon": horizon,
         "cost": _unpack_estimate(fields["cost"]),
         "excess": None if fields["excess"] is None else _unpack_estimate(fields["excess"]),
         "start": None if fields["start"] is None else np.array(fields["start"], dtype=float),
-        "stopped": fields.get("stopped"),
         "zero_order_hold": held,
     }
 

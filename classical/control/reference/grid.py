@@ -23,8 +23,7 @@ if TYPE_CHECKING:
     from ..core.system import System
 
 MAX_STEPS = 1_000_000
-COURANT_NUMBER = 1.2
-GHOSTS = 3
+COURANT_NUMBER, GHOSTS, UNDERSHOOT = 1.2, 3, 0.1
 FIRST = np.array([-1, 9, -45, 0, 45, -9, 1]) / 60
 SECOND = np.array([0, -1, 16, -30, 16, -1, 0]) / 12
 UPWINDING = np.array([1, -6, 15, -20, 15, -6, 1]) / 60
@@ -80,6 +79,7 @@ def solve_hjb(
     x = system.tensor(np.stack(np.meshgrid(*axes, indexing="ij"), -1).reshape(-1, len(axes)))
     equation = _Equation(system.problem, axes, periods, steps)
     values = [to_numpy(system.terminal_cost.finite(x)).reshape(shape)]
+    least = values[0].min()
     for end, start in zip(times[:0:-1], times[-2::-1], strict=True):
         if limit.has_passed:
             raise RunError("The grid solution ran out of time.")
@@ -87,6 +87,10 @@ def solve_hjb(
         B = system.B(x, t)
         parts = system.drift.finite(x, t), system.running_cost.finite(x, t), B, B @ system.sigma(x, t)
         values.append(equation.advance(values[-1], end - start, *map(to_numpy, parts)))
+        # Beside a narrow valley, J can undershoot what any path costs. The control then chases that.
+        least += (end - start) * float(parts[1].min())
+        if values[-1].min() < least - UNDERSHOOT * np.ptp(values[-1]) - 1e-9 * abs(least):
+            raise RunError("The grid is too coarse for this problem. Use more nodes or a smaller region.")
     return Table.through(np.array(values[::-1]), times, bounds, periods)
 
 
@@ -96,6 +100,10 @@ class _Equation:
     def __init__(self, problem: Problem, axes: list[Floats], periods: Floats, steps: float) -> None:
         self.R, self.limits = problem.R, Limits.create(problem.R, problem.control_limits)
         self.spacing, self.steps_left = np.array([nodes[1] - nodes[0] for nodes in axes]), steps
+        # Paths slide along the edges. If they left, J would come from extrapolation, which is unstable.
+        nodes = np.indices([len(axis) for axis in axes]).reshape(len(axes), -1)
+        is_edge = (nodes == np.array([0, len(axes[0]) - 1])[:, None, None]) & (periods == 0)[:, None]
+        self.velocity_bounds = np.where(is_edge, 0, np.array([-np.inf, np.inf])[:, None, None]).mT
         self.first, self.second, self.upwinding = (
             [_difference_matrix(stencil, len(axes[0]), period > 0) for period in periods]
             for stencil in (FIRST, SECOND, UPWINDING)
@@ -113,7 +121,7 @@ class _Equation:
             """−∂J/∂t by central differences, and the velocities."""
             slopes = np.array([_along(self.first, axis, value) for axis in range(value.ndim)])
             control = self.limits(times_vector(gain.mT, costates := slopes.reshape(value.ndim, -1).T))
-            velocity = drift + times_vector(B, control)
+            velocity = (drift + times_vector(B, control)).clip(*self.velocity_bounds)
             total = Q + sum((control.dot(self.R) * control).T) / 2 + sum(velocity.T * costates.T)
             for i, j in noisy:
                 bend = _along(self.second, i, value) / 2 if i == j else _along(self.first, j, slopes[i])

@@ -49,11 +49,8 @@ class LinearProblem:
         self.horizon = positive_number("horizon", horizon)
 
     def __repr__(self) -> str:
-        states, inputs = self.B.shape
-        return (
-            f"LinearProblem(states={states}, inputs={inputs}, horizon={self.horizon:g}, "
-            "cost x'Qf x + integral of x'Qx + u'Ru/2)"
-        )
+        sizes = f"states={len(self.A)}, inputs={len(self.R)}, horizon={self.horizon:g}"
+        return f"LinearProblem({sizes}, cost x'Qf x + integral of x'Qx + u'Ru/2)"
 
     def as_problem(self, box: ArrayLike, **options: Any) -> Problem:
         """The same problem for `solve` and `simulate`. The options go to `Problem`."""

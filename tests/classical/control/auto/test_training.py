@@ -95,6 +95,26 @@ def test_the_gap_of_a_poor_policy_is_within_a_factor_of_two(monkeypatch, sigma, 
     assert 0.02 * policy.cost.mean < truth / 2 < policy.excess.mean < 2 * truth
 
 
+def test_a_plan_that_weak_noise_often_ruins_has_a_large_gap_and_calls_for_more(monkeypatch, mountain_car):
+    def train(selection):
+        assert selection.offer([selection.validation.models.critic()]).loses(0.2)
+
+    monkeypatch.setattr(training, "train", train)
+    policy = solve(mountain_car, seed=3)
+    assert 0.3 * policy.cost.mean < policy.cost.mean - 3.6 < policy.excess.interval[1]
+
+
+def test_a_wild_critic_cannot_win_by_its_control_variate(monkeypatch):
+    def train(selection):
+        good = selection.validation.models.critic()
+        selection.offer([good])
+        for factor in (1e6, -1e6):
+            assert selection.offer([dataclasses.replace(good, b=good.b + factor)]) is None
+
+    monkeypatch.setattr(training, "train", train)
+    assert solve(dataclasses.replace(examples.scalar(), control_limits=[(-5, 5)]), seed=0).iterations == 1
+
+
 def two_valleys():
     """From x = −0.1 the valley at +1 is the better by about 1, though the one at −1 is nearer."""
     return dataclasses.replace(

@@ -5,7 +5,8 @@ import dataclasses
 import numpy as np
 import pytest
 
-from classical.control import examples, linear, solve_on_grid
+from classical.control import Problem, examples, linear, simulate, solve_on_grid
+from classical.errors import RunError
 
 
 def test_the_grid_matches_a_closed_form_and_reference_values():
@@ -36,3 +37,20 @@ def test_b_and_sigma_may_depend_on_time_and_state():
     )
     grid, p = solve_on_grid(problem, [(-3, 3)], nodes=41), np.roots([-8, 0.25, 5]).max()
     assert (grid.value([0.5], 0), *grid([0.5], 0)) == pytest.approx([p / 4, -2 * p], rel=1e-4)
+
+
+def test_paths_that_no_control_can_keep_on_the_grid_do_not_spoil_it():
+    # Fishing can only lower both populations, which circle out of the grid and back.
+    problem = Problem(
+        drift=lambda x, t: x * (x[:, ::-1] - 1) * [-1, 1], B=lambda x, t: (-x * [0.4, 0.2])[:, :, None],
+        running_cost=lambda x, t: ((x - 1) ** 2).sum(1), terminal_cost=lambda x: 0 * x[:, 0],
+        sigma=0.1, R=0.05, horizon=12, box=[(0.3, 2)] * 2, control_limits=[(0, 1)], start=[0.5, 0.7],
+        arrays="numpy",
+    )  # fmt: skip
+    grid = solve_on_grid(problem, [(0, 2.4)] * 2, nodes=51)
+    assert grid.value(problem.start, 0) == pytest.approx(simulate(problem, grid, seed=0).cost.mean, rel=0.03)
+
+
+def test_a_valley_too_narrow_for_the_grid_is_refused(mountain_car):
+    with pytest.raises(RunError, match="too coarse"):
+        solve_on_grid(mountain_car, [(-2, 2.8), (-3, 3)])
