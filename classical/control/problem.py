@@ -150,7 +150,8 @@ def state_vector(name: str, value: ArrayLike, states: int) -> Floats:
     """The value as one finite state, (states,)."""
     x = np.atleast_1d(finite_array(name, value))
     if x.shape != (states,):
-        raise InputError(f"{name} must give one number for each of the {states} states, not {x.tolist()}.")
+        given = x.tolist() if x.ndim == 1 else f"an array of shape {x.shape}"
+        raise InputError(f"{name} must give one number for each of the {states} states, not {given}.")
     return x
 
 

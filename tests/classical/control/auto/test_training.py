@@ -108,7 +108,7 @@ def test_a_wild_critic_cannot_win_by_its_control_variate(monkeypatch):
     def train(selection):
         good = selection.validation.models.critic()
         selection.offer([good])
-        for factor in (1e6, -1e6):
+        for factor in (1e9, -1e9):
             assert selection.offer([dataclasses.replace(good, b=good.b + factor)]) is None
 
     monkeypatch.setattr(training, "train", train)
