@@ -15,6 +15,7 @@ from ..arrays import to_numpy
 from ..core.feedback import Feedback
 from ..core.rollout import Rollout, closed_loop, two_point_increments
 from ..core.simulation import starting_states
+from ..core.table import Table
 from .policy_iteration import evaluate_policy
 from .settings import SETTINGS
 from .validation import Validation, total_costs
@@ -42,8 +43,9 @@ class Assessment:
         self.box_losses = np.nan_to_num(self._losses.mean(0) / scales, nan=1)[1:].clip(-1, 1)
         """From each test state, the share of the cost that the law loses to the tracked plan."""
         self._plan_is_floor = self._has_start and validation.is_noise_weak
-        # Weak noise can still tip a plan that has no margin over an edge. No derivative shows that.
-        above = self.rough_cost.mean - float(validation.models.values[0, 0]) if self._plan_is_floor else 0
+        # Weak noise can still tip a plan that has no margin over an edge. Only a table allows for that.
+        is_in_doubt = self._plan_is_floor and not isinstance(feedback.critic, Table)
+        above = self.rough_cost.mean - float(validation.models.values[0, 0]) if is_in_doubt else 0
         self._unexplained = above * (above > SETTINGS.weak_noise * self.cost_scale + self.rough_cost.margin)
 
     def final_cost(self) -> Estimate:

@@ -28,8 +28,7 @@ Controller = Callable[[Floats, float], ArrayLike]
 
 MAX_NUMBERS = 200_000_000
 MAX_STEPS = 1_000_000
-FINENESS = 4
-STEPS_AT_ONCE = 64
+FINENESS, STEPS_AT_ONCE = 4, 64
 
 
 @dataclass(frozen=True, eq=False, repr=False)
