@@ -103,7 +103,7 @@ class _Equation:
         # Paths slide along the edges. If they left, J would come from extrapolation, which is unstable.
         nodes = np.indices([len(axis) for axis in axes]).reshape(len(axes), -1)
         is_edge = (nodes == np.array([0, len(axes[0]) - 1])[:, None, None]) & (periods == 0)[:, None]
-        self.velocity_bounds = np.where(is_edge, 0, np.array([-np.inf, np.inf])[:, None, None]).mT
+        self.velocity_bounds = np.where(is_edge, 0, np.array([-np.inf, np.inf])[:, None, None]).mT.copy()
         self.first, self.second, self.upwinding = (
             [_difference_matrix(stencil, len(axes[0]), period > 0) for period in periods]
             for stencil in (FIRST, SECOND, UPWINDING)
