@@ -5,7 +5,7 @@ from typing import Any
 
 from classical.assignment.simulation import Runs
 from classical.statistics import estimate
-from classical.wording import counted
+from classical.wording import counted, series
 
 from .plots import MAX_COSTS
 
@@ -91,21 +91,17 @@ def _ranking(methods: Mapping[str, Runs], best: str, others: Sequence[str]) -> s
     extra = {name: estimate(methods[name].steadied_costs - lowest) for name in others}
     same = [name for name in others if extra[name].mean <= ROUNDING * abs(lowest.mean())]
     dearer = [name for name in others if name not in same]
-    sentences = [f"It is the same for {_listed(same)}."] if same else []
+    sentences = [f"It is the same for {series(same)}."] if same else []
     if dearer and len(lowest) == 1:
         return " ".join([*sentences, f"Next comes {dearer[0]}, but one run is too few to rank methods."])
     more = {name: f"{extra[name].mean:.2g} ± {extra[name].margin:.2g} more" for name in dearer}
     if tied := [name for name in dearer if extra[name].mean <= extra[name].margin]:
-        ties = _listed([f"{name} ({more[name]})" for name in tied])
+        ties = series([f"{name} ({more[name]})" for name in tied])
         sentences.append(f"Under the same noise, it ties within sampling error with {ties}.")
     if behind := [name for name in dearer if name not in tied]:
         lead = "Of the rest, the cheapest is" if same or tied else "Under the same noise, next comes"
         sentences.append(f"{lead} {behind[0]}, at {more[behind[0]]}, which is beyond sampling error.")
     return " ".join(sentences)
-
-
-def _listed(parts: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
 
 
 def beside_optimum(methods: Mapping[str, Runs], optimum: float | None) -> str:

@@ -11,6 +11,7 @@ from qiskit import QuantumCircuit
 
 from classical.games import Game, GameLike, as_game
 from classical.games.referee import IDEAL
+from classical.wording import series
 from qcircuits.games import ewl_circuit
 
 from ..commands import Option, kinds
@@ -167,8 +168,7 @@ def paid_text(payoffs: Sequence[str]) -> str:
         return f"{payoffs[0]} to each player"
     if len(payoffs) > MAX_NAMED_PLAYERS:
         return f"{', '.join(payoffs)} to players 0 to {len(payoffs) - 1}, in that order"
-    *first, last = (f"{payoff} to player {player}" for player, payoff in enumerate(payoffs))
-    return f"{', '.join(first)} and {last}"
+    return series([f"{payoff} to player {player}" for player, payoff in enumerate(payoffs)])
 
 
 def label_angles(axis: Any, top: float = math.pi / 2) -> None:

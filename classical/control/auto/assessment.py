@@ -46,7 +46,8 @@ class Assessment:
         # Weak noise can still tip a plan that has no margin over an edge. Only a table allows for that.
         is_in_doubt = self._plan_is_floor and not isinstance(feedback.critic, Table)
         above = self.rough_cost.mean - float(validation.models.values[0, 0]) if is_in_doubt else 0
-        self._unexplained = above * (above > SETTINGS.weak_noise * self.cost_scale + self.rough_cost.margin)
+        is_large = above > SETTINGS.weak_noise * self.cost_scale + self.rough_cost.margin
+        self._unexplained = above if is_large else 0.0
 
     def final_cost(self) -> Estimate:
         """The expected cost, on new paths."""

@@ -143,15 +143,15 @@ def _approximate(system: System, plans: Plans) -> tuple[Tensor, ...]:
     h, t = plans.times.diff(dim=0).reshape(-1, 1, 1), ((plans.times[1:] + plans.times[:-1]) / 2).flatten()
     x, u = plans.midpoints.flatten(0, 1), plans.controls.flatten(0, 1)
     spacing = SETTINGS.spacing * system.half_widths
-    A = linearise(system.drift, spacing, x, t)
+    A, B = linearise(system.drift, spacing, x, t), system.B(x, t)
     if callable(system.problem.B):
         A += (linearise(system.B, spacing, x, t).view(-1, n, m, n) * u[:, None, :, None]).sum(2)
     # The midpoint rule, with the Jacobians of the midpoint for both of its stages. The matrices are large, so
     # sums are taken in place.
-    to_midpoint = torch.cat([A, system.B(x, t).expand(len(x), n, m)], 2).mul_(h / 2)
+    to_midpoint = torch.cat([A, B.expand(len(x), n, m)], 2).mul_(h / 2)
     to_midpoint.diagonal(dim1=1, dim2=2).add_(1)
     F = torch.bmm(h * A, to_midpoint)
-    F[:, :, n:] += h * system.B(x, t)
+    F[:, :, n:] += h * B
     F.diagonal(dim1=1, dim2=2).add_(1)
     curvature = _convex(linearise(system.running_cost.gradient, spacing, x, t), system.half_widths)
     gradient = to_midpoint.mT @ (h * system.running_cost.gradient(x, t)[..., None])

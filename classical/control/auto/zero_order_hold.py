@@ -65,9 +65,8 @@ def fit_zero_order_hold(problem: Problem, feedback: Feedback, hold: float, seed:
         system = probing.checked_system(problem)
         for t, end in zip(times.tolist(), np.minimum(times + hold, problem.horizon), strict=True):
             visited = paths.states[:, paths.times.searchsorted(t)]
-            x = np.vstack(
-                [visited, visited + reach * (scaling.uniform(feedback.region, count, rng) - visited)]
-            )
+            anywhere = scaling.uniform(feedback.region, count, rng)
+            x = np.vstack([visited, visited + reach * (anywhere - visited)])
             grid = np.union1d(paths.times[(t < paths.times) & (paths.times < end)], [t, end])
             window = system.tensor(grid)[:, None].expand(-1, len(x))
             noise, inputs = brownian_increments(system, window, rng), _regressors(feedback, x, t)
