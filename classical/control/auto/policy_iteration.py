@@ -91,18 +91,14 @@ def _gradient(law: Law, t: Tensor, x: Tensor) -> Array:
 def sampled_targets(
     system: System, critic: NeuralCritic, x: Tensor, times: Tensor, rng: Generator
 ) -> Targets:
-    """TD(λ) targets along paths from `x` to the horizon, under a critic on torch."""
+    """Monte Carlo values and TD(λ) costates along paths from `x` to the horizon, under a critic on torch."""
     steps = len(times) - 1
     decay, noise = 1 - SETTINGS.bootstraps / steps, two_point_increments(system, times, rng)
     paths, midpoints, costates = evaluate_policy(system, critic, x, times, noise, decay)
-    own = list(map(critic.value, paths.exits, times[1:]))
-    to_go, values = paths.costs[-1] - paths.control_variate[-1], []
-    for step in reversed(range(steps)):
-        values.append(to_go + paths.costs[step] / 2)
-        to_go = own[step - 1].lerp(to_go + paths.costs[step] - paths.control_variate[step], decay)
+    values = (paths.costs - paths.control_variate).flip(0).cumsum(0).flip(0)[1:] + paths.costs[:-1] / 2
     # Paths soon leave most of the box, so their first steps count several times.
     rows = [*range(steps), *list(range(steps // 10)) * SETTINGS.first_steps_again]
-    along = midpoints, half_steps(times)[1::2], torch.stack(values[::-1]), costates
+    along = midpoints, half_steps(times)[1::2], values, costates
     last = paths.states[-1].detach()
     ends = last, times[-1], system.terminal_cost(last), system.terminal_cost.gradient(last)
     return Targets(*(torch.cat([*part[rows], end]) for part, end in zip(along, ends, strict=True)))
