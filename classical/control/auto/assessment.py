@@ -42,6 +42,13 @@ class Assessment:
         """What is at stake. Unlike the cost, it ignores constants in the costs."""
         self.box_losses = np.nan_to_num(self._losses.mean(0) / scales, nan=1)[1:].clip(-1, 1)
         """From each test state, the share of the cost that the law loses to the tracked plan."""
+        values = feedback.value(to_numpy(x), 0.0) + to_numpy(paths.control_variate.sum(0))
+        errors = values.reshape(costs.shape) - costs
+        sure = abs(errors.mean(0)) - 3 * errors.std(0) / math.sqrt(SETTINGS.copies - 1)
+        if self._has_start:  # It has many more paths.
+            sure[0] = abs(feedback.value(to_numpy(x[0]), 0.0) - self.rough_cost.mean) - self.rough_cost.margin
+        self.value_errors = np.nan_to_num(sure / scales, nan=1).clip(0, 1)
+        """At the start and each test state, the share by which the value surely misses the paths' cost."""
         self._plan_is_floor = self._has_start and validation.is_noise_weak
         # Weak noise can still tip a plan that has no margin over an edge. Only a table allows for that.
         is_in_doubt = self._plan_is_floor and not isinstance(feedback.critic, Table)
@@ -103,11 +110,17 @@ class Assessment:
         """Whether the median test state loses more than this share to its plan."""
         return bool(np.median(self.box_losses) > share)
 
+    def misjudges(self, share: float) -> bool:
+        """Whether the value is off by more than this share, at the start or on average."""
+        return bool(max(self.value_errors[0], self.value_errors.mean()) > share)
+
     def beats(self, other: "Assessment") -> bool:
         """Whether this law is the better one, by the start first and then by the box."""
         weight, cap = SETTINGS.start_against_box
         saved = (other.rough_cost.mean - self.rough_cost.mean) / min(self.cost_scale, other.cost_scale)
-        ours, theirs = (each.box_losses.clip(-cap, cap).mean() for each in (self, other))
+        ours, theirs = (
+            (each.box_losses + each.value_errors[1:]).clip(-cap, cap).mean() for each in (self, other)
+        )
         return bool(saved + weight * (theirs - ours) > 0)
 
     def _policy_iteration_saving(self, window: int) -> Estimate:

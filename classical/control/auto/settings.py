@@ -48,10 +48,16 @@ class AutoSettings:
     """Plans whose costates differ less from one model are those of a linear-quadratic problem."""
     riccati_fineness: float = 8
     """It leaves that model's gains within 0.1% of the Riccati solution."""
-    tables: tuple[tuple[int, int], ...] = ((241, 40_000), (101, 8000))
-    """For one state and for two: nodes that resolve the ridges of strong noise, and a few seconds' steps."""
-    table_margin: float = 0.25
-    """The table reaches this share of the region past each side, so that its edges do not disturb it,"""
+    table_nodes: tuple[tuple[int, ...], ...] = ((241, 481, 961), (101, 201, 301))
+    """For one state and for two. The first resolves strong noise's ridges, and the rest saturated inputs'."""
+    table_steps: tuple[int, int] = (40_000, 8000)
+    """The most steps in time, which on the first grid take a few seconds."""
+    frames: int = 80
+    """Even the finest table is kept at this many times, which makes a saved policy of 30 MB."""
+    table_turn: tuple[float, float] = (-0.4988, 0.5012)
+    """An angle's bounds, in periods. On a symmetric grid, a start on a ridge would never choose a side."""
+    table_margins: tuple[float, float] = (0.25, 0.254)
+    """The table reaches these shares of the region past its sides, so that its edges do not disturb it,"""
     faster_in_margin: float = 4
     """or until the drift is this many times as fast. A cubic one stays below that."""
     frames_of_jump: int = 2
@@ -143,7 +149,7 @@ class AutoSettings:
     first_steps_again: int = 2
     """With this, values are as good over the box as along the paths."""
     bootstraps: float = 5
-    """λ of TD(λ) is such that a path gives way to the critic about this often."""
+    """λ of TD(λ) is such that a costate's path gives way to the critic about this often."""
     weak_noise: float = 0.05
     """Below this share of what is at stake, plans bound the optimum closely."""
     strong_noise: float = 0.3
@@ -170,6 +176,8 @@ class AutoSettings:
     """The share of the excess's terms that is clipped at each end."""
     good: tuple[float, float] = (1e-3, 5e-3)
     """Training stops unless the start, or the median state of the box, surely loses these shares."""
+    good_values: float = 0.005
+    """A table whose values are further from its paths' costs, on average, is made again on a finer grid."""
     tolerable: tuple[float, float] = (0.02, 0.2)
     """After many plans under weak noise, policy iteration seldom helps. Only these losses call for it."""
     good_after_paths: tuple[float, float] = (5e-3, 0.05)

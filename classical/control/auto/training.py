@@ -2,7 +2,7 @@
 
 import contextlib
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -29,8 +29,13 @@ def train(selection: Selection) -> None:
     validation, offer, allowance = selection.validation, selection.offer, selection.allowance
     network, is_linear = NetworkTrainer(validation), validation.models.agree()
     has_many_plans = validation.planner.affordable >= SETTINGS.many_guesses
-    first = offer([quadratic_critic(validation, is_linear)])
-    if (is_linear and _is_good(first)) or _is_good(offer(table_critic(validation, allowance().part(0.6)))):
+    first, best = offer([quadratic_critic(validation, is_linear)]), None
+    if is_linear and _is_good(first):
+        return
+    for table in table_critics(validation, allowance):
+        if (best := offer([table])) and _is_good(best) and not best.misjudges(SETTINGS.good_values):
+            break
+    if _is_good(best):
         return
     if validation.needs_paths:
         # Plans only give a rough start. Their sharp ridges would be wrong.
@@ -63,30 +68,31 @@ def quadratic_critic(validation: Validation, is_exact: bool) -> Critic:
     return models.critic()
 
 
-def table_critic(validation: Validation, deadline: Deadline) -> Iterator[Critic]:
-    """With one or two states, dynamic programming on a grid around the region."""
-    region, periods, grid = validation.region, validation.periods, validation.grid
-    if len(region) > len(SETTINGS.tables):
+def table_critics(validation: Validation, allowance: Callable[[], Deadline]) -> Iterator[Critic]:
+    """With one or two states, dynamic programming around the region, on finer and finer grids."""
+    region, periods, grid, system = validation.region, validation.periods, validation.grid, validation.system
+    if len(region) > len(SETTINGS.table_nodes):
         return
-    nodes, steps = SETTINGS.tables[len(region) - 1]
-    frames = min(len(grid), int(SETTINGS.stored_numbers / nodes ** len(region)))
-    times = np.interp(np.linspace(0, len(grid) - 1, frames), np.arange(len(grid)), grid)
-    bounds = _with_margins(validation)
+    bounds, steps = _with_margins(validation), SETTINGS.table_steps[len(region) - 1]
     closed = np.where(np.diff(bounds)[:, 0] >= periods, periods, 0)
-    bounds[closed > 0] = (region.mean(1)[:, None] + np.outer(closed, [-0.5, 0.5]))[closed > 0]
+    bounds[closed > 0] = (region.mean(1)[:, None] + np.outer(closed, SETTINGS.table_turn))[closed > 0]
     # A stiff corner can make it too slow, and a function need not be finite outside the box.
     with contextlib.suppress(RunError, InputError):
-        table = solve_hjb(validation.system, bounds, closed, nodes, times, steps, deadline)
-        if validation.system.terminal_cost.has_jumps:  # The last steps would call for unbounded controls.
-            table.coefficients[-SETTINGS.frames_of_jump :] = table.coefficients[-SETTINGS.frames_of_jump]
-        yield replace(table, periods=periods, coefficients=table.coefficients.astype(np.float32))
+        for nodes in SETTINGS.table_nodes[len(region) - 1]:
+            frames = min(len(grid), max(SETTINGS.frames, int(SETTINGS.stored_numbers / nodes ** len(region))))
+            times = np.interp(np.linspace(0, len(grid) - 1, frames), np.arange(len(grid)), grid)
+            table = solve_hjb(system, bounds, closed, nodes, times, steps, allowance().part(0.6))
+            if system.terminal_cost.has_jumps:  # The last steps would call for unbounded controls.
+                table.coefficients[-SETTINGS.frames_of_jump :] = table.coefficients[-SETTINGS.frames_of_jump]
+            yield replace(table, periods=periods, coefficients=table.coefficients.astype(np.float32))
 
 
 def _with_margins(validation: Validation) -> Floats:
     """The region, widened on each side for as long as the drift stays moderate. That keeps off a pole."""
     system, region, bounds = validation.system, validation.region, validation.region.copy()
-    x, margins = uniform(region, 64, validation.planner.rng), np.linspace(0, SETTINGS.table_margin, 26)
+    x = uniform(region, 64, validation.planner.rng)
     for axis, side in np.ndindex(region.shape):
+        margins = np.linspace(0, SETTINGS.table_margins[side], 26)
         edges = region[axis, side] + margins * (region[axis, side] - region[axis, 1 - side])
         faces = system.tensor(np.where(np.arange(len(region)) == axis, edges[:, None, None], x)).flatten(0, 1)
         velocities = system.drift(faces, 0 * faces[:, 0]) / system.half_widths

@@ -16,7 +16,7 @@ def brief_networks(monkeypatch):
 
 @pytest.fixture
 def mountain_car():
-    """The best plan costs 3.39, and reaches the top with nothing to spare. Full training gives about 3.6."""
+    """The best plan costs 3.39, and reaches the top with nothing to spare. Under noise it costs about 3.5."""
     return Problem(
         drift=lambda x, t: np.c_[x[:, 1], -2.5 * np.cos(3 * x[:, 0])],
         running_cost=lambda x, t: (x[:, 0] - 0.52) ** 2,

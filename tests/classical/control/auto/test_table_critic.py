@@ -110,3 +110,13 @@ def test_a_goal_on_flat_ground_is_found(cost, tolerance):
     policy = solve(problem, seed=0)
     assert policy.cost.mean == pytest.approx(least, abs=policy.cost.margin + tolerance * least)
     assert policy.value([0.0], 0.0) == pytest.approx(least, rel=tolerance)
+
+
+def test_a_saturated_input_under_little_noise_gets_right_values_and_reaches_its_goal(mountain_car):
+    policy = solve(mountain_car, seed=0)
+    assert 3.39 < policy.cost.mean < 1.06 * 3.39
+    x = np.random.default_rng(0).uniform([-0.8, -1.5], [0.4, 1.5], (9, 2))
+    runs = [policy.simulate(start, paths=16, seed=1) for start in x]
+    errors = policy.value(x, 0) / [np.median(run.costs) for run in runs] - 1
+    assert np.median(abs(errors)) < 0.02
+    assert all(np.median(run.states[:, -1, 0]) == pytest.approx(0.52, abs=0.1) for run in runs)
