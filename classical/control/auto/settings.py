@@ -96,13 +96,13 @@ class AutoSettings:
     """Policy iteration takes more. Few large batches of paths cost far less than many small ones."""
     targets_per_iteration: int = 6400
     """Drawn near plans, which costs almost nothing."""
-    learning_rate: float = 0.01
+    learning_rate: float = 0.02
     """SOAP's step in each weight. Half or twice this does about as well."""
     refining_rate: float = 0.3
     """Policy iteration takes this share of it after a full fit to plans, so as not to undo that."""
     output_rate: float = 0.3
     """The output layer takes this share of it, because its many weights add up."""
-    moment_decays: tuple[float, float] = (0.9, 0.99)
+    moment_decays: tuple[float, float] = (0.8, 0.96)
     """Adam's β₁ and β₂."""
     steps_per_eigenbasis: int = 20
     """More often is no better. Large matrices wait longer."""
@@ -120,7 +120,7 @@ class AutoSettings:
     """A costate of this many units comes from a path that blew up, or a corner too stiff to follow."""
 
     # Training
-    efforts: tuple[float, ...] = (1, 2.5)
+    efforts: tuple[float, ...] = (1, 2)
     """Imitation that does not suffice is run again for longer. Both together take under a minute."""
     path_efforts: tuple[float, ...] = (1, 1, 1.5)
     """The same for policy iteration, which is slower, and so is assessed more often."""
@@ -128,7 +128,7 @@ class AutoSettings:
     """Of imitation under strong noise: enough to hold an unstable system."""
     imitation_iterations: int = 50
     """They bring the start within 0.1% of its plan."""
-    policy_iterations: int = 19
+    policy_iterations: int = 16
     """They bring ten noisy states within 0.1% of the optimum."""
     gain_iterations: int = 20
     """They bring B within a few parts in a thousand."""

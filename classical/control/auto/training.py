@@ -43,7 +43,8 @@ def train(selection: Selection) -> None:
     else:
         for effort in SETTINGS.efforts if has_many_plans else SETTINGS.efforts[:1]:
             offer(network.imitate(effort, selection.iterates[-1], allowance()))
-            if selection.best and not selection.best.loses_over_box(SETTINGS.good[1]):
+            # The mean, unlike the median, shows the few states from which a law takes a poor route.
+            if selection.best and selection.best.box_losses.clip(0).mean() < SETTINGS.good[1]:
                 break
         is_settled = has_many_plans and validation.is_noise_weak
         if _is_good(selection.best, SETTINGS.tolerable if is_settled else SETTINGS.good):
