@@ -35,6 +35,11 @@ def to_numpy(array: Array) -> Any:
     return array if isinstance(array, np.ndarray) else array.detach().cpu().numpy()
 
 
+def through_numpy(function: Callable[[Floats, Floats], Floats]) -> Callable[[Array, Array], Array]:
+    """A function of states and times on NumPy, as one on torch. Autograd does not follow it."""
+    return lambda x, t: like(function(to_numpy(x), to_numpy(t)), x)
+
+
 def times_vector(matrix: Array, vectors: Array) -> Array:
     """The product of one matrix, or of a batch of them, with each of the vectors."""
     if matrix.ndim == 2 and isinstance(matrix, np.ndarray):  # For small matrices, `dot` is the faster.

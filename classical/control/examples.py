@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..checks import Floats, whole_number
+from .arrays import library
 from .problem import MAX_STATES, Problem
 
 TARGET_VARIANCE = 0.04
@@ -27,7 +28,7 @@ def van_der_pol() -> Problem:
 
     def drift(x: Any, t: Any) -> Any:
         position, speed = x.unbind(-1)
-        return _columns(speed, 0.9 * (1 - position * position) * speed - position)
+        return library(x).stack([speed, 0.9 * (1 - position * position) * speed - position], -1)
 
     return Problem(
         drift=drift,
@@ -57,7 +58,7 @@ def pendulum() -> Problem:
 
     def drift(x: Any, t: Any) -> Any:
         angle, speed = x.unbind(-1)
-        return _columns(speed, 4 * angle.sin() - 0.1 * speed)
+        return library(x).stack([speed, 4 * angle.sin() - 0.1 * speed], -1)
 
     return Problem(
         drift=drift,
@@ -109,9 +110,3 @@ def delayed_choice_value(x: Floats, t: float) -> Floats:
     choice = np.logaddexp(position / variance, -position / variance)
     value: Floats = (position**2 + 1) / (2 * variance) - choice + math.log(variance / TARGET_VARIANCE) / 2
     return value
-
-
-def _columns(*columns: Any) -> Any:
-    import torch
-
-    return torch.stack(columns, -1)

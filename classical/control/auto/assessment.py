@@ -11,7 +11,7 @@ import numpy as np
 import torch
 
 from ...statistics import Estimate, estimate
-from ..arrays import to_numpy
+from ..arrays import through_numpy, times_vector, to_numpy
 from ..core.feedback import Feedback
 from ..core.rollout import Rollout, closed_loop, two_point_increments
 from ..core.simulation import starting_states
@@ -42,11 +42,11 @@ class Assessment:
         """What is at stake. Unlike the cost, it ignores constants in the costs."""
         self.box_losses = np.nan_to_num(self._losses.mean(0) / scales, nan=1)[1:].clip(-1, 1)
         """From each test state, the share of the cost that the law loses to the tracked plan."""
-        values = feedback.value(to_numpy(x), 0.0) + to_numpy(paths.control_variate.sum(0))
-        errors = values.reshape(costs.shape) - costs
+        values = feedback.value(to_numpy(x), 0.0).reshape(costs.shape)
+        errors = values - to_numpy(paths.costs_to_go[0]).reshape(costs.shape)
         sure = abs(errors.mean(0)) - 3 * errors.std(0) / math.sqrt(SETTINGS.copies - 1)
-        if self._has_start:  # It has many more paths.
-            sure[0] = abs(feedback.value(to_numpy(x[0]), 0.0) - self.rough_cost.mean) - self.rough_cost.margin
+        if self._has_start:  # It has many more paths. Here too, three standard errors are put down to chance.
+            sure[0] = abs(values[0, 0] - self.rough_cost.mean) - 1.5 * self.rough_cost.margin
         self.value_errors = np.nan_to_num(sure / scales, nan=1).clip(0, 1)
         """At the start and each test state, the share by which the value surely misses the paths' cost."""
         self._plan_is_floor = self._has_start and validation.is_noise_weak
@@ -96,7 +96,7 @@ class Assessment:
         # The law's own paths may never visit a basin that paths without control do.
         x, nothing = self._paths.states[0].repeat(4, 1), 0 * self._paths.controls[0].repeat(4, 1)
         both = self._paths, self._validation.run(lambda *_: nothing, x, self._validation.seed)
-        actions = [(each.costs - each.control_variate).sum(0).nan_to_num(math.inf) for each in both]
+        actions = [each.costs_to_go[0].nan_to_num(math.inf) for each in both]
         least = min(-heat * (float((-S / heat).logsumexp(0)) - math.log(len(S))) for S in actions)
         lost = self.rough_cost.mean - least
         is_large = lost > max(self.excess.mean, SETTINGS.path_integral_error * self.cost_scale)
@@ -138,9 +138,10 @@ class Assessment:
         times = system.tensor(grid.take(np.arange(window + 1)[:, None] + np.tile(steps, copies), mode="clip"))
         if (noise := two_point_increments(system, times, rng)) is not None:
             noise[0, 0] = noise[0, 0, :visits].repeat(copies, 1)  # The paths part in the middle of the step.
-        found = evaluate_policy(system, self.feedback, x, times, noise)
-        u = found.paths.controls[0].view(copies, visits, -1)
-        errors = system.free_control(found.midpoints[0], times[:2].mean(0), found.costates[0]).view_as(u) - u
+        law = through_numpy(self.feedback.gain_at), through_numpy(self.feedback.critic.gradient)
+        found = evaluate_policy(system, law, x, times, noise)
+        u, middle = found.paths.controls[0].view(copies, visits, -1), times[:2].mean(0)
+        errors = times_vector(system.gain(found.midpoints[0], middle), found.costates[0]).view_as(u) - u
         # Only the part of the mean change counts that the limits allow.
         own, change = u.mean(0), errors.mean(0)
         errors *= ((system.limits(own + change) - own) / change).nan_to_num(0, 0, 0).clamp(0, 1)
@@ -159,6 +160,5 @@ def sample_paths(feedback: Feedback, validation: Validation, count: int, seed: i
 
 def mean_cost(paths: Rollout) -> Estimate:
     """The expected cost. The control variate takes out most of its noise, but a poor critic's adds more."""
-    plain = total_costs(paths)
-    both = plain, plain - to_numpy(paths.control_variate.sum(0))
+    both = total_costs(paths), to_numpy(paths.costs_to_go[0])
     return estimate(min(both, key=np.std)) if np.isfinite(both).all() else UNBOUNDED

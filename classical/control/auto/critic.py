@@ -106,7 +106,7 @@ class NeuralCritic(Network):
     def gradient(self, x: Array, t: Array | float) -> Array:
         """∇J(x, t), (batch, n)."""
         if x.ndim == 1:
-            return kernels.gradient(x, t, *self.flat, self._head)
+            return kernels.gradient(x, t, *self.flat, self.weights[-1]) * self.gradient_unit
         return self.scaled_gradient(self.layers(x, t)) * self.gradient_unit
 
     def offset_basis(self, t: Array | float) -> Array:
@@ -117,10 +117,6 @@ class NeuralCritic(Network):
     def gradient_unit(self) -> Array:
         """What turns `scaled_gradient` into ∇J."""
         return self.unit / self.states.scales
-
-    @cached_property
-    def _head(self) -> Array:
-        return self.unit * self.weights[-1]
 
     def scaled_value(self, layers: Layers) -> Array:
         """Σₗ hₗ · cₗ(t)."""

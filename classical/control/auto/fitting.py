@@ -127,7 +127,7 @@ def fit_gain(validation: Validation, deadline: Deadline) -> NeuralGain:
     count = min(SETTINGS.targets_per_iteration, int(5 * SETTINGS.stored_numbers / size))
     places = np.vstack([uniform(validation.region, count, rng), rng.choice(validation.visited, count)])
     x, t = system.tensor(rng.permutation(places)), system.tensor(rng.uniform(0, problem.horizon, 2 * count))
-    gains = -system.inverse_R @ system.B(x, t).mT
+    gains = system.gain(x, t)
     x, t, gains = (each[gains.isfinite().flatten(1).all(1)] for each in (x, t, gains))
     sizes, mean = gains.square().mean(0).sqrt() + 1e-300, gains.mean(0)
     changes = ((gains - mean) / sizes).flatten(1)

@@ -54,8 +54,8 @@ class Expansion(NamedTuple):
 def follow(system: System, controls: Controls, x: Tensor, times: Tensor) -> Plans:
     """The plans that held controls give from the states `x`, over `times`, (steps + 1, plans)."""
     paths = roll_out(system, controls, x, times, None, held=True)
-    to_go = paths.costs.flip(0).cumsum(0).flip(0)
-    return Plans(times, torch.stack(paths.states), torch.stack([*paths.midpoints]), paths.controls, to_go)
+    states, midpoints = torch.stack(paths.states), torch.stack([*paths.midpoints])
+    return Plans(times, states, midpoints, paths.controls, paths.costs_to_go)
 
 
 def tracking(system: System, plans: Plans, K: Tensor, controls: Tensor) -> Controls:

@@ -43,7 +43,7 @@ def forward(x: Floats, t: float, scaling: Floats, weights: Floats, widths: Ints)
 
 @summing_kernel
 def gradient(x: Floats, t: float, scaling: Floats, weights: Floats, widths: Ints, head: Floats) -> Floats:
-    """`NeuralCritic.gradient`. The `head` is the output layer, times the critic's unit."""
+    """`NeuralCritic.scaled_gradient`. The `head` is the output layer."""
     basis, _, slopes = forward(x, t, scaling, weights, widths)
     adjoint, last, row = np.zeros(len(slopes)), len(slopes), len(weights) - 2
     for i in range(len(adjoint)):
@@ -59,6 +59,4 @@ def gradient(x: Floats, t: float, scaling: Floats, weights: Floats, widths: Ints
             for j in range(width):
                 total += fan_out[j] * later[j]
             adjoint[last - inputs + i] += total * slopes[last - inputs + i]
-    for i in range(len(x)):
-        adjoint[i] = (adjoint[i] + adjoint[len(x) + i]) / scaling[i, 1]
-    return adjoint[: len(x)]
+    return adjoint[: len(x)] + adjoint[len(x) : 2 * len(x)]

@@ -14,8 +14,7 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
-from ..arrays import Array, like, times_vector, to_numpy
-from ..core.feedback import Feedback
+from ..arrays import Array, times_vector
 from ..core.rollout import Rollout, half_steps, roll_out, two_point_increments
 from ..core.system import System
 from ..functions import gradients
@@ -23,8 +22,8 @@ from .critic import NeuralCritic
 from .local_models import Targets
 from .settings import SETTINGS
 
-Law = Feedback | NeuralCritic
-"""A finished law on NumPy, or a critic on torch."""
+Law = tuple[Callable[[Tensor, Tensor], Tensor], Callable[[Tensor, Tensor], Tensor]]
+"""The two factors of Eq. 53 as functions of states and times: the gain −R⁻¹Bᵀ, and ∇J."""
 
 
 class _Costate(torch.autograd.Function):
@@ -60,20 +59,15 @@ def evaluate_policy(
     1 − λ of every path does so at each step, which is TD(λ). Both damp the derivatives of paths along a
     ridge, which grow very large.
     """
-    t = half_steps(times)
-    scales = system.tensor(law.region @ [-0.5, 0.5]) if isinstance(law, Feedback) else law.states.scales
+    t, (gain, gradient) = half_steps(times), law
     is_whole = (times[-1] == system.problem.horizon).to(x)[:, None]
 
     def controls(half_step: int, x: Tensor) -> Array:
-        if isinstance(law, Feedback):
-            gain = like(law.gain_at(to_numpy(x), to_numpy(t[half_step])), x)
-        else:
-            gain = -system.inverse_R @ system.B(x, t[half_step]).mT
-        costate = _Costate.apply(partial(_gradient, law, t[half_step]), x, scales)  # type: ignore[no-untyped-call]
+        costate = _Costate.apply(lambda x: gradient(x, t[half_step]), x, system.half_widths)  # type: ignore[no-untyped-call]
         if half_step > 0 and half_step % 2 == 0:
             kept = is_whole if half_step == len(t) - 1 else decay
             x.register_hook(partial(torch.lerp, costate.detach(), weight=kept))
-        return times_vector(gain, costate)
+        return times_vector(gain(x, t[half_step]), costate)
 
     with torch.enable_grad():
         paths = roll_out(system, controls, x.clone().requires_grad_(), times, noise)
@@ -82,23 +76,18 @@ def evaluate_policy(
     return Evaluation(paths, *(torch.stack(each).unflatten(0, (2, -1)).mean(0) for each in (ends, slopes)))
 
 
-def _gradient(law: Law, t: Tensor, x: Tensor) -> Array:
-    if isinstance(law, NeuralCritic):
-        return law.gradient(x, t)
-    return like(law.critic.gradient(to_numpy(x), to_numpy(t)), x)
-
-
 def sampled_targets(
     system: System, critic: NeuralCritic, x: Tensor, times: Tensor, rng: Generator
 ) -> Targets:
     """Monte Carlo values and TD(λ) costates along paths from `x` to the horizon, under a critic on torch."""
     steps = len(times) - 1
     decay, noise = 1 - SETTINGS.bootstraps / steps, two_point_increments(system, times, rng)
-    paths, midpoints, costates = evaluate_policy(system, critic, x, times, noise, decay)
-    values = (paths.costs - paths.control_variate).flip(0).cumsum(0).flip(0)[1:] + paths.costs[:-1] / 2
+    paths, midpoints, costates = evaluate_policy(
+        system, (system.gain, critic.gradient), x, times, noise, decay
+    )
     # Paths soon leave most of the box, so their first steps count several times.
     rows = [*range(steps), *list(range(steps // 10)) * SETTINGS.first_steps_again]
-    along = midpoints, half_steps(times)[1::2], values, costates
+    along = midpoints, half_steps(times)[1::2], paths.costs_to_go[1:] + paths.costs[:-1] / 2, costates
     last = paths.states[-1].detach()
     ends = last, times[-1], system.terminal_cost(last), system.terminal_cost.gradient(last)
     return Targets(*(torch.cat([*part[rows], end]) for part, end in zip(along, ends, strict=True)))

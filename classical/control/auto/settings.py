@@ -48,29 +48,30 @@ class AutoSettings:
     """Plans whose costates differ less from one model are those of a linear-quadratic problem."""
     riccati_fineness: float = 8
     """It leaves that model's gains within 0.1% of the Riccati solution."""
-    table_nodes: tuple[tuple[int, ...], ...] = ((241, 481, 961), (101, 201, 301))
+    table_nodes: tuple[tuple[int, ...], ...] = ((241, 401, 641), (101, 201, 301))
     """For one state and for two. The first resolves strong noise's ridges, and the rest saturated inputs'."""
     table_steps: tuple[int, int] = (40_000, 8000)
-    """The most steps in time, which on the first grid take a few seconds."""
+    """The most steps in time of each table. On the first grid they take a few seconds."""
     frames: int = 80
-    """Even the finest table is kept at this many times, which makes a saved policy of 30 MB."""
-    table_turn: tuple[float, float] = (-0.4988, 0.5012)
-    """An angle's bounds, in periods. On a symmetric grid, a start on a ridge would never choose a side."""
-    table_margins: tuple[float, float] = (0.25, 0.254)
-    """The table reaches these shares of the region past its sides, so that its edges do not disturb it,"""
+    """Every table is kept at this many times or more. The finest makes a saved policy of 30 MB."""
+    table_margins: tuple[float, float] = (0.25, 0.2525)
+    """The table reaches these shares of the region past its sides, so that its edges do not disturb it.
+
+    They differ, because on a symmetric grid a start on a ridge would never choose a side.
+    """
     faster_in_margin: float = 4
-    """or until the drift is this many times as fast. A cubic one stays below that."""
+    """A margin ends early where the drift is this many times as fast. A cubic one stays below that."""
     frames_of_jump: int = 2
     """With a jump in the terminal cost, a table stands still over this many last steps."""
     stored_numbers: float = 2e6
-    """The size of a table or a quadratic model, so that a saved policy stays near 10 MB."""
+    """The size of a first table or a quadratic model, so that a saved policy stays near 10 MB."""
 
     # The network
     neurons_per_state: int = 10
     """In the first layer. They can give the cost-to-go any shape along one state."""
     first_layer: tuple[int, int] = (64, 256)
     """Its least and greatest width."""
-    layers_for_plans: tuple[int, ...] = (48, 32)
+    layers_for_plans: tuple[int, ...] = (48, 32, 32)
     """Later layers. The ridges between basins need depth."""
     layers_for_noise: tuple[int, ...] = (32,)
     """Strong noise smooths the cost-to-go, and a shallow network fits its noisy targets sooner."""
@@ -97,13 +98,13 @@ class AutoSettings:
     targets_per_iteration: int = 6400
     """Drawn near plans, which costs almost nothing."""
     learning_rate: float = 0.02
-    """SOAP's step in each weight. Half or twice this does about as well."""
+    """SOAP's step in each weight. Half as much again does about as well."""
     refining_rate: float = 0.3
     """Policy iteration takes this share of it after a full fit to plans, so as not to undo that."""
     output_rate: float = 0.3
     """The output layer takes this share of it, because its many weights add up."""
     moment_decays: tuple[float, float] = (0.8, 0.96)
-    """Adam's β₁ and β₂."""
+    """Adam's β₁ and β₂. The targets change every few steps, so a short memory does best."""
     steps_per_eigenbasis: int = 20
     """More often is no better. Large matrices wait longer."""
     typical: float = 0.6
@@ -175,9 +176,12 @@ class AutoSettings:
     winsorised: float = 0.02
     """The share of the excess's terms that is clipped at each end."""
     good: tuple[float, float] = (1e-3, 5e-3)
-    """Training stops unless the start, or the median state of the box, surely loses these shares."""
-    good_values: float = 0.005
-    """A table whose values are further from its paths' costs, on average, is made again on a finer grid."""
+    """Training stops unless the start, or the median state of the box, surely loses these shares.
+
+    Imitation is also repeated if the box's states lose the first on average.
+    """
+    good_values: float = 0.003
+    """A table whose values miss its paths' costs by a larger share is made again on a finer grid."""
     tolerable: tuple[float, float] = (0.02, 0.2)
     """After many plans under weak noise, policy iteration seldom helps. Only these losses call for it."""
     good_after_paths: tuple[float, float] = (5e-3, 0.05)

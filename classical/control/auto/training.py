@@ -33,7 +33,7 @@ def train(selection: Selection) -> None:
     if is_linear and _is_good(first):
         return
     for table in table_critics(validation, allowance):
-        if (best := offer([table])) and _is_good(best) and not best.misjudges(SETTINGS.good_values):
+        if (best := offer([table]) or best) and _is_good(best) and not best.misjudges(SETTINGS.good_values):
             break
     if _is_good(best):
         return
@@ -44,7 +44,7 @@ def train(selection: Selection) -> None:
         for effort in SETTINGS.efforts if has_many_plans else SETTINGS.efforts[:1]:
             offer(network.imitate(effort, selection.iterates[-1], allowance()))
             # The mean, unlike the median, shows the few states from which a law takes a poor route.
-            if selection.best and selection.best.box_losses.clip(0).mean() < SETTINGS.good[1]:
+            if selection.best and selection.best.box_losses.clip(0).mean() < SETTINGS.good[0]:
                 break
         is_settled = has_many_plans and validation.is_noise_weak
         if _is_good(selection.best, SETTINGS.tolerable if is_settled else SETTINGS.good):
@@ -76,7 +76,7 @@ def table_critics(validation: Validation, allowance: Callable[[], Deadline]) -> 
         return
     bounds, steps = _with_margins(validation), SETTINGS.table_steps[len(region) - 1]
     closed = np.where(np.diff(bounds)[:, 0] >= periods, periods, 0)
-    bounds[closed > 0] = (region.mean(1)[:, None] + np.outer(closed, SETTINGS.table_turn))[closed > 0]
+    bounds[closed > 0] = (bounds.mean(1)[:, None] + np.outer(closed, [-0.5, 0.5]))[closed > 0]
     # A stiff corner can make it too slow, and a function need not be finite outside the box.
     with contextlib.suppress(RunError, InputError):
         for nodes in SETTINGS.table_nodes[len(region) - 1]:
@@ -91,10 +91,9 @@ def table_critics(validation: Validation, allowance: Callable[[], Deadline]) -> 
 def _with_margins(validation: Validation) -> Floats:
     """The region, widened on each side for as long as the drift stays moderate. That keeps off a pole."""
     system, region, bounds = validation.system, validation.region, validation.region.copy()
-    x = uniform(region, 64, validation.planner.rng)
+    x, margins = uniform(region, 64, validation.planner.rng), np.linspace(0, SETTINGS.table_margins, 26).T
     for axis, side in np.ndindex(region.shape):
-        margins = np.linspace(0, SETTINGS.table_margins[side], 26)
-        edges = region[axis, side] + margins * (region[axis, side] - region[axis, 1 - side])
+        edges = region[axis, side] + margins[side] * (region[axis, side] - region[axis, 1 - side])
         faces = system.tensor(np.where(np.arange(len(region)) == axis, edges[:, None, None], x)).flatten(0, 1)
         velocities = system.drift(faces, 0 * faces[:, 0]) / system.half_widths
         speeds = velocities.abs().reshape(len(edges), -1).amax(1)

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from ...checks import Floats
-from ..arrays import Array, like, times_vector, to_numpy
+from ..arrays import Array, through_numpy, times_vector, to_numpy
 from .feedback import Critic, Feedback
 from .system import System
 
@@ -37,6 +37,11 @@ class Rollout(NamedTuple):
     """The running cost and effort of each step, and last the terminal cost."""
     control_variate: Tensor
     """∇JᵀBσ ΔW = −vᵀRσ ΔW, for the noise before each entry, and last before the end. Its mean is zero."""
+
+    @property
+    def costs_to_go(self) -> Tensor:
+        """From the start of each step, and from the end, less the control variate."""
+        return (self.costs - self.control_variate).flip(0).cumsum(0).flip(0)
 
 
 def half_steps(times: Array) -> Array:
@@ -93,7 +98,7 @@ def closed_loop(system: System, feedback: Feedback, grid: Floats) -> Controls:
 
 def critic_controls(system: System, critic: Critic, t: Tensor) -> Controls:
     """Eq. 53 on a critic, with the problem's own B. `t` holds each path's `half_steps`."""
-    return lambda i, x: system.free_control(x, t[i], like(critic.gradient(to_numpy(x), to_numpy(t[i])), x))
+    return lambda i, x: times_vector(system.gain(x, t[i]), through_numpy(critic.gradient)(x, t[i]))
 
 
 def brownian_increments(system: System, times: Tensor, rng: np.random.Generator) -> Tensor | None:

@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from torch import Tensor, inference_mode, no_grad
 
 from ...errors import InputError
-from ..arrays import all_like, times_vector
+from ..arrays import all_like
 from ..functions import UserFunction
 from ..problem import Problem
 from .limits import Limits
@@ -55,9 +55,9 @@ class System:
         """½uᵀRu."""
         return ((u @ self.R) * u).sum(-1) * 0.5
 
-    def free_control(self, x: Tensor, t: Tensor, costate: Tensor) -> Tensor:
-        """Eq. 53: v = −R⁻¹Bᵀ∇J, for costates ∇J, (batch, n)."""
-        return -torch.matmul(times_vector(self.B(x, t).mT, costate), self.inverse_R)
+    def gain(self, x: Tensor, t: Tensor) -> Tensor:
+        """−R⁻¹Bᵀ, which Eq. 53 applies to ∇J, as (m, n) or (batch, m, n)."""
+        return -torch.matmul(self.inverse_R, self.B(x, t).mT)
 
 
 @contextmanager

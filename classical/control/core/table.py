@@ -10,8 +10,6 @@ from ...checks import Floats
 
 PADDING = 12
 """Values are continued by this many nodes past each end, so that the filter's own boundary has no effect."""
-ORDERS = [list(np.eye(1 + states, dtype=np.int64)[1:]) for states in range(4)]
-"""For each number of states, the orders of the derivatives in (t, x) that make up a gradient."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,8 +41,8 @@ class Table:
 
     def gradient(self, x: Floats, t: Floats | float) -> Floats:
         """The gradients in x, (batch, n)."""
-        points = self._points(x, t)
-        return np.array([self._spline(points, nu=orders) for orders in ORDERS[x.shape[-1]]]).T
+        points, each_state = self._points(x, t), np.eye(1 + x.shape[-1], dtype=np.int64)[1:]
+        return np.array([self._spline(points, nu=orders) for orders in each_state]).T
 
     def _points(self, x: Floats, t: Floats | float) -> Floats:
         points = np.empty((*x.shape[:-1], 1 + x.shape[-1]))

@@ -77,8 +77,7 @@ def _with_true_offset(system: System, critic: SigmoidCritic, grid: Floats, rng: 
     x, times = system.tensor(uniform(system.problem.box, STARTS, rng)), system.tensor(grid).tile(STARTS, 1).T
     controls = critic_controls(system, critic, half_steps(times))
     paths = roll_out(system, controls, x, times, brownian_increments(system, times, rng))
-    to_go = to_numpy((paths.costs - paths.control_variate).flip(0).cumsum(0).flip(0))
-    errors = to_go - np.array(list(map(critic.value, map(to_numpy, paths.states), grid.tolist())))
+    errors = to_numpy(paths.costs_to_go) - list(map(critic.value, map(to_numpy, paths.states), grid.tolist()))
     return critic.shifted(grid, np.nan_to_num(np.nanmedian(errors, axis=1)))
 
 

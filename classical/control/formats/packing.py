@@ -37,7 +37,7 @@ def pack(policy: Any) -> tuple[Names, Names]:
     """The fields of a policy's JSON file, and its arrays."""
     fields = {name: getattr(policy, attribute) for name, attribute in PLAIN_FIELDS.items()}
     fields |= {"region": policy.region, "periods": policy.periods, "start": policy.start}
-    fields |= {"cost": _pack_estimate(policy.cost), "excess": policy.excess and _pack_estimate(policy.excess)}
+    fields |= {"cost": policy.cost._asdict(), "excess": policy.excess and policy.excess._asdict()}
     fields |= {"horizon": policy.horizon, "stopped": policy.stopped}
     arrays = {"limits": policy.limits.bounds, "coupling": policy.limits.coupling}
     if isinstance(policy.critic, SplineCritic):
@@ -76,10 +76,6 @@ def unpack(fields: Names, arrays: Names) -> Names:
         "start": None if fields["start"] is None else np.array(fields["start"], dtype=float),
         "zero_order_hold": held,
     }
-
-
-def _pack_estimate(estimate: Estimate) -> Names:
-    return {"mean": estimate.mean, "margin": estimate.margin}
 
 
 def _unpack_estimate(fields: Names) -> Estimate:

@@ -4,7 +4,7 @@ WENO derivatives in the states, with local Lax–Friedrichs dissipation, and the
 of Shu and Osher in time.
 """
 
-from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,11 +13,12 @@ from numpy.typing import ArrayLike
 from ...arguments import instance
 from ...checks import Floats, finite_array, whole_number
 from ...errors import InputError, RunError, require
-from ..arrays import times_vector, to_numpy
+from ..arrays import Array, times_vector, to_numpy
 from ..core.deadline import Deadline
+from ..core.feedback import Feedback, Time
 from ..core.limits import Limits
 from ..core.table import Table
-from ..problem import Problem, state_batch
+from ..problem import Problem
 
 if TYPE_CHECKING:
     from ..core.system import System
@@ -26,27 +27,8 @@ MAX_STEPS = 1_000_000
 COURANT_NUMBER, UNDERSHOOT = 1.2, 0.005
 
 
-@dataclass(frozen=True, eq=False)
-class GridSolution:
-    """Called like a policy, it gives the optimal control."""
-
-    table: Table
-    system: "System"
-
-    def __call__(self, x: ArrayLike, t: float) -> Floats:
-        """The optimal controls (Eq. 53), (batch, m), for states (batch, n)."""
-        states, t = self._checked(x, t)
-        rows, system = np.atleast_2d(states), self.system
-        arguments = map(system.tensor, (rows, np.full(len(rows), t), self.table.gradient(rows, t)))
-        return np.reshape(to_numpy(system.limits(system.free_control(*arguments))), (*states.shape[:-1], -1))
-
-    def value(self, x: ArrayLike, t: float) -> Floats:
-        """The optimal cost-to-go J(x, t) of Eq. 50, (batch,)."""
-        return self.table.value(*self._checked(x, t))
-
-    def _checked(self, x: ArrayLike, t: float) -> tuple[Floats, float]:
-        time = finite_array("t", t, ndim=0).clip(0, self.system.problem.horizon).item()
-        return state_batch(x, self.system.problem.states), time
+class GridSolution(Feedback):
+    """Called like a policy, it gives the optimal control (Eq. 53), and its `value` is J (Eq. 50)."""
 
 
 def solve_on_grid(problem: Problem, region: ArrayLike, *, nodes: int = 81, frames: int = 200) -> GridSolution:
@@ -64,7 +46,14 @@ def solve_on_grid(problem: Problem, region: ArrayLike, *, nodes: int = 81, frame
     # J changes fastest near the horizon, so frames crowd there.
     times, system = problem.horizon * (1 - np.linspace(1, 0, frames) ** 2), System(problem)
     table = solve_hjb(system, bounds, periods, nodes, times, MAX_STEPS, Deadline(), UNDERSHOOT)
-    return GridSolution(table, system)
+    limits = Limits.create(problem.R, problem.control_limits)
+    return GridSolution(table, partial(_gain, system), limits, bounds, periods, problem.horizon)
+
+
+def _gain(system: "System", x: Floats, t: Time) -> Array:
+    rows = np.atleast_2d(x)
+    gains = to_numpy(system.gain(system.tensor(rows), system.tensor(np.full(len(rows), t))))
+    return gains[0] if x.ndim == 1 and gains.ndim == 3 else gains
 
 
 def solve_hjb(
@@ -77,10 +66,9 @@ def solve_hjb(
     """
     ends = zip(*bounds.T, periods, strict=True)
     axes = [np.linspace(low, high, nodes, endpoint=not period) for low, high, period in ends]
-    shape = (nodes,) * len(axes)
     x = system.tensor(np.stack(np.meshgrid(*axes, indexing="ij"), -1).reshape(-1, len(axes)))
     equation = _Equation(system.problem, axes, periods, steps)
-    values = [to_numpy(system.terminal_cost.finite(x)).reshape(shape)]
+    values = [to_numpy(system.terminal_cost.finite(x)).reshape([nodes] * len(axes))]
     least = values[0].min()
     for end, start in zip(times[:0:-1], times[-2::-1], strict=True):
         if limit.has_passed:
