@@ -8,11 +8,11 @@ from .core.feedback import Feedback
 from .core.simulation import Controller, Paths, simulate
 from .policy import Policy
 from .problem import Problem
-from .reference.grid import GridSolution, solve_on_grid
+from .reference.grid import solve_on_grid
 from .reference.lqr import lqr
 from .solving import solve
 
 __all__ = [
-    "Controller", "Feedback", "GridSolution", "Paths", "Policy", "Problem",
+    "Controller", "Feedback", "Paths", "Policy", "Problem",
     "examples", "linear", "lqr", "simulate", "solve", "solve_on_grid",
 ]  # fmt: skip

@@ -54,11 +54,16 @@ def interpolate(times: Floats, rows: Floats, t: float) -> Array:
     return (1 - share) * rows[before] + share * rows[before + 1] if share else rows[before].copy()
 
 
-def time_by_time(function: Callable[[Floats, float], Floats], x: Floats, t: Floats | float) -> Floats:
-    """A function of states at one time, applied to states that may each have their own."""
-    if isinstance(t, float) or not len(t):
-        return function(x, t if isinstance(t, float) else 0.0)
-    order = t.argsort(kind="stable")
-    times, firsts = np.unique(t[order], return_index=True)
-    parts = map(function, np.split(x[order], firsts[1:]), times.tolist())
-    return np.concatenate(list(parts))[order.argsort()]
+def time_by_time(function: Callable[..., Floats]) -> Callable[..., Floats]:
+    """Lets a function whose last arguments are states and one time take a time for each state."""
+
+    def at_any_times(*arguments: Any) -> Array:
+        *others, x, t = arguments
+        if isinstance(t, float) or not len(t):
+            return function(*others, x, t if isinstance(t, float) else 0.0)
+        order = t.argsort(kind="stable")
+        times, firsts = np.unique(t[order], return_index=True)
+        parts = zip(np.split(x[order], firsts[1:]), times.tolist(), strict=True)
+        return np.concatenate([function(*others, *part) for part in parts])[order.argsort()]
+
+    return at_any_times

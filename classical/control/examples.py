@@ -81,13 +81,8 @@ def double_well(dimension: int = 1) -> Problem:
     )  # fmt: skip
 
 
-PROBLEMS: dict[str, Callable[..., Problem]] = {
-    "scalar": scalar,
-    "van-der-pol": van_der_pol,
-    "delayed-choice": delayed_choice,
-    "pendulum": pendulum,
-    "double-well": double_well,
-}
+_BUILT_IN: list[Callable[..., Problem]] = [scalar, van_der_pol, delayed_choice, pendulum, double_well]
+PROBLEMS = {make.__name__.replace("_", "-"): make for make in _BUILT_IN}
 
 
 def scalar_control(x: Floats, t: float) -> Floats:
@@ -100,13 +95,11 @@ def scalar_control(x: Floats, t: float) -> Floats:
 def delayed_choice_control(x: Floats, t: float) -> Floats:
     """The optimal control of `delayed_choice`."""
     variance = TARGET_VARIANCE + 2 - t
-    control: Floats = (np.tanh(np.asarray(x) / variance) - x) / variance
-    return control
+    return np.asarray((np.tanh(np.asarray(x) / variance) - x) / variance)
 
 
 def delayed_choice_value(x: Floats, t: float) -> Floats:
     """The optimal cost-to-go of `delayed_choice`."""
     variance, position = TARGET_VARIANCE + 2 - t, np.asarray(x)[..., 0]
     choice = np.logaddexp(position / variance, -position / variance)
-    value: Floats = (position**2 + 1) / (2 * variance) - choice + math.log(variance / TARGET_VARIANCE) / 2
-    return value
+    return np.asarray((position**2 + 1) / (2 * variance) - choice + math.log(variance / TARGET_VARIANCE) / 2)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -29,8 +29,7 @@ class UserFunction:
     def __call__(self, x: Tensor, *t: Tensor) -> Tensor:
         """The outputs, (batch, *shape)."""
         if self.spacing is not None and x.requires_grad:
-            differentiable: Tensor = _ByDifferences.apply(self, x, *t)  # type: ignore[no-untyped-call]
-            return differentiable
+            return cast(Tensor, _ByDifferences.apply(self, x, *t))  # type: ignore[no-untyped-call]
         try:
             output = self._on_numpy(x, *t) if self._arrays == "numpy" else self._on_torch(x, *t)
         except Exception as error:

@@ -4,11 +4,11 @@ import math
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, fields, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .. import plotting
 from ..arguments import instance, path_of
 from ..checks import Floats, resolve_seed, whole_number
 from ..errors import InputError, RunError, require
@@ -21,9 +21,6 @@ from .core.pictures import plot_policy
 from .core.simulation import Controller, Paths, simulate
 from .formats.packing import FORMAT_VERSION, KIND, pack, unpack
 from .problem import Problem
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 PATHS, NUMBERS = 500, 2e6
 """A cost is measured on at least this many paths, and on more while they hold fewer numbers than this."""
@@ -98,7 +95,7 @@ class Policy(Feedback):
             cost, excess = found.final_cost(), found.excess if found.excess.mean < math.inf else None
         if self.hold is None:
             return replace(measured, cost=cost, excess=excess)
-        return replace(measured, excess=_sum(excess, paths.excess))
+        return replace(measured, excess=_held_excess(cost, excess, paths))
 
     def _was_trained_for(self, problem: Problem, seed: int) -> bool:
         """A problem's functions are not saved. They count as unchanged if they give the saved cost again."""
@@ -135,7 +132,8 @@ class Policy(Feedback):
             policy = replace(unheld, hold=hold, zero_order_hold=replace(fitted, matrices=matrices))
             with suppress(RunError):
                 paths = policy.simulate(paths=PATHS, optimal=self, seed=self.seed)
-                tried.append(replace(policy, cost=paths.cost, excess=_sum(unheld.excess, paths.excess)))
+                excess = _held_excess(unheld.cost, unheld.excess, paths)
+                tried.append(replace(policy, cost=paths.cost, excess=excess))
         if not tried:
             raise RunError(f"Paths blow up with the hold {hold:g}. Use a shorter one.")
         return min(tried, key=lambda policy: policy.cost.mean)
@@ -162,7 +160,7 @@ class Policy(Feedback):
             )
         return self.problem
 
-    def plot(self) -> "Figure":
+    def plot(self) -> "plotting.Figure":
         """The value and the controls over the first two states, or over one state and time."""
         return plot_policy(self, self.value, self.region, self.horizon, self.start)
 
@@ -200,8 +198,11 @@ class Policy(Feedback):
         return f"Policy({self.name!r}, cost {self.cost}{excess}{stopped})"
 
 
-def _sum(unheld: Estimate | None, lost_by_holding: Estimate | None) -> Estimate | None:
-    """A held policy's cost above the optimum, where both parts are known."""
-    if unheld is None or lost_by_holding is None:
+def _held_excess(cost: Estimate, excess: Estimate | None, held: Paths) -> Estimate | None:
+    """A held policy's cost above the optimum, from its paths, and the `cost` and `excess` without a hold."""
+    if excess is None or held.excess is None:
         return None
-    return Estimate(unheld.mean + lost_by_holding.mean, unheld.margin + lost_by_holding.margin)
+    # The distance between the controls has less noise, but with limits it is only a lower bound.
+    dearer = Estimate(held.cost.mean - cost.mean, held.cost.margin + cost.margin)
+    lost = dearer if dearer.interval[0] > held.excess.mean else held.excess
+    return Estimate(excess.mean + lost.mean, excess.margin + lost.margin)

@@ -13,7 +13,7 @@ import torch
 from ...statistics import Estimate, estimate
 from ..arrays import through_numpy, times_vector, to_numpy
 from ..core.feedback import Feedback
-from ..core.rollout import Rollout, closed_loop, two_point_increments
+from ..core.rollout import Rollout, closed_loop, half_steps, two_point_increments
 from ..core.simulation import starting_states
 from ..core.table import Table
 from .policy_iteration import evaluate_policy
@@ -29,11 +29,11 @@ class Assessment:
     def __init__(self, feedback: Feedback, validation: Validation) -> None:
         self.feedback, self._validation, self._system = feedback, validation, validation.system
         self._has_start = self._system.problem.start is not None
-        self._paths = sample_paths(feedback, validation, SETTINGS.test_paths, validation.seed)
+        self._paths = sample_paths(feedback, validation, SETTINGS.test_paths)
         self.rough_cost = mean_cost(self._paths)
         """From a few paths, which meet the same noise under every law."""
         x, tracked = validation.models.plans.states[0].repeat(SETTINGS.copies, 1), validation.tracking_costs
-        paths = validation.run(closed_loop(self._system, feedback, validation.grid), x, validation.seed)
+        paths = validation.run(closed_loop(self._system, feedback, validation.grid), x)
         costs = total_costs(paths).reshape(tracked.shape)
         self._losses = np.where(costs < math.inf, costs - tracked, math.inf)
         scales = abs(np.minimum(costs.mean(0), tracked.mean(0)) - validation.floor)
@@ -42,13 +42,17 @@ class Assessment:
         """What is at stake. Unlike the cost, it ignores constants in the costs."""
         self.box_losses = np.nan_to_num(self._losses.mean(0) / scales, nan=1)[1:].clip(-1, 1)
         """From each test state, the share of the cost that the law loses to the tracked plan."""
+        self.mean_box_loss = self.box_losses.clip(0 if validation.is_noise_weak else -1).mean()
+        """Unlike the median, it shows a few poor routes. Under strong noise, gains offset chance losses."""
         values = feedback.value(to_numpy(x), 0.0).reshape(costs.shape)
         errors = values - to_numpy(paths.costs_to_go[0]).reshape(costs.shape)
         sure = abs(errors.mean(0)) - 3 * errors.std(0) / math.sqrt(SETTINGS.copies - 1)
         if self._has_start:  # It has many more paths. Here too, three standard errors are put down to chance.
             sure[0] = abs(values[0, 0] - self.rough_cost.mean) - 1.5 * self.rough_cost.margin
-        self.value_errors = np.nan_to_num(sure / scales, nan=1).clip(0, 1)
+        self._value_errors = np.nan_to_num(sure / scales, nan=1).clip(0, 1)
         """At the start and each test state, the share by which the value surely misses the paths' cost."""
+        self.value_error = max(self._value_errors[0], self._value_errors.mean())
+        """That of the start, or the mean if it is larger."""
         self._plan_is_floor = self._has_start and validation.is_noise_weak
         # Weak noise can still tip a plan that has no margin over an edge. Only a table allows for that.
         is_in_doubt = self._plan_is_floor and not isinstance(feedback.critic, Table)
@@ -57,10 +61,10 @@ class Assessment:
         self._unexplained = above if is_large else 0.0
 
     def final_cost(self) -> Estimate:
-        """The expected cost, on new paths."""
+        """The expected cost, on new paths with steps of half the length."""
         paths = SETTINGS.test_work / len(self._validation.grid) / (self._system.problem.states + 4)
         count = int(np.clip(paths, SETTINGS.test_paths, SETTINGS.most_test_paths))
-        return mean_cost(sample_paths(self.feedback, self._validation, count, self._validation.seed + 1))
+        return mean_cost(sample_paths(self.feedback, self._validation, count, is_final=True))
 
     @cached_property
     def excess(self) -> Estimate:
@@ -95,7 +99,7 @@ class Assessment:
             return self.excess
         # The law's own paths may never visit a basin that paths without control do.
         x, nothing = self._paths.states[0].repeat(4, 1), 0 * self._paths.controls[0].repeat(4, 1)
-        both = self._paths, self._validation.run(lambda *_: nothing, x, self._validation.seed)
+        both = self._paths, self._validation.run(lambda *_: nothing, x)
         actions = [each.costs_to_go[0].nan_to_num(math.inf) for each in both]
         least = min(-heat * (float((-S / heat).logsumexp(0)) - math.log(len(S))) for S in actions)
         lost = self.rough_cost.mean - least
@@ -110,16 +114,12 @@ class Assessment:
         """Whether the median test state loses more than this share to its plan."""
         return bool(np.median(self.box_losses) > share)
 
-    def misjudges(self, share: float) -> bool:
-        """Whether the value is off by more than this share, at the start or on average."""
-        return bool(max(self.value_errors[0], self.value_errors.mean()) > share)
-
     def beats(self, other: "Assessment") -> bool:
         """Whether this law is the better one, by the start first and then by the box."""
         weight, cap = SETTINGS.start_against_box
         saved = (other.rough_cost.mean - self.rough_cost.mean) / min(self.cost_scale, other.cost_scale)
         ours, theirs = (
-            (each.box_losses + each.value_errors[1:]).clip(-cap, cap).mean() for each in (self, other)
+            (each.box_losses + each._value_errors[1:]).clip(-cap, cap).mean() for each in (self, other)
         )
         return bool(saved + weight * (theirs - ours) > 0)
 
@@ -139,9 +139,9 @@ class Assessment:
         if (noise := two_point_increments(system, times, rng)) is not None:
             noise[0, 0] = noise[0, 0, :visits].repeat(copies, 1)  # The paths part in the middle of the step.
         law = through_numpy(self.feedback.gain_at), through_numpy(self.feedback.critic.gradient)
-        found = evaluate_policy(system, law, x, times, noise)
-        u, middle = found.paths.controls[0].view(copies, visits, -1), times[:2].mean(0)
-        errors = times_vector(system.gain(found.midpoints[0], middle), found.costates[0]).view_as(u) - u
+        branches, midpoints, costates = evaluate_policy(system, law, x, times, noise)
+        u = branches.controls[0].view(copies, visits, -1)
+        errors = times_vector(system.gain(midpoints[0], times[:2].mean(0)), costates[0]).view_as(u) - u
         # Only the part of the mean change counts that the limits allow.
         own, change = u.mean(0), errors.mean(0)
         errors *= ((system.limits(own + change) - own) / change).nan_to_num(0, 0, 0).clamp(0, 1)
@@ -151,11 +151,12 @@ class Assessment:
         return estimate(terms.clip(*np.quantile(terms, [SETTINGS.winsorised, 1 - SETTINGS.winsorised])))
 
 
-def sample_paths(feedback: Feedback, validation: Validation, count: int, seed: int) -> Rollout:
+def sample_paths(feedback: Feedback, validation: Validation, count: int, is_final: bool = False) -> Rollout:
     """Noisy paths under the law, from the start, or else from all over the box."""
-    system = validation.system
+    system, seed = validation.system, validation.seed + is_final
+    grid = half_steps(validation.grid) if is_final else validation.grid
     x = system.tensor(starting_states(system.problem, None, count, np.random.default_rng([seed, 1])))
-    return validation.run(closed_loop(system, feedback, validation.grid), x, seed)
+    return validation.run(closed_loop(system, feedback, grid), x, is_final=is_final)
 
 
 def mean_cost(paths: Rollout) -> Estimate:

@@ -47,7 +47,8 @@ class Network:
 
     def layers(self, x: Array, t: Array | float) -> Layers:
         """The forward pass."""
-        basis = self.time(t, self._degrees) * self._amplitudes
+        # Higher degrees count less, so that training finds slow changes first.
+        basis = self.time(t, self._degrees) / (1 + self._degrees * (4 / len(self._degrees)))
         features, slopes = self.states(x)
         if features.dtype != basis.dtype:
             features, slopes = like(features, basis), like(slopes, basis)
@@ -68,11 +69,6 @@ class Network:
     @cached_property
     def _degrees(self) -> Array:
         return like(np.arange(len(self.weights[0]) - 2 * len(self.states.centre)), self.weights[0])
-
-    @cached_property
-    def _amplitudes(self) -> Array:
-        """Higher degrees count less, so that training finds slow changes first."""
-        return 1 / (1 + self._degrees * (4 / len(self._degrees)))
 
     @cached_property
     def _hidden(self) -> list[tuple[Array, Array]]:

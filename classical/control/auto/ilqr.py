@@ -54,7 +54,7 @@ class Expansion(NamedTuple):
 def follow(system: System, controls: Controls, x: Tensor, times: Tensor) -> Plans:
     """The plans that held controls give from the states `x`, over `times`, (steps + 1, plans)."""
     paths = roll_out(system, controls, x, times, None, held=True)
-    states, midpoints = torch.stack(paths.states), torch.stack([*paths.midpoints])
+    states, midpoints = torch.stack(paths.states), torch.stack(paths.midpoints)
     return Plans(times, states, midpoints, paths.controls, paths.costs_to_go)
 
 

@@ -8,7 +8,7 @@ their fixed point, and the mean needs no Eq. 56 and allows limits.
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 from numpy.random import Generator
@@ -42,18 +42,12 @@ class _Costate(torch.autograd.Function):
         return None, (gradient(x + adjoint / length) - costate) * length, None
 
 
-class Evaluation(NamedTuple):
-    """Paths, with the state and the costate in the middle of each step, (steps, paths, n)."""
-
-    paths: Rollout
-    midpoints: Tensor
-    costates: Tensor
-
-
 def evaluate_policy(
     system: System, law: Law, x: Tensor, times: Tensor, noise: Tensor | None, decay: float = 1.0
-) -> Evaluation:
+) -> tuple[Rollout, Tensor, Tensor]:
     """Follow a law, and differentiate the cost of the paths.
+
+    Gives the paths, and the states and costates in the middle of each step, (steps, paths, n).
 
     A path that stops before the horizon ends with the critic's own costate. With a `decay` λ below 1, a share
     1 − λ of every path does so at each step, which is TD(λ). Both damp the derivatives of paths along a
@@ -73,7 +67,8 @@ def evaluate_policy(
         paths = roll_out(system, controls, x.clone().requires_grad_(), times, noise)
         ends = [*paths.entries, *paths.exits]
         slopes = gradients(paths.costs - paths.control_variate, ends)
-    return Evaluation(paths, *(torch.stack(each).unflatten(0, (2, -1)).mean(0) for each in (ends, slopes)))
+    midpoints, costates = (torch.stack(each).unflatten(0, (2, -1)).mean(0) for each in (ends, slopes))
+    return paths, midpoints, costates
 
 
 def sampled_targets(

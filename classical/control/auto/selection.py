@@ -77,5 +77,5 @@ class Selection:
         return Feedback(self.latest[-1], self._gain, limits, validation.region, validation.periods, horizon)
 
     def _describe(self) -> str:
-        paths = sample_paths(self._feedback(), self.validation, 4 * SETTINGS.copies, self.validation.seed)
+        paths = sample_paths(self._feedback(), self.validation, 4 * SETTINGS.copies)
         return f"Training the critic: cost {mean_cost(paths).mean:.5g}"

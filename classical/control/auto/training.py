@@ -19,6 +19,7 @@ from .fitting import CriticFit, learning_rates
 from .ilqr import Plans, joined
 from .local_models import LocalModels, Targets
 from .policy_iteration import sampled_targets
+from .quadratic import PatchedTable
 from .selection import Selection
 from .settings import SETTINGS
 from .validation import Validation
@@ -32,8 +33,8 @@ def train(selection: Selection) -> None:
     first, best = offer([quadratic_critic(validation, is_linear)]), None
     if is_linear and _is_good(first):
         return
-    for table in table_critics(validation, allowance):
-        if (best := offer([table]) or best) and _is_good(best) and not best.misjudges(SETTINGS.good_values):
+    for table in table_critics(validation, allowance) if len(validation.region) <= 2 else ():
+        if (best := offer([table]) or best) and _is_good(best) and best.value_error < SETTINGS.good_values:
             break
     if _is_good(best):
         return
@@ -43,11 +44,11 @@ def train(selection: Selection) -> None:
     else:
         for effort in SETTINGS.efforts if has_many_plans else SETTINGS.efforts[:1]:
             offer(network.imitate(effort, selection.iterates[-1], allowance()))
-            # The mean, unlike the median, shows the few states from which a law takes a poor route.
-            if selection.best and selection.best.box_losses.clip(0).mean() < SETTINGS.good[0]:
+            if selection.best and selection.best.mean_box_loss < SETTINGS.good[0]:
                 break
-        is_settled = has_many_plans and validation.is_noise_weak
-        if _is_good(selection.best, SETTINGS.tolerable if is_settled else SETTINGS.good):
+        # Plans allow for noise only to first order, so unless it is weak, their values need paths.
+        shares = SETTINGS.tolerable if has_many_plans else SETTINGS.good
+        if validation.is_noise_weak and _is_good(selection.best, shares):
             return
     for effort in SETTINGS.path_efforts:
         best = offer(network.iterate(effort, allowance()))
@@ -70,22 +71,28 @@ def quadratic_critic(validation: Validation, is_exact: bool) -> Critic:
 
 
 def table_critics(validation: Validation, allowance: Callable[[], Deadline]) -> Iterator[Critic]:
-    """With one or two states, dynamic programming around the region, on finer and finer grids."""
-    region, periods, grid, system = validation.region, validation.periods, validation.grid, validation.system
-    if len(region) > len(SETTINGS.table_nodes):
-        return
-    bounds, steps = _with_margins(validation), SETTINGS.table_steps[len(region) - 1]
+    """With one or two states, dynamic programming around the region, on finer and finer grids.
+
+    A ridge at the start, or a goal finer than a cell, is beyond any of them. So each is also offered patched.
+    """
+    periods, grid, system, models = validation.periods, validation.grid, validation.system, validation.models
+    bounds, steps = _with_margins(validation), SETTINGS.table_steps[len(periods) - 1]
     closed = np.where(np.diff(bounds)[:, 0] >= periods, periods, 0)
     bounds[closed > 0] = (bounds.mean(1)[:, None] + np.outer(closed, [-0.5, 0.5]))[closed > 0]
     # A stiff corner can make it too slow, and a function need not be finite outside the box.
     with contextlib.suppress(RunError, InputError):
-        for nodes in SETTINGS.table_nodes[len(region) - 1]:
-            frames = min(len(grid), max(SETTINGS.frames, int(SETTINGS.stored_numbers / nodes ** len(region))))
+        for nodes in SETTINGS.table_nodes[len(periods) - 1]:
+            frames = min(
+                len(grid), max(SETTINGS.frames, int(SETTINGS.stored_numbers / nodes ** len(periods)))
+            )
             times = np.interp(np.linspace(0, len(grid) - 1, frames), np.arange(len(grid)), grid)
             table = solve_hjb(system, bounds, closed, nodes, times, steps, allowance().part(0.6))
             if system.terminal_cost.has_jumps:  # The last steps would call for unbounded controls.
                 table.coefficients[-SETTINGS.frames_of_jump :] = table.coefficients[-SETTINGS.frames_of_jump]
-            yield replace(table, periods=periods, coefficients=table.coefficients.astype(np.float32))
+            table = replace(table, periods=periods, coefficients=table.coefficients.astype(np.float32))
+            yield table
+            if validation.is_noise_weak:
+                yield PatchedTable(table, models.critic(), models.plans.states[:, 0].cpu().numpy())
 
 
 def _with_margins(validation: Validation) -> Floats:

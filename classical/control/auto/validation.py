@@ -8,9 +8,10 @@ from ..arrays import Array, to_numpy
 from ..core.deadline import Deadline
 from ..core.features import StateFeatures, TimeFeatures
 from ..core.probing import find_periods
-from ..core.rollout import Controls, Rollout, brownian_increments, roll_out
+from ..core.rollout import Controls, Rollout, brownian_increments, half_steps, roll_out
 from ..core.scaling import uniform
 from ..errors import Diverged
+from ..problem import Problem
 from .ilqr import Plans, joined, tracking
 from .local_models import LocalModels
 from .plans import Planner
@@ -29,7 +30,7 @@ class Validation:
         self.floor = float(running.min() * problem.horizon + plans.costs_to_go[-1].min())
         """The part of every cost that no control avoids. Shares of the cost leave it out."""
         stopwatch, controls = Deadline(), tracking(self.system, plans, self.models.K, plans.controls[:, None])
-        tracked = self.run(controls, plans.states[0].repeat(SETTINGS.copies, 1), self.seed, held=True)
+        tracked = self.run(controls, plans.states[0].repeat(SETTINGS.copies, 1), held=True)
         self.seconds_per_run, visited = stopwatch.elapsed, torch.cat(tracked.states)
         self.tracking_costs = total_costs(tracked).reshape(SETTINGS.copies, -1)
         # What the noise adds to each plan, or saves it by luck, beside what is at stake without noise.
@@ -42,14 +43,14 @@ class Validation:
         """Whether the noise is so strong, and the states so many, that plans can teach a critic little."""
         self.is_noise_weak = not (typical > SETTINGS.weak_noise or shares[0] > SETTINGS.strong_noise)
         self.visited: Floats = to_numpy(visited[visited.isfinite().all(1)])
-        self.region = _widened(problem.box, self.periods, self.visited)
+        self.region = _widened(problem, self.periods, self.visited)
         self.states = StateFeatures.create(self.region, self.periods)
         self.time = TimeFeatures(problem.horizon, planner.clock.terminal_layer)
 
-    def run(self, controls: Controls, x: torch.Tensor, seed: int, held: bool = False) -> Rollout:
-        """Noisy paths from the states `x`. Policies are compared under the noise of one seed."""
-        times = self.system.tensor(self.grid)[:, None].expand(-1, len(x))
-        noise = brownian_increments(self.system, times, np.random.default_rng(seed))
+    def run(self, controls: Controls, x: torch.Tensor, held: bool = False, is_final: bool = False) -> Rollout:
+        """Noisy paths from `x`, all under one seed's noise. A final run has new noise, and half steps."""
+        times = self.system.tensor(half_steps(self.grid) if is_final else self.grid).expand(len(x), -1).T
+        noise = brownian_increments(self.system, times, np.random.default_rng(self.seed + is_final))
         return roll_out(self.system, controls, x, times, noise, held=held)
 
 
@@ -74,9 +75,11 @@ def _test_plans(planner: Planner, deadline: Deadline) -> Plans:
     return plans.select(plans.costs.isfinite())
 
 
-def _widened(box: Floats, periods: Floats, visited: Floats) -> Floats:
+def _widened(problem: Problem, periods: Floats, visited: Floats) -> Floats:
     """The box, widened to hold nearly all the visited states. An angle needs one period at most."""
-    low, high = np.quantile(visited, [0.01, 0.99], axis=0)
+    # Noise that grows with the state makes rare, far excursions count.
+    box, left_out = problem.box, 0.0005 if callable(problem.sigma) else 0.01
+    low, high = np.quantile(visited, [left_out, 1 - left_out], axis=0)
     region: Floats = np.c_[np.minimum(low, box[:, 0]), np.maximum(high, box[:, 1])]
     is_closed = (periods > 0) & (np.diff(region)[:, 0] > periods)
     region[is_closed] = (box.mean(1)[:, None] + np.outer(periods, [-0.5, 0.5]))[is_closed]

@@ -7,7 +7,6 @@ and the control, however sharp J itself is.
 
 import math
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -30,10 +29,9 @@ class ZeroOrderHold:
     times: Floats
     matrices: Floats
 
-    def __call__(self, feedback: Feedback, x: Floats, t: Floats | float) -> Array:
+    @time_by_time
+    def __call__(self, feedback: Feedback, x: Floats, t: float) -> Array:
         """The free controls."""
-        if not isinstance(t, float):
-            return time_by_time(partial(self, feedback), x, t)
         matrix = interpolate(self.times, self.matrices, t)
         return _regressors(feedback, x, t).dot(matrix[:-1]) + matrix[-1]
 

@@ -2,15 +2,12 @@
 
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from ... import plotting
 from ...checks import Floats
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 Field = Callable[[Floats, Floats | float], Floats]
 """A function of states and times."""
@@ -21,7 +18,7 @@ SHOWN = 0.98
 """The share of a picture that its colours span. A steep corner would wash out the rest."""
 
 
-def plot_paths(times: Floats, states: Floats, controls: Floats) -> "Figure":
+def plot_paths(times: Floats, states: Floats, controls: Floats) -> "plotting.Figure":
     """The first few states and inputs, each in its own panel, because their units differ."""
     middles = (times[1:] + times[:-1]) / 2
     panels = [
@@ -45,7 +42,7 @@ def plot_paths(times: Floats, states: Floats, controls: Floats) -> "Figure":
 
 def plot_policy(
     policy: Field, value: Field, region: Floats, horizon: float, start: Floats | None
-) -> "Figure":
+) -> "plotting.Figure":
     """The value and the controls over the region. States that are not drawn stay at `start`."""
     is_scalar = len(region) == 1
     spans = [(0, horizon), region[0]] if is_scalar else region[:2]
@@ -67,7 +64,7 @@ def plot_policy(
 
 
 def _shade(
-    canvas: "Figure", axes: Any, across: Floats, up: Floats, values: Floats, title: str, **style: Any
+    canvas: "plotting.Figure", axes: Any, across: Floats, up: Floats, values: Floats, title: str, **style: Any
 ) -> None:
     from matplotlib.ticker import MaxNLocator
 

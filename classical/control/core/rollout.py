@@ -4,7 +4,7 @@ Half a step of noise, a deterministic step by the midpoint rule, and half a step
 splitting has weak order 2 while Bσ is constant, and order 1, in Itô's sense, where it depends on the state.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -25,12 +25,12 @@ class Rollout(NamedTuple):
 
     states: list[Tensor]
     """At the start of each step, and at the end."""
-    entries: Sequence[Tensor]
+    entries: tuple[Tensor, ...]
     """Where each deterministic step begins."""
-    observed: Sequence[Tensor]
+    observed: tuple[Tensor, ...]
     """The estimates of the midpoints at which the controls were asked for."""
-    midpoints: Sequence[Tensor]
-    exits: Sequence[Tensor]
+    midpoints: tuple[Tensor, ...]
+    exits: tuple[Tensor, ...]
     """Where each deterministic step ends."""
     controls: Tensor
     costs: Tensor

@@ -108,8 +108,7 @@ def _likely_states(system: System, x: Tensor, t: Tensor) -> Tensor:
 
 def _authority(system: System, x: Tensor, t: Tensor) -> Array:
     """BR⁻¹Bᵀ, (batch, n, n)."""
-    B = system.B(x, t)
-    return (B @ system.inverse_R @ B.mT).expand(len(x), -1, -1)
+    return -(system.B(x, t) @ system.gain(x, t)).expand(len(x), -1, -1)
 
 
 def _eigenvalues(matrices: Tensor) -> Array:

@@ -44,16 +44,14 @@ class Table:
         points, each_state = self._points(x, t), np.eye(1 + x.shape[-1], dtype=np.int64)[1:]
         return np.array([self._spline(points, nu=orders) for orders in each_state]).T
 
-    def _points(self, x: Floats, t: Floats | float) -> Floats:
-        points = np.empty((*x.shape[:-1], 1 + x.shape[-1]))
-        low, high, middle, frequencies = self._edges
-        turned = x - self.periods * np.rint((x - middle) * frequencies)
-        points[..., 0], points[..., 1:] = t, np.minimum(np.maximum(turned, low), high)
-        return points
+    def turned(self, x: Floats, towards: Floats) -> Any:
+        """The states, with each angle within half a period of that in `towards`."""
+        return x - self.periods * np.rint((x - towards) / (self.periods + (self.periods == 0)))
 
-    @cached_property
-    def _edges(self) -> list[Floats]:
-        return [*self.bounds.T, self.bounds.mean(1), 1 / np.where(self.periods > 0, self.periods, np.inf)]
+    def _points(self, x: Floats, t: Floats | float) -> Floats:
+        points, (low, high) = np.empty((*x.shape[:-1], 1 + x.shape[-1])), self.bounds.T
+        points[..., 0], points[..., 1:] = t, self.turned(x, (low + high) / 2).clip(low, high)
+        return points
 
     @cached_property
     def _spline(self) -> Any:

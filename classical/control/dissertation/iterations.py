@@ -1,7 +1,6 @@
 """The adaptive critics of §3.4 for linear-quadratic problems, on NumPy."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,9 +10,6 @@ from ...arguments import instance
 from ...checks import Floats, positive_number, whole_number
 from ...errors import InputError, RunError
 from ..reference.riccati import MAX_NUMBERS, LinearProblem, Quadratic, riccati, symmetric
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 MAX_EQUATIONS = 2_000_000
 
@@ -33,7 +29,7 @@ class Iterations:
         size = abs(exact).max() or 1
         return np.array([abs(result.T - exact).max() / size for result in self.passes])
 
-    def plot(self) -> "Figure":
+    def plot(self) -> "plotting.Figure":
         """The entries of T after each pass, beside the Riccati solution: Figures 3.1 and 3.2."""
         entries = [(0, 0)] if len(self.exact.problem.A) == 1 else [(0, 0), (0, 1), (1, 1)]
         with plotting.figure(1, len(entries), squeeze=False) as (canvas, grid):
@@ -87,8 +83,7 @@ def discrete_riccati_step(problem: LinearProblem, T: Floats, tau: float) -> Floa
     """Eq. 95 and 122, corrected: the cost matrix one step of length `tau` earlier."""
     B, transition = problem.B, np.eye(len(problem.A)) + tau * problem.A
     saved = 2 * tau * T @ B @ np.linalg.solve(problem.R + 2 * tau * B.T @ T @ B, B.T @ T)
-    earlier: Floats = tau * problem.Q + transition.T @ (T - saved) @ transition
-    return earlier
+    return np.asarray(tau * problem.Q + transition.T @ (T - saved) @ transition)
 
 
 def scalar_example() -> LinearProblem:

@@ -1,6 +1,7 @@
 """The format of `policy.json` and `policy.npz`. Every name in those files is written out here.
 
-Version 4 names the kind of its critic. In versions 1 to 3 it is always `splines`, and version 1 has no table.
+From version 4 on, the kind of the critic is named, and version 5 adds `patched`. In versions 1 to 3 it is
+always `splines`, and version 1 has no table.
 """
 
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 
 from ...statistics import Estimate
 from ..auto.critic import NeuralCritic, NeuralGain
-from ..auto.quadratic import QuadraticCritic
+from ..auto.quadratic import PatchedTable, QuadraticCritic
 from ..auto.zero_order_hold import ZeroOrderHold
 from ..core.features import StateFeatures, TimeFeatures
 from ..core.limits import Limits
@@ -17,14 +18,15 @@ from ..core.table import Table
 from ..dissertation.critic import SigmoidCritic
 from .splines import SplineCritic, SplineHold
 
-KIND, FORMAT_VERSION = "policy", 4
+KIND, FORMAT_VERSION = "policy", 5
 Names = dict[str, Any]
 
-PLAIN_FIELDS = {"name": "name", "method": "method", "seed": "seed", "hold": "hold"}
-"""The fields that are saved as they are, and the attribute of `Policy` for each."""
+PLAIN_FIELDS = ("name", "method", "seed", "hold", "stopped")
+"""The attributes of `Policy` that are read back as they were saved."""
 LAYOUTS: dict[type, tuple[str, tuple[str, ...]]] = {
     NeuralCritic: ("network", ("states", "time", "weights", "unit", "offsets")),
     NeuralGain: ("gain", ("states", "time", "weights", "components")),
+    PatchedTable: ("patched", ("table", "quadratic", "plan")),
     QuadraticCritic: ("quadratic", ("centre", "times", "a", "b", "P")),
     SigmoidCritic: ("sigmoid", ("states", "time", "unit", "vector")),
     Table: ("table", ("times", "bounds", "periods", "coefficients")),
@@ -35,10 +37,10 @@ LAYOUTS: dict[type, tuple[str, tuple[str, ...]]] = {
 
 def pack(policy: Any) -> tuple[Names, Names]:
     """The fields of a policy's JSON file, and its arrays."""
-    fields = {name: getattr(policy, attribute) for name, attribute in PLAIN_FIELDS.items()}
-    fields |= {"region": policy.region, "periods": policy.periods, "start": policy.start}
+    fields = {
+        name: getattr(policy, name) for name in (*PLAIN_FIELDS, "region", "periods", "start", "horizon")
+    }
     fields |= {"cost": policy.cost._asdict(), "excess": policy.excess and policy.excess._asdict()}
-    fields |= {"horizon": policy.horizon, "stopped": policy.stopped}
     arrays = {"limits": policy.limits.bounds, "coupling": policy.limits.coupling}
     if isinstance(policy.critic, SplineCritic):
         fields, arrays = fields | policy.critic.fields | {"critic": "splines"}, arrays | policy.critic.arrays
@@ -59,14 +61,14 @@ def unpack(fields: Names, arrays: Names) -> Names:
     is_splines = kind == "splines"
     critic = SplineCritic(fields, arrays, states) if is_splines else _unpack_model(kind, arrays, states)
     horizon = float(fields["clock"]["horizon"] if is_splines else fields["horizon"])
-    table = critic.table if is_splines else critic
+    table = getattr(critic, "table", critic)
     if not horizon > 0 or (isinstance(table, Table) and (table.times[0], table.times[-1]) != (0, horizon)):
         raise ValueError("its times do not span the horizon")
     held = None
     if fields["hold"] is not None:
         held = SplineHold(arrays["lead"]) if "lead" in arrays else _unpack_model("hold", arrays, states)
-    plain = {attribute: fields[name] for name, attribute in PLAIN_FIELDS.items()}
-    plain |= {"region": region, "periods": periods, "horizon": horizon, "stopped": fields.get("stopped")}
+    plain = {name: ({"stopped": None} | fields)[name] for name in PLAIN_FIELDS}  # Version 4 added `stopped`.
+    plain |= {"region": region, "periods": periods, "horizon": horizon}
     return plain | {
         "critic": critic,
         "gain": arrays["gain"].T if "gain" in arrays else _unpack_model("gain", arrays, states),
@@ -83,17 +85,19 @@ def _unpack_estimate(fields: Names) -> Estimate:
 
 
 def _pack_model(model: Any) -> Names:
-    """`states` follow from the region and the periods, and `weights` are a list."""
+    """`states` follow from the region and the periods, `weights` are a list, and `patched` holds models."""
     kind, names = LAYOUTS[type(model)]
     parts = {name: getattr(model, field) for name, field in zip(names, model.__match_args__, strict=True)}
     parts |= {f"weights.{index}": matrix for index, matrix in enumerate(parts.pop("weights", []))}
-    return {f"{kind}.{name}": np.asarray(part) for name, part in parts.items() if name != "states"}
+    inner = _pack_model(parts.pop("table")) | _pack_model(parts.pop("quadratic")) if kind == "patched" else {}
+    return inner | {f"{kind}.{name}": np.asarray(part) for name, part in parts.items() if name != "states"}
 
 
 def _unpack_model(kind: str, arrays: Names, states: StateFeatures) -> Any:
     model, names = {name: (model, names) for model, (name, names) in LAYOUTS.items()}[kind]
     parts = {name.removeprefix(f"{kind}."): array[()] for name, array in arrays.items()}
     parts["weights"] = [parts[name] for name in sorted(parts) if name.startswith("weights.")]
+    parts |= {name: _unpack_model(name, arrays, states) for name in names if name in ("table", "quadratic")}
     if "time" in names:
         parts["time"] = TimeFeatures(*parts["time"].tolist())
     return model(*(states if name == "states" else parts[name] for name in names))

@@ -4,7 +4,6 @@ WENO derivatives in the states, with local Lax–Friedrichs dissipation, and the
 of Shu and Osher in time.
 """
 
-from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -27,33 +26,32 @@ MAX_STEPS = 1_000_000
 COURANT_NUMBER, UNDERSHOOT = 1.2, 0.005
 
 
-class GridSolution(Feedback):
-    """Called like a policy, it gives the optimal control (Eq. 53), and its `value` is J (Eq. 50)."""
+def solve_on_grid(problem: Problem, region: ArrayLike, *, nodes: int = 81, frames: int = 200) -> Feedback:
+    """Solve over `region`, which should reach well past where paths go, and keep J at `frames` times.
 
-
-def solve_on_grid(problem: Problem, region: ArrayLike, *, nodes: int = 81, frames: int = 200) -> GridSolution:
-    """Solve over `region`, which should reach well past where paths go, and keep J at `frames` times."""
+    The result is called like a policy, for the optimal control (Eq. 53), and its `value` is J (Eq. 50).
+    """
     require("torch", extra="control")
     from ..core.system import System
 
     instance("problem", problem, Problem)
     bounds = finite_array("region", region, ndim=2)
-    if problem.states > 2 or bounds.shape != problem.box.shape:
-        raise InputError("A grid needs a problem of 1 or 2 states, and one (low, high) in region for each.")
+    if problem.states > 2 or bounds.shape != problem.box.shape or (np.diff(bounds) <= 0).any():
+        raise InputError("A grid needs 1 or 2 states, and region must give each a (low, high), low < high.")
     nodes, frames = whole_number("nodes", nodes, 11, 401), whole_number("frames", frames, 2, 1000)
     periods = np.where(np.isin(np.arange(problem.states), problem.angles), 2 * np.pi, 0.0)
     bounds[periods > 0] = -np.pi, np.pi
     # J changes fastest near the horizon, so frames crowd there.
     times, system = problem.horizon * (1 - np.linspace(1, 0, frames) ** 2), System(problem)
     table = solve_hjb(system, bounds, periods, nodes, times, MAX_STEPS, Deadline(), UNDERSHOOT)
+
+    def gain(x: Floats, t: Time) -> Array:
+        rows = np.atleast_2d(x)
+        gains = to_numpy(system.gain(system.tensor(rows), system.tensor(np.full(len(rows), t))))
+        return gains[0] if x.ndim == 1 and gains.ndim == 3 else gains
+
     limits = Limits.create(problem.R, problem.control_limits)
-    return GridSolution(table, partial(_gain, system), limits, bounds, periods, problem.horizon)
-
-
-def _gain(system: "System", x: Floats, t: Time) -> Array:
-    rows = np.atleast_2d(x)
-    gains = to_numpy(system.gain(system.tensor(rows), system.tensor(np.full(len(rows), t))))
-    return gains[0] if x.ndim == 1 and gains.ndim == 3 else gains
+    return Feedback(table, gain, limits, bounds, periods, problem.horizon)
 
 
 def solve_hjb(

@@ -86,8 +86,7 @@ class Quadratic:
     def __call__(self, x: ArrayLike, t: float) -> Floats:
         """The controls, (batch, m), for states (batch, n)."""
         gain = 2 * np.linalg.solve(self.problem.R, self.problem.B.T @ self.matrix_at(t))
-        control: Floats = -state_batch(x, len(self.problem.A)) @ gain.T
-        return control
+        return np.asarray(-state_batch(x, len(self.problem.A)) @ gain.T)
 
     def value(self, x: ArrayLike, t: float) -> Floats:
         """J(x, t), (batch,)."""

@@ -5,7 +5,7 @@ import dataclasses
 import numpy as np
 import pytest
 import torch
-from scipy.integrate import trapezoid
+from scipy.integrate import solve_ivp, trapezoid
 
 from classical.control import Policy, Problem, examples, linear, solve, solve_on_grid
 from classical.errors import InputError
@@ -120,3 +120,28 @@ def test_a_saturated_input_under_little_noise_gets_right_values_and_reaches_its_
     errors = policy.value(x, 0) / [np.median(run.costs) for run in runs] - 1
     assert np.median(abs(errors)) < 0.02
     assert all(np.median(run.states[:, -1, 0]) == pytest.approx(0.52, abs=0.1) for run in runs)
+
+
+def test_a_start_on_a_ridge_without_noise_keeps_its_plan_and_the_box_its_table():
+    policy = solve(dataclasses.replace(examples.pendulum(), sigma=0), seed=0)
+    # The best plan costs 18.89. A table alone hesitates, and loses 1%. A network's values are 8% off.
+    assert policy.simulate(paths=1).costs[0] == pytest.approx(18.89, rel=0.002)
+    x = np.random.default_rng(0).uniform([-np.pi, -5], [np.pi, 5], (100, 2))
+    assert np.quantile(abs(policy.value(x, 0) / policy.simulate(x).costs - 1), 0.9) < 0.01
+    both = np.array([[np.pi, 0], [1, 2]])
+    assert policy(both - [4 * np.pi, 0], [0.0, 1.0]) == pytest.approx(
+        np.array([policy(both[0], 0.0), policy(both[1], 1.0)])
+    )
+
+
+@pytest.mark.usefixtures("brief_networks")
+def test_noise_that_grows_with_the_state_is_followed_far_past_the_box():
+    problem = Problem(
+        drift=lambda x, t: x / 2, B=[[1]], sigma=lambda x, t: 0.8 * x[:, :, None], R=2, horizon=2,
+        running_cost=lambda x, t: x[:, 0] ** 2, terminal_cost=lambda x: x[:, 0] ** 2, box=[(-2, 2)],
+    )  # fmt: skip
+    # J = px², where p grows by 1 + 1.64p − p² backwards in time, and u = −px.
+    p = solve_ivp(lambda _, p: 1 + 1.64 * p - p * p, (0, 2), [1], rtol=1e-8).y[0, -1]
+    policy, x = solve(problem, seed=1), np.array([[-2.0], [1], [2]])
+    assert policy(x, 0) == pytest.approx(-p * x, rel=0.02)
+    assert policy.value(x, 0) == pytest.approx(p * x[:, 0] ** 2, rel=0.01)

@@ -216,3 +216,27 @@ def test_an_unfinished_policy_that_chooses_too_early_shows_the_gap_of_the_closed
         policy = solve(examples.delayed_choice(), seed=0, time_limit=1e-3)
     truth = policy.simulate(paths=4000, seed=0).cost.mean - 1.517864
     assert 0.2 < truth / 2 < policy.excess.mean < 2 * truth
+
+
+def test_the_gap_of_a_held_policy_counts_what_a_saturated_input_loses(monkeypatch):
+    def train(selection):
+        selection.offer([selection.validation.models.critic()])
+
+    monkeypatch.setattr(training, "train", train)
+    problem = Problem(
+        drift=lambda x, t: 0 * x, running_cost=lambda x, t: x[:, 0] ** 2, terminal_cost=lambda x: 0 * x[:, 0],
+        B=[[1]], sigma=0, R=1e-3, horizon=2, box=[(-1, 1)], control_limits=[(-1, 1)], start=[0.5],
+    )  # fmt: skip
+    policy = solve(problem, seed=0)
+    held = policy.held(0.4)
+    lost = held.cost.mean - policy.cost.mean
+    assert lost > 0.05 * policy.cost.mean
+    assert held.excess.mean == pytest.approx(lost, rel=0.2)
+
+
+def test_plans_alone_are_never_trusted_under_strong_noise(monkeypatch):
+    brief = dataclasses.replace(training.SETTINGS, efforts=(0.1,), path_efforts=(0.3,))
+    monkeypatch.setattr(training, "SETTINGS", brief)
+    monkeypatch.setattr(training, "_is_good", lambda best, *_: best is not None)
+    policy = solve(examples.double_well(3), seed=0)
+    assert policy.value(policy.start, 0) == pytest.approx(3 * 2.2427, rel=0.05)

@@ -35,18 +35,20 @@ def test_an_old_policy_is_saved_again_whole(name, tmp_path):
     assert (new.cost, new.excess, new.hold, new.name) == (old.cost, old.excess, old.hold, old.name)
 
 
-@pytest.mark.parametrize("name", ["policy-2-angle", "policy-4-network", "policy-4-quadratic"])
+@pytest.mark.parametrize(
+    "name", ["policy-2-angle", "policy-4-network", "policy-4-quadratic", "policy-5-patched"]
+)
 def test_a_policy_gives_what_it_gave_when_it_was_saved(name):
     policy, recorded = Policy.load(SAVED / name), np.load(SAVED / name / "outputs.npz")
     assert policy(recorded["x"], recorded["t"]) == pytest.approx(recorded["u"], rel=1e-7)
     assert policy.value(recorded["x"], recorded["t"]) == pytest.approx(recorded["v"], rel=1e-7)
 
 
-def test_saving_writes_the_names_and_values_of_the_present_format(tmp_path):
-    folder = SAVED / "policy-4-network"
+@pytest.mark.parametrize("name", ["policy-4-network", "policy-5-patched"])
+def test_saving_writes_the_names_and_values_of_the_present_format(name, tmp_path):
+    folder = SAVED / name
     Policy.load(folder).save(tmp_path)
-    assert json.loads((tmp_path / "policy.json").read_bytes()) == json.loads(
-        (folder / "policy.json").read_bytes()
-    )
+    new, old = (json.loads((each / "policy.json").read_bytes()) for each in (tmp_path, folder))
+    assert new == old | {"format_version": 5}
     with np.load(tmp_path / "policy.npz") as written, np.load(folder / "policy.npz") as saved:
         np.testing.assert_equal(dict(written), dict(saved))

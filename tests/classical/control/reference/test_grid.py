@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from classical.control import Problem, examples, linear, simulate, solve_on_grid
-from classical.errors import RunError
+from classical.errors import InputError, RunError
 
 
 def test_the_grid_matches_a_closed_form_and_reference_values():
@@ -54,3 +54,9 @@ def test_paths_that_no_control_can_keep_on_the_grid_do_not_spoil_it():
 def test_a_valley_too_narrow_for_the_grid_is_refused(mountain_car):
     with pytest.raises(RunError, match="too coarse"):
         solve_on_grid(mountain_car, [(-2, 2.8), (-3, 3)])
+
+
+@pytest.mark.parametrize("region", [[(1, -1)], [(1, 1)], [(0, 1)] * 2])
+def test_a_region_that_is_reversed_empty_or_of_another_size_is_refused(region):
+    with pytest.raises(InputError, match="low < high"):
+        solve_on_grid(examples.scalar(), region)
