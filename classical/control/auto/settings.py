@@ -158,7 +158,7 @@ class AutoSettings:
 
     # Assessment
     test_states: int = 32
-    """Plans from the box that no critic is fitted to."""
+    """Plans from the box that no critic is fitted to. With two states, its corners are added."""
     test_fineness: float = 2.5
     """Costs on such steps are within about 0.1% of their limit."""
     test_paths: int = 256

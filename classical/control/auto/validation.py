@@ -67,7 +67,9 @@ def _test_plans(planner: Planner, deadline: Deadline) -> Plans:
     start = problem.box.mean(1) if problem.start is None else problem.start
     first = planner.plan(start[None], np.zeros(1), guesses, deadline.part(0.6), None)
     x, guide = uniform(problem.box, count, planner.rng), LocalModels(planner.system, first).critic()
-    plans = joined([first, planner.plan(x, np.zeros(count), min(guesses, few), deadline.part(0.5), guide)])
+    if problem.states == 2:  # A table must hold all paths from the box, and the corners' go furthest.
+        x = np.vstack([x, *np.dstack(np.meshgrid(*problem.box))])
+    plans = joined([first, planner.plan(x, 0 * x[:, 0], min(guesses, few), deadline.part(0.5), guide)])
     planner.shorten_steps_for(plans)
     plans = planner.refined(plans, SETTINGS.test_fineness, SETTINGS.plan_iterations[-1], deadline)
     if plans.costs[0].isinf() or plans.costs[1:].isinf().all():

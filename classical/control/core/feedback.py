@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from ...checks import Floats, finite_array
 from ...errors import InputError
-from ..arrays import times_vector
+from ..arrays import Array, times_vector
 from ..problem import state_batch
 from .limits import Limits
 
@@ -61,14 +61,13 @@ class Feedback:
 
     def _in_batches(self, function: Callable[[Floats, Time], Floats], x: ArrayLike, t: ArrayLike) -> Floats:
         states = state_batch(x, len(self.region))
-        times = self._checked_times(t, states.shape[:-1])
+        times: Array = self._checked_times(t, states.shape[:-1])
         if states.shape[:-1] == (1,) and isinstance(times, float):  # NumPy is faster on a single state.
             return np.asarray(function(states[0], times))[None]
         if len(states) <= BATCH:
             return function(states, times)
         parts = [slice(first, first + BATCH) for first in range(0, len(states), BATCH)]
-        each_time = (times if isinstance(times, float) else times[part] for part in parts)
-        return np.concatenate(list(map(function, (states[part] for part in parts), each_time)))
+        return np.concatenate([function(states[i], times[i] if np.ndim(times) else times) for i in parts])
 
     def _checked_times(self, t: ArrayLike, shape: tuple[int, ...]) -> Time:
         if isinstance(t, float) and 0 <= t <= self.horizon:  # A control loop's call, kept short.

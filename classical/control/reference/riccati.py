@@ -91,8 +91,7 @@ class Quadratic:
     def value(self, x: ArrayLike, t: float) -> Floats:
         """J(x, t), (batch,)."""
         states = state_batch(x, len(self.problem.A))
-        value: Floats = ((states @ self.matrix_at(t)) * states).sum(-1) + np.interp(t, self.times, self.a)
-        return value
+        return np.asarray(((states @ self.matrix_at(t)) * states).sum(-1) + np.interp(t, self.times, self.a))
 
 
 def riccati(problem: LinearProblem) -> Quadratic:

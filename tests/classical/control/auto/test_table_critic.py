@@ -113,13 +113,15 @@ def test_a_goal_on_flat_ground_is_found(cost, tolerance):
 
 
 def test_a_saturated_input_under_little_noise_gets_right_values_and_reaches_its_goal(mountain_car):
-    policy = solve(mountain_car, seed=0)
+    policy = solve(mountain_car, seed=4)
     assert 3.39 < policy.cost.mean < 1.06 * 3.39
     x = np.random.default_rng(0).uniform([-0.8, -1.5], [0.4, 1.5], (9, 2))
     runs = [policy.simulate(start, paths=16, seed=1) for start in x]
     errors = policy.value(x, 0) / [np.median(run.costs) for run in runs] - 1
     assert np.median(abs(errors)) < 0.02
     assert all(np.median(run.states[:, -1, 0]) == pytest.approx(0.52, abs=0.1) for run in runs)
+    # From here the car overshoots the hill, and none of this seed's random test states does.
+    assert policy.simulate([0.14, 1.82], paths=4, seed=1).cost.mean < 10
 
 
 def test_a_start_on_a_ridge_without_noise_keeps_its_plan_and_the_box_its_table():
