@@ -62,7 +62,7 @@ class Assessment:
 
     def final_cost(self) -> Estimate:
         """The expected cost, on new paths with steps of half the length."""
-        paths = SETTINGS.test_work / len(self._validation.grid) / (self._system.problem.states + 4)
+        paths = SETTINGS.test_work / (2 * len(self._validation.grid)) / (self._system.problem.states + 4)
         count = int(np.clip(paths, SETTINGS.test_paths, SETTINGS.most_test_paths))
         return mean_cost(sample_paths(self.feedback, self._validation, count, is_final=True))
 
@@ -115,12 +115,11 @@ class Assessment:
         return bool(np.median(self.box_losses) > share)
 
     def beats(self, other: "Assessment") -> bool:
-        """Whether this law is the better one, by the start first and then by the box."""
+        """Whether this law is the better one, by the start first, and then by the box's costs and values."""
         weight, cap = SETTINGS.start_against_box
         saved = (other.rough_cost.mean - self.rough_cost.mean) / min(self.cost_scale, other.cost_scale)
-        ours, theirs = (
-            (each.box_losses + each._value_errors[1:]).clip(-cap, cap).mean() for each in (self, other)
-        )
+        errors = [each.box_losses + each._value_errors[1:] for each in (self, other)]
+        ours, theirs = np.clip(errors, -cap, cap).mean(1)
         return bool(saved + weight * (theirs - ours) > 0)
 
     def _policy_iteration_saving(self, window: int) -> Estimate:

@@ -77,9 +77,8 @@ def sampled_targets(
     """Monte Carlo values and TD(λ) costates along paths from `x` to the horizon, under a critic on torch."""
     steps = len(times) - 1
     decay, noise = 1 - SETTINGS.bootstraps / steps, two_point_increments(system, times, rng)
-    paths, midpoints, costates = evaluate_policy(
-        system, (system.gain, critic.gradient), x, times, noise, decay
-    )
+    law = system.gain, critic.gradient
+    paths, midpoints, costates = evaluate_policy(system, law, x, times, noise, decay)
     # Paths soon leave most of the box, so their first steps count several times.
     rows = [*range(steps), *list(range(steps // 10)) * SETTINGS.first_steps_again]
     along = midpoints, half_steps(times)[1::2], paths.costs_to_go[1:] + paths.costs[:-1] / 2, costates

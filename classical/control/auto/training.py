@@ -82,9 +82,8 @@ def table_critics(validation: Validation, allowance: Callable[[], Deadline]) -> 
     # A stiff corner can make it too slow, and a function need not be finite outside the box.
     with contextlib.suppress(RunError, InputError):
         for nodes in SETTINGS.table_nodes[len(periods) - 1]:
-            frames = min(
-                len(grid), max(SETTINGS.frames, int(SETTINGS.stored_numbers / nodes ** len(periods)))
-            )
+            affordable = int(SETTINGS.stored_numbers / nodes ** len(periods))
+            frames = min(len(grid), max(SETTINGS.frames, affordable))
             times = np.interp(np.linspace(0, len(grid) - 1, frames), np.arange(len(grid)), grid)
             table = solve_hjb(system, bounds, closed, nodes, times, steps, allowance().part(0.6))
             if system.terminal_cost.has_jumps:  # The last steps would call for unbounded controls.

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from classical.checks import Floats
 from classical.control import Problem
+from classical.control.core.system import torch_settings
 
 # Chosen by a search over nine settings on the 20 rotated wells.
 HIDDEN, PATHS, STEPS = 128, 256, 25
@@ -24,7 +25,8 @@ class AdamControl:
             torch.tensor(np.array(array), dtype=torch.float32)
             for array in (problem.B, problem.sigma, problem.R, problem.start)
         )
-        with torch.random.fork_rng(devices=[]):
+        # One thread, as the critic has. On a busy machine, more would wait for each other and slow Adam down.
+        with torch.random.fork_rng(devices=[]), torch_settings(), torch.enable_grad():
             torch.manual_seed(seed)
             self._hidden = nn.Linear(problem.states + 1, HIDDEN)
             self._output = nn.Linear(problem.states + 1 + HIDDEN, problem.inputs)
