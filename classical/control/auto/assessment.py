@@ -62,7 +62,7 @@ class Assessment:
 
     def final_cost(self) -> Estimate:
         """The expected cost, on new paths with steps of half the length."""
-        paths = SETTINGS.test_work / (2 * len(self._validation.grid)) / (self._system.problem.states + 4)
+        paths = SETTINGS.test_work / len(self._validation.grid) / (self._system.problem.states + 4)
         count = int(np.clip(paths, SETTINGS.test_paths, SETTINGS.most_test_paths))
         return mean_cost(sample_paths(self.feedback, self._validation, count, is_final=True))
 

@@ -17,7 +17,7 @@ def derivatives(values: Floats, axis: int, is_periodic: bool) -> Floats:
     """
     lines, cells = values.swapaxes(0, axis), np.arange(-3, len(values) + 2)
     cells = cells % len(values) if is_periodic else cells.clip(0, len(values) - 2)
-    slopes = lines[(cells + 1) % len(values)] - lines[cells]
+    slopes = np.diff(lines, axis=0, append=lines[:1])[cells]
     return _stencils(slopes.ravel(), slopes[0].size).reshape(3, *values.shape).swapaxes(1, 1 + axis)
 
 
