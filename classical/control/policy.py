@@ -4,11 +4,11 @@ import math
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, fields, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import plotting
 from ..arguments import instance, path_of
 from ..checks import Floats, resolve_seed, whole_number
 from ..errors import InputError, RunError, require
@@ -21,6 +21,9 @@ from .core.pictures import plot_policy
 from .core.simulation import Controller, Paths, simulate
 from .formats.packing import FORMAT_VERSION, KIND, pack, unpack
 from .problem import Problem
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 PATHS, NUMBERS = 500, 2e6
 """A cost is measured on at least this many paths, and on more while they hold fewer numbers than this."""
@@ -160,7 +163,7 @@ class Policy(Feedback):
             )
         return self.problem
 
-    def plot(self) -> "plotting.Figure":
+    def plot(self) -> "Figure":
         """The value and the controls over the first two states, or over one state and time."""
         return plot_policy(self, self.value, self.region, self.horizon, self.start)
 

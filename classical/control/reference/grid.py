@@ -106,8 +106,7 @@ class _Equation:
             along = [derivatives(value, *axis).reshape(3, -1) for axis in enumerate(self.is_periodic)]
             costates = np.array([slope for slope, _, _ in along]).T
             control = self.limits(times_vector(gain.mT, costates))
-            least, most = self.velocity_bounds
-            velocity = np.minimum(np.maximum(drift + times_vector(B, control), least), most).T
+            velocity = (drift + times_vector(B, control)).clip(*self.velocity_bounds).T
             total = Q + sum((control.dot(self.R) * control).T) / 2 + sum(velocity * costates.T)
             speeds = speeds or [maximum_filter(abs(v).reshape(value.shape), 3).ravel() for v in velocity]
             for i, (_, kink, curvature) in enumerate(along):
