@@ -165,7 +165,7 @@ class Policy(Feedback):
 
     def plot(self) -> "Figure":
         """The value and the controls over the first two states, or over one state and time."""
-        return plot_policy(self, self.value, self.region, self.horizon, self.start)
+        return plot_policy(self, self.start)
 
     def save(self, folder: PathLike) -> None:
         """Write `policy.json` and `policy.npz`. A folder that holds a policy is refused."""

@@ -186,8 +186,7 @@ def _shape(name: str, value: Floats | Function, box: ArrayLike, arrays: str) -> 
     torch = require("torch", extra="control")
     from .functions import UserFunction
 
-    centre = finite_array("box", box, ndim=2).mean(1)
-    x = torch.from_numpy(np.tile(centre, (7, 1)))
+    x = torch.from_numpy(finite_array("box", box, ndim=2).mean(1)).repeat(7, 1)
     shape = UserFunction(name, checked_function(name, value, "x", "t"), None, arrays)(x, 0 * x[:, 0]).shape
     if len(shape) != 3 or shape[0] != len(x):
         raise InputError(

@@ -1,16 +1,13 @@
 """Figures of policies and of their paths."""
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from ... import plotting
 from ...checks import Floats
-
-Field = Callable[[Floats, Floats | float], Floats]
-"""A function of states and times."""
+from .feedback import Feedback
 
 MAX_STATES, MAX_INPUTS, MAX_PATHS = 4, 2, 20
 POINTS = 81
@@ -40,12 +37,10 @@ def plot_paths(times: Floats, states: Floats, controls: Floats) -> "plotting.Fig
     return canvas
 
 
-def plot_policy(
-    policy: Field, value: Field, region: Floats, horizon: float, start: Floats | None
-) -> "plotting.Figure":
+def plot_policy(policy: Feedback, start: Floats | None) -> "plotting.Figure":
     """The value and the controls over the region. States that are not drawn stay at `start`."""
-    is_scalar = len(region) == 1
-    spans = [(0, horizon), region[0]] if is_scalar else region[:2]
+    region, is_scalar = policy.region, len(policy.region) == 1
+    spans = [(0, policy.horizon), region[0]] if is_scalar else region[:2]
     across, up = np.meshgrid(*(np.linspace(low, high, POINTS) for low, high in spans))
     x = np.tile(region.mean(1) if start is None else start, (across.size, 1))
     x[:, :2] = up.reshape(-1, 1) if is_scalar else np.c_[across.ravel(), up.ravel()]
@@ -53,23 +48,21 @@ def plot_policy(
     controls = policy(x, t).T[:MAX_INPUTS]
     when = "" if is_scalar else " at time 0"
     with plotting.figure(1, 1 + len(controls)) as (canvas, row):
-        _shade(canvas, row[0], across, up, value(x, t), f"Cost-to-go{when}", cmap="viridis")
+        _shade(row[0], across, up, policy.value(x, t), f"Cost-to-go{when}", cmap="viridis")
         for index, control in enumerate(controls):
             reach = np.quantile(abs(control), SHOWN) or 1
             style = {"cmap": "RdBu_r", "vmin": -reach, "vmax": reach}
-            _shade(canvas, row[1 + index], across, up, control, f"Input {index}{when}", **style)
+            _shade(row[1 + index], across, up, control, f"Input {index}{when}", **style)
         for axes in row:
             axes.set(xlabel="time" if is_scalar else "state 0", ylabel="state 0" if is_scalar else "state 1")
     return canvas
 
 
-def _shade(
-    canvas: "plotting.Figure", axes: Any, across: Floats, up: Floats, values: Floats, title: str, **style: Any
-) -> None:
+def _shade(axes: Any, across: Floats, up: Floats, values: Floats, title: str, **style: Any) -> None:
     from matplotlib.ticker import MaxNLocator
 
     low, high = style.get("vmin", values.min()), style.get("vmax", np.quantile(values, SHOWN))
     levels = MaxNLocator(24).tick_values(low, high)
     shades = axes.contourf(across, up, values.reshape(across.shape), levels=levels, extend="both", **style)
-    canvas.colorbar(shades, ax=axes)
+    axes.figure.colorbar(shades, ax=axes)
     axes.set_title(title)
