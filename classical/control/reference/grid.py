@@ -12,24 +12,28 @@ from numpy.typing import ArrayLike
 from ...arguments import instance
 from ...checks import Floats, finite_array, whole_number
 from ...errors import InputError, RunError, require
+from ...statistics import estimate
 from ..arrays import Array, times_vector, to_numpy
 from ..core.deadline import Deadline
 from ..core.feedback import Feedback, Time
 from ..core.limits import Limits
+from ..core.simulation import simulate, starting_states
 from ..core.table import Table
 from ..problem import Problem
 
 if TYPE_CHECKING:
     from ..core.system import System
 
-MAX_STEPS = 1_000_000
-COURANT_NUMBER, UNDERSHOOT = 1.2, 0.005
+MAX_STEPS, COURANT_NUMBER = 1_000_000, 1.2
+TEST_PATHS, TOLERANCE = 500, 0.1
+"""On average, J may miss the costs of its own paths by this share."""
 
 
 def solve_on_grid(problem: Problem, region: ArrayLike, *, nodes: int = 81, frames: int = 200) -> Feedback:
     """Solve over `region`, which should reach well past where paths go, and keep J at `frames` times.
 
     The result is called like a policy, for the optimal control (Eq. 53), and its `value` is J (Eq. 50).
+    If J misses the costs of simulated paths, `RunError` is raised.
     """
     require("torch", extra="control")
     from ..core.system import System
@@ -43,7 +47,7 @@ def solve_on_grid(problem: Problem, region: ArrayLike, *, nodes: int = 81, frame
     bounds[periods > 0] = -np.pi, np.pi
     # J changes fastest near the horizon, so frames crowd there.
     times, system = problem.horizon * (1 - np.linspace(1, 0, frames) ** 2), System(problem)
-    table = solve_hjb(system, bounds, periods, nodes, times, MAX_STEPS, Deadline(), UNDERSHOOT)
+    table = solve_hjb(system, bounds, periods, nodes, times, MAX_STEPS, Deadline())
 
     def gain(x: Floats, t: Time) -> Array:
         rows = np.atleast_2d(x)
@@ -51,23 +55,34 @@ def solve_on_grid(problem: Problem, region: ArrayLike, *, nodes: int = 81, frame
         return gains[0] if x.ndim == 1 and gains.ndim == 3 else gains
 
     limits = Limits.create(problem.R, problem.control_limits)
-    return Feedback(table, gain, limits, bounds, periods, problem.horizon)
+    return _verified(Feedback(table, gain, limits, bounds, periods, problem.horizon), problem, bounds)
+
+
+def _verified(solution: Feedback, problem: Problem, bounds: Floats) -> Feedback:
+    """The solution, if J is the mean cost under its own control (Eq. 50), from the box and from the start."""
+    rng, (low, high) = np.random.default_rng(0), problem.box.T.clip(*bounds.T)
+    x = rng.uniform(low, high, (TEST_PATHS, problem.states))
+    # Half set out beside the start, because on a ridge itself a path would choose no side.
+    x[::2] = 0.99 * starting_states(problem, None, len(x[::2]), rng).clip(*bounds.T) + 0.01 * x[::2]
+    values, costs = solution.value(x, 0), simulate(problem, solution, x, seed=0).costs
+    wild = 10 * (size := abs(values).mean())  # Unclipped, a few such errors would widen the margin.
+    error = estimate((values - costs).clip(-wild, wild))
+    if abs(error.mean) > 2 * error.margin + TOLERANCE * size:
+        raise RunError(
+            f"The grid's mean value is {values.mean():.3g}, but its control costs {costs.mean():.3g}. "
+            "It is too coarse, or paths leave it. Use more nodes or frames, or fit the region to the paths."
+        )
+    return solution
 
 
 def solve_hjb(
-    system: "System", bounds: Floats, periods: Floats, nodes: int, times: Floats, steps: int, limit: Deadline,
-    undershoot: float = np.inf,
-) -> Table:  # fmt: skip
-    """J at `times`, within that many `steps`. The bounds of a state that has a period must span it.
-
-    Beside a narrow valley, J can fall below what any path costs. It may do so by `undershoot` of its range.
-    """
-    ends = zip(*bounds.T, periods, strict=True)
-    axes = [np.linspace(low, high, nodes, endpoint=not period) for low, high, period in ends]
+    system: "System", bounds: Floats, periods: Floats, nodes: int, times: Floats, steps: int, limit: Deadline
+) -> Table:
+    """J at `times`, within that many `steps`. The bounds of a state that has a period must span it."""
+    axes = [np.linspace(low, high, nodes, endpoint=not periods[i]) for i, (low, high) in enumerate(bounds)]
     x = system.tensor(np.stack(np.meshgrid(*axes, indexing="ij"), -1).reshape(-1, len(axes)))
     equation = _Equation(system.problem, axes, periods, steps)
     values = [to_numpy(system.terminal_cost.finite(x)).reshape([nodes] * len(axes))]
-    least = values[0].min()
     for end, start in zip(times[:0:-1], times[-2::-1], strict=True):
         if limit.has_passed:
             raise RunError("The grid solution ran out of time.")
@@ -75,9 +90,6 @@ def solve_hjb(
         B = system.B(x, t)
         parts = system.drift.finite(x, t), system.running_cost.finite(x, t), B, B @ system.sigma(x, t)
         values.append(equation.advance(values[-1], end - start, *map(to_numpy, parts)))
-        least += (end - start) * float(parts[1].min())
-        if values[-1].min() < least - undershoot * np.ptp(values[-1]) - 1e-9 * abs(least):
-            raise RunError("The grid is too coarse for this problem. Use more nodes or a smaller region.")
     return Table.through(np.array(values[::-1]), times, bounds, periods)
 
 

@@ -56,6 +56,32 @@ def test_a_valley_too_narrow_for_the_grid_is_refused(mountain_car):
         solve_on_grid(mountain_car, [(-2, 2.8), (-3, 3)])
 
 
+@pytest.mark.parametrize("start", [[450, -20], None])
+def test_a_goal_far_finer_than_a_cell_is_refused(start):
+    lander = Problem(
+        drift=lambda x, t: np.c_[x[:, 1], 0 * t - 1.62], running_cost=lambda x, t: 0 * t,
+        terminal_cost=lambda x: 10 * x[:, 0] ** 2 + 50 * x[:, 1] ** 2, B=[[0], [1]], sigma=0.1, R=2,
+        horizon=30, box=[(200, 600), (-30, -5)], control_limits=[(0, 4)], start=start, arrays="numpy",
+    )  # fmt: skip
+    with pytest.raises(RunError, match="too coarse"):
+        solve_on_grid(lander, [(-100, 800), (-50, 15)])
+
+
+def test_a_region_that_paths_must_leave_is_refused():
+    # Its edge would stop the drift for free.
+    problem = dataclasses.replace(examples.scalar(), drift=lambda x, t: 0 * x + 3, control_limits=[(-2, 2)])
+    with pytest.raises(RunError, match="paths leave it"):
+        solve_on_grid(problem, [(-1, 1)])
+
+
+def test_a_start_on_a_ridge_or_at_rest_without_noise_is_no_reason_to_refuse():
+    choice = solve_on_grid(dataclasses.replace(examples.delayed_choice(), sigma=0), [(-3, 3)])
+    # A straight line to the nearer target costs (1 − |x|)² / (2 · 2.04).
+    assert choice.value([[0.5], [-2]], 0) == pytest.approx([0.25 / 4.08, 1 / 4.08], rel=0.01)
+    rest = solve_on_grid(dataclasses.replace(examples.scalar(), sigma=0, start=[0]), [(-2, 2)])
+    assert rest.value([[0], [1]], 0) == pytest.approx([0, 2.5**0.5], abs=1e-3)
+
+
 @pytest.mark.parametrize("region", [[(1, -1)], [(1, 1)], [(0, 1)] * 2])
 def test_a_region_that_is_reversed_empty_or_of_another_size_is_refused(region):
     with pytest.raises(InputError, match="low < high"):
