@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from ..arguments import instance, path_of
 from ..checks import Floats, resolve_seed, whole_number
 from ..errors import InputError, RunError, require
-from ..statistics import Estimate
+from ..statistics import Estimate, estimate
 from ..storage import PathLike, load_record, reading_record, save_record
 from .auto.zero_order_hold import checked_hold, fit_zero_order_hold
 from .core.deadline import Deadline
@@ -207,5 +207,7 @@ def _held_excess(cost: Estimate, excess: Estimate | None, held: Paths) -> Estima
         return None
     # The distance between the controls has less noise, but with limits it is only a lower bound.
     dearer = Estimate(held.cost.mean - cost.mean, held.cost.margin + cost.margin)
-    lost = dearer if dearer.interval[0] > held.excess.mean else held.excess
+    # A few paths that are lost would make the margin as large as the mean, and so hide themselves.
+    chance = estimate(held.costs.clip(max=np.quantile(held.costs, 0.98))).margin + cost.margin
+    lost = dearer if dearer.mean - chance > held.excess.mean else held.excess
     return Estimate(excess.mean + lost.mean, excess.margin + lost.margin)

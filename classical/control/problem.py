@@ -169,13 +169,13 @@ def checked_function(name: str, function: Any, *arguments: str) -> Any:
     if not callable(function):
         raise InputError(f"{wanted}, not {function!r}.")
     try:
-        signature = inspect.signature(function)
-    except ValueError:  # Built-in functions have none.
+        given = inspect.signature(function).bind(*arguments).arguments
+    except ValueError:  # Built-in functions have no signature.
         return function
-    try:
-        signature.bind(*arguments)
     except TypeError:
-        raise InputError(f"{wanted}, but it takes {signature}.") from None
+        raise InputError(f"{wanted}, but it takes {inspect.signature(function)}.") from None
+    if len(arguments) > 1 and (given.get("u") == "t" or given.get("t") == "x"):
+        raise InputError(f"{wanted}, not of ({', '.join(given)}). The control enters only through B and R.")
     return function
 
 

@@ -1,5 +1,7 @@
 """What every critic of one problem is compared with: plans, and the cost of tracking them under noise."""
 
+import warnings
+
 import numpy as np
 import torch
 
@@ -73,7 +75,12 @@ def _test_plans(planner: Planner, deadline: Deadline) -> Plans:
     planner.shorten_steps_for(plans)
     plans = planner.refined(plans, SETTINGS.test_fineness, SETTINGS.plan_iterations[-1], deadline)
     if plans.costs[0].isinf() or plans.costs[1:].isinf().all():
-        raise Diverged("even without noise, no control was found under which the paths stay finite")
+        raise Diverged("even without noise, every plan blows up, or becomes too fast for the time steps")
+    if len(lost := to_numpy(plans.states[0, plans.costs.isinf()])):
+        sign = (
+            f"Plans blow up, or become too fast for the time steps, from part of the box, as from {lost[0]}"
+        )
+        warnings.warn(f"{sign}. There, the policy is untrained.", RuntimeWarning, stacklevel=4)
     return plans.select(plans.costs.isfinite())
 
 

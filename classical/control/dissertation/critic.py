@@ -30,8 +30,7 @@ class SigmoidCritic:
 
     def value(self, x: Floats, t: Floats | float) -> Floats:
         """J(x, t), (batch,)."""
-        inputs, basis, _ = self._inputs(x, t)
-        return self.unit * _scaled_value(self.weights, inputs, basis)
+        return self.unit * _scaled_value(self.weights, *self._inputs(x, t)[:2])
 
     def gradient(self, x: Floats, t: Floats | float) -> Floats:
         """∇J(x, t), (batch, n)."""

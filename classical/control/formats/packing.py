@@ -37,8 +37,7 @@ LAYOUTS: dict[type, tuple[str, tuple[str, ...]]] = {
 
 def pack(policy: Any) -> tuple[Names, Names]:
     """The fields of a policy's JSON file, and its arrays."""
-    names = *PLAIN_FIELDS, "region", "periods", "start", "horizon"
-    fields = {name: getattr(policy, name) for name in names}
+    fields = {key: getattr(policy, key) for key in (*PLAIN_FIELDS, "region", "periods", "start", "horizon")}
     fields |= {"cost": policy.cost._asdict(), "excess": policy.excess and policy.excess._asdict()}
     arrays = {"limits": policy.limits.bounds, "coupling": policy.limits.coupling}
     if isinstance(policy.critic, SplineCritic):

@@ -190,6 +190,8 @@ def test_a_problem_with_no_solution_gives_no_policy(changes):
         ({"drift": lambda x, t: x[:, 0]}, "drift must return the shape"),
         ({"drift": lambda x, t: x * t}, "drift must return the shape"),
         ({"drift": lambda x: x}, r"drift must be a function of \(x, t\)"),
+        ({"drift": lambda x, u: u[:, None] - x}, r"drift must be a function of \(x, t\), not of \(x, u\)"),
+        ({"running_cost": lambda t, x: x}, r"running_cost must be .* not of \(t, x\)"),
         ({"running_cost": lambda x, t: x**2}, "running_cost must return the shape"),
         ({"running_cost": lambda x, t: 0.0}, "running_cost must return a real torch tensor"),
         ({"running_cost": lambda x, t: 1 / (5 - t)}, "running_cost returned inf at .* t = 5"),

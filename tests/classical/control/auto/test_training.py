@@ -234,6 +234,28 @@ def test_the_gap_of_a_held_policy_counts_what_a_saturated_input_loses(monkeypatc
     assert held.excess.mean == pytest.approx(lost, rel=0.2)
 
 
+def test_the_gap_of_a_held_policy_counts_a_few_paths_that_are_lost(monkeypatch):
+    offering(monkeypatch, lambda critic: critic)
+    problem = Problem(  # Past |x| = 1/4, no control brings a path back.
+        drift=lambda x, t: 4 * x, running_cost=lambda x, t: x[:, 0] ** 2, terminal_cost=lambda x: 0 * x[:, 0],
+        B=[[1]], sigma=0.05, R=0.1, horizon=4, box=[(-0.1, 0.1)], control_limits=[(-1, 1)], start=[0.05],
+    )  # fmt: skip
+    policy = solve(problem, seed=0)
+    held = policy.held(0.3)
+    assert held.cost.mean > 100 * policy.cost.mean
+    assert held.cost.margin > held.cost.mean
+    assert held.gap.mean > 0.99
+
+
+def test_a_part_of_the_box_that_no_plan_can_leave_is_named(monkeypatch):
+    offering(monkeypatch, lambda critic: critic)
+    problem = dataclasses.replace(  # Past x = 1, paths reach infinity whatever the control.
+        examples.scalar(), drift=lambda x, t: x**3, box=[(-0.5, 1.5)], control_limits=[(-1, 1)], start=[0.2]
+    )
+    with pytest.warns(RuntimeWarning, match=r"from part of the box, as from \[1\.\d+\]"):
+        assert solve(problem, seed=0).gap.mean < 0.01
+
+
 def test_plans_alone_are_never_trusted_under_strong_noise(monkeypatch):
     brief = dataclasses.replace(training.SETTINGS, efforts=(0.1,), path_efforts=(0.3,))
     monkeypatch.setattr(training, "SETTINGS", brief)
