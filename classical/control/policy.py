@@ -14,6 +14,7 @@ from ..checks import Floats, resolve_seed, whole_number
 from ..errors import InputError, RunError, require
 from ..statistics import Estimate, estimate
 from ..storage import PathLike, load_record, reading_record, save_record
+from .auto.settings import SETTINGS
 from .auto.zero_order_hold import checked_hold, fit_zero_order_hold
 from .core.deadline import Deadline
 from .core.feedback import Critic, Feedback, Time
@@ -208,6 +209,7 @@ def _held_excess(cost: Estimate, excess: Estimate | None, held: Paths) -> Estima
     # The distance between the controls has less noise, but with limits it is only a lower bound.
     dearer = Estimate(held.cost.mean - cost.mean, held.cost.margin + cost.margin)
     # A few paths that are lost would make the margin as large as the mean, and so hide themselves.
-    chance = estimate(held.costs.clip(max=np.quantile(held.costs, 0.98))).margin + cost.margin
+    winsorised = held.costs.clip(max=np.quantile(held.costs, 1 - SETTINGS.winsorised))
+    chance = estimate(winsorised).margin + cost.margin
     lost = dearer if dearer.mean - chance > held.excess.mean else held.excess
     return Estimate(excess.mean + lost.mean, excess.margin + lost.margin)

@@ -169,11 +169,13 @@ def checked_function(name: str, function: Any, *arguments: str) -> Any:
     if not callable(function):
         raise InputError(f"{wanted}, not {function!r}.")
     try:
-        given = inspect.signature(function).bind(*arguments).arguments
-    except ValueError:  # Built-in functions have no signature.
+        signature = inspect.signature(function)
+    except ValueError:  # Built-in functions have none.
         return function
+    try:
+        given = signature.bind(*arguments).arguments
     except TypeError:
-        raise InputError(f"{wanted}, but it takes {inspect.signature(function)}.") from None
+        raise InputError(f"{wanted}, but it takes {signature}.") from None
     if len(arguments) > 1 and (given.get("u") == "t" or given.get("t") == "x"):
         raise InputError(f"{wanted}, not of ({', '.join(given)}). The control enters only through B and R.")
     return function
@@ -186,7 +188,8 @@ def _shape(name: str, value: Floats | Function, box: ArrayLike, arrays: str) -> 
     torch = require("torch", extra="control")
     from .functions import UserFunction
 
-    x = torch.from_numpy(finite_array("box", box, ndim=2).mean(1)).repeat(7, 1)
+    centre = finite_array("box", box, ndim=2).mean(1)
+    x = torch.from_numpy(np.tile(centre, (7, 1)))
     shape = UserFunction(name, checked_function(name, value, "x", "t"), None, arrays)(x, 0 * x[:, 0]).shape
     if len(shape) != 3 or shape[0] != len(x):
         raise InputError(

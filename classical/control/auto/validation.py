@@ -76,11 +76,13 @@ def _test_plans(planner: Planner, deadline: Deadline) -> Plans:
     plans = planner.refined(plans, SETTINGS.test_fineness, SETTINGS.plan_iterations[-1], deadline)
     if plans.costs[0].isinf() or plans.costs[1:].isinf().all():
         raise Diverged("even without noise, every plan blows up, or becomes too fast for the time steps")
-    if len(lost := to_numpy(plans.states[0, plans.costs.isinf()])):
-        sign = (
-            f"Plans blow up, or become too fast for the time steps, from part of the box, as from {lost[0]}"
+    lost = to_numpy(plans.states[0, plans.costs.isinf()])
+    if len(lost):
+        message = (
+            f"Plans blow up, or become too fast for the time steps, from part of the box, as from {lost[0]}. "
+            "There, the policy is untrained."
         )
-        warnings.warn(f"{sign}. There, the policy is untrained.", RuntimeWarning, stacklevel=4)
+        warnings.warn(message, RuntimeWarning, stacklevel=4)
     return plans.select(plans.costs.isfinite())
 
 

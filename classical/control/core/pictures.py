@@ -9,7 +9,8 @@ from ... import plotting
 from ...checks import Floats
 from .feedback import Feedback
 
-MAX_STATES, MAX_INPUTS, MAX_PATHS, POINTS = 4, 2, 20, 81
+MAX_STATES, MAX_INPUTS, MAX_PATHS = 4, 2, 20
+POINTS = 81
 SHOWN = 0.98
 """The share of a picture that its colours span. A steep corner would wash out the rest."""
 

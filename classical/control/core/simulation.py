@@ -26,7 +26,8 @@ if TYPE_CHECKING:
 Controller = Callable[[Floats, float], ArrayLike]
 """Takes states, (batch, n), and a time. Gives controls, (batch, m)."""
 
-MAX_NUMBERS, MAX_STEPS = 200_000_000, 1_000_000
+MAX_NUMBERS = 200_000_000
+MAX_STEPS = 1_000_000
 FINENESS, STEPS_AT_ONCE = 4, 64
 
 

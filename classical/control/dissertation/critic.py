@@ -30,7 +30,8 @@ class SigmoidCritic:
 
     def value(self, x: Floats, t: Floats | float) -> Floats:
         """J(x, t), (batch,)."""
-        return self.unit * _scaled_value(self.weights, *self._inputs(x, t)[:2])
+        inputs, basis, _ = self._inputs(x, t)
+        return self.unit * _scaled_value(self.weights, inputs, basis)
 
     def gradient(self, x: Floats, t: Floats | float) -> Floats:
         """∇J(x, t), (batch, n)."""

@@ -26,7 +26,8 @@ class Iterations:
     def errors(self) -> Floats:
         """Each pass's largest distance from the Riccati solution, as a share of the solution's size."""
         exact = np.array([self.exact.matrix_at(t) for t in self.passes[0].times])
-        return np.array([abs(result.T - exact).max() / (abs(exact).max() or 1) for result in self.passes])
+        size = abs(exact).max() or 1
+        return np.array([abs(result.T - exact).max() / size for result in self.passes])
 
     def plot(self) -> "plotting.Figure":
         """The entries of T after each pass, beside the Riccati solution: Figures 3.1 and 3.2."""

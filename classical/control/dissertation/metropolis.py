@@ -27,8 +27,11 @@ from ..errors import Diverged
 from ..problem import Problem
 from .critic import SigmoidCritic
 
-STARTS, STEPS = 512, 4
-SWEEPS, PATHS, ACCEPTANCE = 8, 16, 0.45
+STARTS = 512
+STEPS = 4
+SWEEPS = 8
+PATHS = 16
+ACCEPTANCE = 0.45
 
 Action = Callable[[Tensor], Tensor]
 """Takes the velocities of paths in the directions of the inputs, (steps, paths, m). Gives S + J(end)."""

@@ -37,7 +37,8 @@ LAYOUTS: dict[type, tuple[str, tuple[str, ...]]] = {
 
 def pack(policy: Any) -> tuple[Names, Names]:
     """The fields of a policy's JSON file, and its arrays."""
-    fields = {key: getattr(policy, key) for key in (*PLAIN_FIELDS, "region", "periods", "start", "horizon")}
+    names = *PLAIN_FIELDS, "region", "periods", "start", "horizon"
+    fields = {name: getattr(policy, name) for name in names}
     fields |= {"cost": policy.cost._asdict(), "excess": policy.excess and policy.excess._asdict()}
     arrays = {"limits": policy.limits.bounds, "coupling": policy.limits.coupling}
     if isinstance(policy.critic, SplineCritic):

@@ -24,8 +24,10 @@ from ..problem import Problem
 if TYPE_CHECKING:
     from ..core.system import System
 
-MAX_STEPS, COURANT_NUMBER = 1_000_000, 1.2
-TEST_PATHS, TOLERANCE = 500, 0.1
+MAX_STEPS = 1_000_000
+COURANT_NUMBER = 1.2
+TEST_PATHS = 500
+TOLERANCE = 0.1
 """On average, J may miss the costs of its own paths by this share."""
 
 
@@ -55,31 +57,36 @@ def solve_on_grid(problem: Problem, region: ArrayLike, *, nodes: int = 81, frame
         return gains[0] if x.ndim == 1 and gains.ndim == 3 else gains
 
     limits = Limits.create(problem.R, problem.control_limits)
-    return _verified(Feedback(table, gain, limits, bounds, periods, problem.horizon), problem, bounds)
+    solution = Feedback(table, gain, limits, bounds, periods, problem.horizon)
+    _check_values(solution, problem)
+    return solution
 
 
-def _verified(solution: Feedback, problem: Problem, bounds: Floats) -> Feedback:
-    """The solution, if J is the mean cost under its own control (Eq. 50), from the box and from the start."""
-    rng, (low, high) = np.random.default_rng(0), problem.box.T.clip(*bounds.T)
-    x = rng.uniform(low, high, (TEST_PATHS, problem.states))
+def _check_values(solution: Feedback, problem: Problem) -> None:
+    """J must be the mean cost under its own control (Eq. 50), from the box and from the start."""
+    from ..core.scaling import uniform
+
+    rng, (low, high) = np.random.default_rng(0), solution.region.T
+    x = uniform(problem.box.T.clip(low, high).T, TEST_PATHS, rng)
     # Half set out beside the start, because on a ridge itself a path would choose no side.
-    x[::2] = 0.99 * starting_states(problem, None, len(x[::2]), rng).clip(*bounds.T) + 0.01 * x[::2]
+    x[::2] = 0.99 * starting_states(problem, None, len(x[::2]), rng).clip(low, high) + 0.01 * x[::2]
     values, costs = solution.value(x, 0), simulate(problem, solution, x, seed=0).costs
-    wild = 10 * (size := abs(values).mean())  # Unclipped, a few such errors would widen the margin.
-    error = estimate((values - costs).clip(-wild, wild))
+    size = abs(values).mean()
+    # Unclipped, a few wild paths would widen the margin.
+    error = estimate((values - costs).clip(-10 * size, 10 * size))
     if abs(error.mean) > 2 * error.margin + TOLERANCE * size:
         raise RunError(
             f"The grid's mean value is {values.mean():.3g}, but its control costs {costs.mean():.3g}. "
             "It is too coarse, or paths leave it. Use more nodes or frames, or fit the region to the paths."
         )
-    return solution
 
 
 def solve_hjb(
     system: "System", bounds: Floats, periods: Floats, nodes: int, times: Floats, steps: int, limit: Deadline
 ) -> Table:
     """J at `times`, within that many `steps`. The bounds of a state that has a period must span it."""
-    axes = [np.linspace(low, high, nodes, endpoint=not periods[i]) for i, (low, high) in enumerate(bounds)]
+    ends = zip(*bounds.T, periods, strict=True)
+    axes = [np.linspace(low, high, nodes, endpoint=not period) for low, high, period in ends]
     x = system.tensor(np.stack(np.meshgrid(*axes, indexing="ij"), -1).reshape(-1, len(axes)))
     equation = _Equation(system.problem, axes, periods, steps)
     values = [to_numpy(system.terminal_cost.finite(x)).reshape([nodes] * len(axes))]
