@@ -49,7 +49,7 @@ class Assessment:
         sure = abs(errors.mean(0)) - 3 * errors.std(0) / math.sqrt(SETTINGS.copies - 1)
         if self._has_start:  # It has many more paths. Here too, three standard errors are put down to chance.
             sure[0] = abs(values[0, 0] - self.rough_cost.mean) - 1.5 * self.rough_cost.margin
-        self._value_errors = np.nan_to_num(sure / scales, nan=1).clip(0, 1)
+        self._value_errors = np.nan_to_num(sure / (scales + self._losses.mean(0).clip(0)), nan=1).clip(0, 1)
         """At the start and each test state, the share by which the value surely misses the paths' cost."""
         self.value_error = max(self._value_errors[0], self._value_errors.mean())
         """That of the start, or the mean if it is larger."""
@@ -58,7 +58,7 @@ class Assessment:
         is_in_doubt = self._plan_is_floor and not isinstance(feedback.critic, Table)
         above = self.rough_cost.mean - float(validation.models.values[0, 0]) if is_in_doubt else 0
         is_large = above > SETTINGS.weak_noise * self.cost_scale + self.rough_cost.margin
-        self._unexplained = above if is_large else 0.0
+        self._unexplained = above + self.rough_cost.margin if is_large else 0.0
 
     def final_cost(self) -> Estimate:
         """The expected cost, on new paths with steps of half the length."""

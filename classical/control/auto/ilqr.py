@@ -11,6 +11,7 @@ from torch import Tensor
 
 from ..core.deadline import Deadline
 from ..core.rollout import Controls, half_steps, roll_out
+from ..core.substeps import substeps
 from ..core.system import System
 from ..functions import linearise
 from .settings import SETTINGS
@@ -33,6 +34,11 @@ class Plans(NamedTuple):
     def select(self, which: Tensor | slice) -> "Plans":
         """The plans with these indices."""
         return Plans(*(part[:, which] for part in self))
+
+    def put(self, which: Tensor, others: "Plans") -> None:
+        """Overwrite the plans with these indices."""
+        for part, other in zip(self, others, strict=True):
+            part[:, which] = other
 
     def best_of(self, copies: int) -> "Plans":
         """The cheapest plan from each state, where the batch runs through the states `copies` times."""
@@ -78,8 +84,7 @@ def optimise(system: System, plans: Plans, iterations: int, deadline: Deadline) 
     for _ in range(iterations):
         before = plans.select(active)
         after, expected = _improve(system, before, damping[active])
-        for part, improved in zip(plans, after, strict=True):
-            part[:, active] = improved
+        plans.put(active, after)
         effort = (system.effort(after.controls) * after.times.diff(dim=0)).sum(0)
         is_done = expected * (1 + damping[active]) <= SETTINGS.plan_tolerance * effort
         # Levenberg and Marquardt's rule: trust the approximation as far as it has come true.
@@ -155,10 +160,24 @@ def _approximate(system: System, plans: Plans) -> tuple[Tensor, ...]:
     F.diagonal(dim1=1, dim2=2).add_(1)
     curvature = _convex(linearise(system.running_cost.gradient, spacing, x, t), system.half_widths)
     gradient = to_midpoint.mT @ (h * system.running_cost.gradient(x, t)[..., None])
-    hessian = to_midpoint.mT @ (h * curvature @ to_midpoint)
     gradient[:, n:] += h * (u @ system.R)[..., None]
+    if system.takes_substeps and (is_stiff := (h[:, 0] * A.diagonal(dim1=1, dim2=2).abs() > 1).any(1)).any():
+        arguments = plans.states[:-1].flatten(0, 1), u, t, h[:, 0]
+        F[is_stiff], gradient[is_stiff] = _through_substeps(system, *(each[is_stiff] for each in arguments))
+        to_midpoint[is_stiff] = (F[is_stiff] + torch.eye(n, n + m, device=F.device)) / 2
+    hessian = to_midpoint.mT @ (h * curvature @ to_midpoint)
     hessian[:, n:, n:] += h * system.R
     return tuple(each.unflatten(0, (steps, count)) for each in (F, gradient, hessian))
+
+
+def _through_substeps(system: System, x: Tensor, u: Tensor, t: Tensor, h: Tensor) -> tuple[Tensor, Tensor]:
+    """For stiff steps, the Jacobian of the end and the gradient of the cost, by automatic differentiation."""
+    with torch.enable_grad():
+        inputs = x.requires_grad_(), u.requires_grad_()
+        end, cost = substeps(system, u, x, t, h)
+        rows = [torch.autograd.grad(each.sum(), inputs, retain_graph=True) for each in (*end.T, cost)]
+    jacobian = torch.stack([torch.cat(row, 1) for row in rows], 1)
+    return jacobian[:, :-1], jacobian[:, -1:].mT
 
 
 def _convex(hessians: Tensor, scales: Tensor) -> Tensor:

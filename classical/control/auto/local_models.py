@@ -47,11 +47,13 @@ class LocalModels:
         return Targets(*(part.flatten(0, 1) for part in parts))
 
     def critic(self) -> QuadraticCritic:
-        """The model about the first plan."""
-        x, p, P = self.plans.states[:, 0], self.p[:, 0], self.P[:, 0]
+        """The model about the first plan. P is lowered wherever its feedback would be too fast for a step."""
+        t, x, p, P = self.plans.times[:, 0], self.plans.states[:, 0], self.p[:, 0], self.P[:, 0]
+        rates = -(self._system.gain(x, t) @ P @ self._system.B(x, t)).diagonal(dim1=1, dim2=2).amin(1)
+        P = P / (rates * torch.gradient(t)[0] / SETTINGS.stable_step).clamp(min=1)[:, None, None]
         b = p + times_vector(P, x[-1] - x)
         a = self.values[:, 0] + ((p + b) / 2 * (x[-1] - x)).sum(1)
-        return QuadraticCritic(*(to_numpy(part).copy() for part in (x[-1], self.plans.times[:, 0], a, b, P)))
+        return QuadraticCritic(*(to_numpy(part).copy() for part in (x[-1], t, a, b, P)))
 
     def agree(self) -> bool:
         """Whether all the plans have one model, as those of a linear-quadratic problem do."""

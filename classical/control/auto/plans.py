@@ -4,6 +4,8 @@ Most guesses are random controls that first solve a shorter problem, whose horiz
 forces a plan to reach its goal early, and finds basins which the whole horizon almost never leads to.
 """
 
+from copy import copy
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -14,6 +16,7 @@ from ..core.deadline import Deadline
 from ..core.feedback import Critic
 from ..core.rollout import critic_controls, half_steps
 from ..core.scaling import find_clock, rates, uniform
+from ..core.substeps import is_too_long
 from ..core.system import System
 from ..errors import Diverged
 from .ilqr import Plans, follow, joined, optimise, resampled
@@ -33,6 +36,8 @@ class Planner:
                 f"The horizon spans {span:,.0f} of the problem's fastest time constants. That number times "
                 f"(states + inputs)² must be at most {MAX_SIZE:,}. Shorten the horizon, or raise R."
             )
+        self._rough = copy(system)
+        self._rough.takes_substeps = False  # Many guesses are wild, and would spend all the time in them.
         costs = self.idle_costs(system.tensor(uniform(problem.box, 64, rng)))
         costs = costs[costs.isfinite()] if costs.isfinite().any() else costs.new_ones(1)
         self._least_credible = -(SETTINGS.wild**2) * float(costs.abs().max())
@@ -54,8 +59,7 @@ class Planner:
 
     def idle_costs(self, x: Tensor) -> Tensor:
         """The costs from these states without control."""
-        nothing = x.new_zeros(len(x), self.system.problem.inputs)
-        return follow(self.system, lambda *_: nothing, x, self.times(0 * x[:, 0], self.clock.horizon)).costs
+        return _guided(self._rough, None, x, self.times(0 * x[:, 0], self.clock.horizon)).costs
 
     def plan(self, x: Floats, t: Floats, guesses: int, deadline: Deadline, guide: Critic | None) -> Plans:
         """The best of several guesses from each of the states `x`, at the times `t`.
@@ -63,7 +67,7 @@ class Planner:
         One more guess follows the control of a `guide`, which carries a good basin over to new states. With
         none, half of the guesses pass through random states, and all are optimised for longer.
         """
-        system, horizon = self.system, self.clock.horizon
+        system, horizon = self._rough, self.clock.horizon
         starts, begin = system.tensor(x).repeat(guesses, 1), system.tensor(t).repeat(guesses)
         strata = system.tensor((np.arange(guesses).repeat(len(x)) + self.rng.random(len(starts))) / guesses)
         strata = 2 * strata if guide is None else strata
@@ -73,11 +77,15 @@ class Planner:
         short, whole, last = SETTINGS.plan_iterations
         plans = resampled(optimise(system, plans, short, deadline.part(0.4)), self.times(begin, horizon))
         if guide is not None:
-            times = plans.times[:, : len(x)]
-            controls = critic_controls(system, guide, half_steps(times))
-            plans = joined([plans, follow(system, controls, starts[: len(x)], times)])
+            plans = joined([plans, _guided(system, guide, starts[: len(x)], plans.times[:, : len(x)])])
         plans = optimise(system, plans, whole + last * (guide is None), deadline.part(0.7))
         plans = optimise(system, plans.best_of(len(plans.costs) // len(x)), last, deadline)
+        euler = 2 * (plans.midpoints - plans.states[:-1])
+        is_fast = is_too_long(system, plans.states.diff(dim=0) - euler, euler).any(0)
+        if (rows := is_fast | plans.costs.isinf()).any():  # These are planned again, with substeps.
+            fast = plans.select(rows)
+            both = [resampled(fast, fast.times), _guided(self.system, guide, fast.states[0], fast.times)]
+            plans.put(rows, optimise(self.system, joined(both), whole + last, deadline).best_of(2))
         if (plans.costs < self._least_credible).any():
             raise Diverged("the cost of a plan falls without bound")
         return plans
@@ -99,7 +107,7 @@ class Planner:
 
         Controls whose path runs away give way to a line to the middle of the box.
         """
-        system, box, count, pieces = self.system, self.system.problem.box, len(x), SETTINGS.guess_pieces
+        system, box, count, pieces = self._rough, self.system.problem.box, len(x), SETTINGS.guess_pieces
         sizes = np.exp(uniform(np.log([SETTINGS.guess_sizes]), count, self.rng))
         u = self._large_control * system.tensor(sizes * self.rng.normal(size=(pieces, count, len(system.R))))
         u = system.limits(u) * system.tensor(self.rng.random(u.shape))
@@ -111,3 +119,10 @@ class Planner:
         when = torch.stack([times[0], (times[0] + times[-1]) / 2, times[-1]])
         lines = resampled(Plans(when, corners, corners[1:], system.limits(0 * u[:2]), when), times)
         return joined([plans, lines]).select(torch.arange(count, device=x.device) + count * uses_line)
+
+
+def _guided(system: System, guide: Critic | None, x: Tensor, times: Tensor) -> Plans:
+    """The plans under a critic's control, or else under none."""
+    nothing = x.new_zeros(len(x), system.problem.inputs)
+    controls = critic_controls(system, guide, half_steps(times)) if guide else lambda *_: nothing
+    return follow(system, controls, x, times)

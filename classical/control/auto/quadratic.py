@@ -9,7 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...checks import Floats
-from ..arrays import Array, interpolate, time_by_time
+from ..arrays import Array, interpolate, times_vector
+from ..core.feedback import Time
 from ..core.table import Table
 
 
@@ -23,16 +24,15 @@ class QuadraticCritic:
     b: Floats
     P: Floats
 
-    @time_by_time
-    def value(self, x: Floats, t: float) -> Array:
+    def value(self, x: Floats, t: Time) -> Array:
         """J(x, t), (batch,)."""
         z, (a, b) = x - self.centre, (interpolate(self.times, rows, t) for rows in (self.a, self.b))
         return a + ((b + self.gradient(x, t)) * z).sum(-1) / 2
 
-    @time_by_time
-    def gradient(self, x: Floats, t: float) -> Array:
+    def gradient(self, x: Floats, t: Time) -> Array:
         """∇J(x, t), (batch, n)."""
-        return interpolate(self.times, self.b, t) + (x - self.centre) @ interpolate(self.times, self.P, t)
+        b, P = interpolate(self.times, self.b, t), interpolate(self.times, self.P, t)
+        return b + times_vector(P, x - self.centre)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,16 +44,15 @@ class PatchedTable:
     plan: Floats
     """The plan's state at each of the quadratic's times."""
 
-    def value(self, x: Floats, t: Floats | float) -> Floats:
+    def value(self, x: Floats, t: Time) -> Floats:
         """J(x, t), (batch,)."""
         return self._either(self.quadratic.value, self.table.value, x, t)
 
-    def gradient(self, x: Floats, t: Floats | float) -> Floats:
+    def gradient(self, x: Floats, t: Time) -> Floats:
         """∇J(x, t), (batch, n)."""
         return self._either(self.quadratic.gradient, self.table.gradient, x, t)
 
-    @time_by_time
-    def _either(self, near: Callable[..., Floats], far: Callable[..., Floats], x: Floats, t: float) -> Floats:
+    def _either(self, near: Callable[..., Floats], far: Callable[..., Floats], x: Floats, t: Time) -> Floats:
         x = self.table.turned(x, plan := interpolate(self.quadratic.times, self.plan, t))
         is_near = abs(x - plan) * self.table.coefficients.shape[1:] < np.diff(self.table.bounds)[:, 0]
         return np.where(is_near.all(-1), near(x, t).T, far(x, t).T).T

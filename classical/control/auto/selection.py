@@ -62,7 +62,7 @@ class Selection:
         cost = best.final_cost() if is_finished else best.rough_cost
         excess = best.excess if is_finished else best.rough_excess
         if math.inf in (cost.mean, excess.mean):
-            raise Diverged("some paths blow up, become too fast for the steps, or meet a non-finite function")
+            raise Diverged("some paths blow up, or meet a function that is not finite")
         is_far = excess.interval[0] > SETTINGS.worst_excess * best.cost_scale
         if is_far if has_start else best.loses_over_box(SETTINGS.worst_excess):
             sign = f"the policy costs {cost}, of which about {excess} could be saved"

@@ -48,12 +48,18 @@ class AutoSettings:
     """Plans whose costates differ less from one model are those of a linear-quadratic problem."""
     riccati_fineness: float = 8
     """It leaves that model's gains within 0.1% of the Riccati solution."""
-    table_nodes: tuple[tuple[int, ...], ...] = ((241, 401, 641), (101, 201, 301))
-    """For one state and for two. The first resolves strong noise's ridges, and the rest saturated inputs'."""
+    stable_step: float = 2
+    """In time constants. On an unstable plant whose input is at its limit, a model's gain goes beyond."""
+    table_nodes: tuple[tuple[int, ...], ...] = ((241, 401, 641), (101, 171, 271))
+    """For one state and for two. The first resolves strong noise's ridges, and the rest, jumps."""
+    grading: float = 1 / 30
+    """A graded grid's spacing changes over this share of its nodes, so that differences stay accurate."""
+    finest_cell: tuple[float, float] = (0.1, 0.03)
+    """Shares of an even cell, and of the noise's spread over the horizon. Finer cells need too many steps."""
     table_steps: tuple[int, int] = (40_000, 8000)
     """The most steps in time of each table. On the first grid they take a few seconds."""
     frames: int = 80
-    """Every table is kept at this many times or more. The finest makes a saved policy of 30 MB."""
+    """Every table is kept at this many times or more. The finest makes a saved policy of 25 MB."""
     table_margins: tuple[float, float] = (0.25, 0.2525)
     """The table reaches these shares of the region past its sides, so that its edges do not disturb it.
 

@@ -1,27 +1,23 @@
 """The stages of the default method. Each offers a critic, and training ends with the first that is good."""
 
-import contextlib
 import math
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections.abc import Iterator
 
 import numpy as np
 import torch
 
 from ...checks import Floats
-from ...errors import InputError, RunError
 from ..core.deadline import Deadline
 from ..core.feedback import Critic
 from ..core.scaling import uniform
-from ..reference.grid import solve_hjb
 from .assessment import Assessment
 from .fitting import CriticFit, learning_rates
 from .ilqr import Plans, joined
 from .local_models import LocalModels, Targets
 from .policy_iteration import sampled_targets
-from .quadratic import PatchedTable
 from .selection import Selection
 from .settings import SETTINGS
+from .tables import table_critics
 from .validation import Validation
 
 
@@ -35,8 +31,11 @@ def train(selection: Selection) -> None:
         return
     for table in table_critics(validation, allowance) if len(validation.region) <= 2 else ():
         if (best := offer([table]) or best) and _is_good(best) and best.value_error < SETTINGS.good_values:
-            break
-    if _is_good(best):
+            return
+    # Where a table's values are right, a network would not do better.
+    if _is_good(best) or (
+        best and best.value_error < SETTINGS.good_values and _is_good(best, SETTINGS.tolerable)
+    ):
         return
     if validation.needs_paths:
         # Plans only give a rough start. Their sharp ridges would be wrong.
@@ -68,44 +67,6 @@ def quadratic_critic(validation: Validation, is_exact: bool) -> Critic:
         fineness, first = min(max(affordable, 1), SETTINGS.riccati_fineness), models.plans.select(slice(1))
         models = LocalModels(planner.system, planner.refined(first, fineness, 1, Deadline()))
     return models.critic()
-
-
-def table_critics(validation: Validation, allowance: Callable[[], Deadline]) -> Iterator[Critic]:
-    """With one or two states, dynamic programming around the region, on finer and finer grids.
-
-    A ridge at the start, or a goal finer than a cell, is beyond any of them. So each is also offered patched.
-    """
-    periods, grid, system, models = validation.periods, validation.grid, validation.system, validation.models
-    bounds, steps = _with_margins(validation), SETTINGS.table_steps[len(periods) - 1]
-    closed = np.where(np.diff(bounds)[:, 0] >= periods, periods, 0)
-    bounds[closed > 0] = (bounds.mean(1)[:, None] + np.outer(closed, [-0.5, 0.5]))[closed > 0]
-    # A stiff corner can make it too slow, and a function need not be finite outside the box.
-    with contextlib.suppress(RunError, InputError):
-        for nodes in SETTINGS.table_nodes[len(periods) - 1]:
-            affordable = int(SETTINGS.stored_numbers / nodes ** len(periods))
-            frames = min(len(grid), max(SETTINGS.frames, affordable))
-            times = np.interp(np.linspace(0, len(grid) - 1, frames), np.arange(len(grid)), grid)
-            table = solve_hjb(system, bounds, closed, nodes, times, steps, allowance().part(0.6))
-            if system.terminal_cost.has_jumps:  # The last steps would call for unbounded controls.
-                table.coefficients[-SETTINGS.frames_of_jump :] = table.coefficients[-SETTINGS.frames_of_jump]
-            table = replace(table, periods=periods, coefficients=table.coefficients.astype(np.float32))
-            yield table
-            if validation.is_noise_weak:
-                yield PatchedTable(table, models.critic(), models.plans.states[:, 0].cpu().numpy())
-
-
-def _with_margins(validation: Validation) -> Floats:
-    """The region, widened on each side for as long as the drift stays moderate. That keeps off a pole."""
-    system, region, bounds = validation.system, validation.region, validation.region.copy()
-    x, margins = uniform(region, 64, validation.planner.rng), np.linspace(0, SETTINGS.table_margins, 26).T
-    for axis, side in np.ndindex(region.shape):
-        edges = region[axis, side] + margins[side] * (region[axis, side] - region[axis, 1 - side])
-        faces = system.tensor(np.where(np.arange(len(region)) == axis, edges[:, None, None], x)).flatten(0, 1)
-        velocities = system.drift(faces, 0 * faces[:, 0]) / system.half_widths
-        speeds = velocities.abs().reshape(len(edges), -1).amax(1)
-        is_moderate = speeds <= SETTINGS.faster_in_margin * (speeds[0] + 1 / system.problem.horizon)
-        bounds[axis, side] = edges[max(0, int(is_moderate.cumprod(0).sum()) - 1)]
-    return bounds
 
 
 class NetworkTrainer:

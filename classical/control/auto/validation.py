@@ -45,7 +45,7 @@ class Validation:
         """Whether the noise is so strong, and the states so many, that plans can teach a critic little."""
         self.is_noise_weak = not (typical > SETTINGS.weak_noise or shares[0] > SETTINGS.strong_noise)
         self.visited: Floats = to_numpy(visited[visited.isfinite().all(1)])
-        self.region = _widened(problem, self.periods, self.visited)
+        self.region = _widened(problem, self.periods, self.visited, to_numpy(plans.states))
         self.states = StateFeatures.create(self.region, self.periods)
         self.time = TimeFeatures(problem.horizon, planner.clock.terminal_layer)
 
@@ -75,23 +75,19 @@ def _test_plans(planner: Planner, deadline: Deadline) -> Plans:
     planner.shorten_steps_for(plans)
     plans = planner.refined(plans, SETTINGS.test_fineness, SETTINGS.plan_iterations[-1], deadline)
     if plans.costs[0].isinf() or plans.costs[1:].isinf().all():
-        raise Diverged("even without noise, every plan blows up, or becomes too fast for the time steps")
-    lost = to_numpy(plans.states[0, plans.costs.isinf()])
-    if len(lost):
-        message = (
-            f"Plans blow up, or become too fast for the time steps, from part of the box, as from {lost[0]}. "
-            "There, the policy is untrained."
-        )
+        raise Diverged("even without noise, every plan blows up")
+    if len(lost := to_numpy(plans.states[0, plans.costs.isinf()])):
+        message = f"Plans blow up from part of the box, as from {lost[0]}. There, the policy is untrained."
         warnings.warn(message, RuntimeWarning, stacklevel=4)
     return plans.select(plans.costs.isfinite())
 
 
-def _widened(problem: Problem, periods: Floats, visited: Floats) -> Floats:
-    """The box, widened to hold nearly all the visited states. An angle needs one period at most."""
+def _widened(problem: Problem, periods: Floats, visited: Floats, plans: Floats) -> Floats:
+    """The box, widened to hold the plans and nearly all noisy paths. An angle needs one period at most."""
     # Noise that grows with the state makes rare, far excursions count.
     box, left_out = problem.box, 0.0005 if callable(problem.sigma) else 0.01
-    low, high = np.quantile(visited, [left_out, 1 - left_out], axis=0)
-    region: Floats = np.c_[np.minimum(low, box[:, 0]), np.maximum(high, box[:, 1])]
+    inside = np.vstack([box.T, *(plans if problem.states <= 2 else ()), np.quantile(visited, [left_out, 1 - left_out], axis=0)])
+    region: Floats = np.c_[inside.min(0), inside.max(0)]
     is_closed = (periods > 0) & (np.diff(region)[:, 0] > periods)
     region[is_closed] = (box.mean(1)[:, None] + np.outer(periods, [-0.5, 0.5]))[is_closed]
     return region

@@ -2,9 +2,11 @@
 
 Half a step of noise, a deterministic step by the midpoint rule, and half a step of noise. This Strang
 splitting has weak order 2 while Bσ is constant, and order 1, in Itô's sense, where it depends on the state.
+A path that is too fast for a step takes substeps in it.
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +16,7 @@ from torch import Tensor
 from ...checks import Floats
 from ..arrays import Array, through_numpy, times_vector, to_numpy
 from .feedback import Critic, Feedback
+from .substeps import is_too_long, substeps
 from .system import System
 
 Controls = Callable[[int, Tensor], Tensor]
@@ -58,11 +61,11 @@ def roll_out(
     A `held` control is asked for once, at the start of a step. Any other, in its middle too.
     """
     t, lengths = half_steps(times).unbind(), times.diff(dim=0)
-    states, history, variates = [x], [], []
+    states, history, variates, divided = [x], [], [], []
     B, sigma, earlier = system.B(x, t[0]), system.sigma(x, t[0]), 0 * system.R[0]
     for step, h in enumerate(lengths[..., None]):
         v = controls(2 * step, states[-1] if held else x)
-        u, entry = system.limits(v), states[-1]
+        u, entry, before_noise = system.limits(v), states[-1], x
         if noise is not None:
             disturbance = times_vector(sigma, noise[step, 0])
             entry = entry + times_vector(B, disturbance)
@@ -73,7 +76,17 @@ def roll_out(
             u = system.limits(controls(2 * step + 1, seen))
             midpoint = coasting + h / 2 * times_vector(B, u)
         middle, end = t[2 * step + 1], t[2 * step + 2]
-        x = entry + h * (system.drift(midpoint, middle) + times_vector(system.B(midpoint, middle), u))
+        x = entry + h * system.velocity(midpoint, middle, u)
+        # A control that switches between its limits, or that answers the noise, is no sign of instability.
+        euler = 2 * (midpoint if system.has_bounded_inputs else seen) - entry
+        move = (euler - entry).abs() + 2 * (entry - before_noise).abs()
+        if system.takes_substeps and (rows := is_too_long(system, x - euler, move)).any():
+            control = u[rows] if held else partial(_ask_for_some, system, controls, 2 * step + 1, entry, rows)
+            ends, cost = substeps(system, control, entry[rows], middle[rows], h[rows])
+            x = x.index_put((rows,), ends)
+            seen, midpoint = (torch.where(rows[:, None], (entry + x) / 2, each) for each in (seen, midpoint))
+            u = u if held else system.limits(controls(2 * step + 1, seen))
+            divided.append((step, rows, cost))
         B = system.B(x, end)
         if noise is not None:
             earlier = times_vector(sigma := system.sigma(x, end), noise[step, 1])
@@ -83,11 +96,20 @@ def roll_out(
     u = torch.stack(applied)
     running = system.running_cost(torch.cat(midpoints), torch.cat(t[1::2])).view_as(lengths)
     costs = torch.cat([(running + system.effort(u)) * lengths, system.terminal_cost(states[-1])[None]])
+    for step, rows, cost in divided:
+        costs[step, rows] = cost
     variate = torch.zeros_like(costs)
     if not held:  # A held control has seen the noise before it.
         variate[-1] = -((controls(len(t) - 1, x) @ system.R) * earlier).sum(1)
         variate[:-1] = -torch.stack(variates) if variates else 0
     return Rollout(states, entries, observed, midpoints, exits, u, costs, variate)
+
+
+def _ask_for_some(
+    system: System, controls: Controls, when: int, x: Tensor, rows: Tensor, some: Tensor
+) -> Array:
+    """The controls at `some` states, which take these rows of `x`, because `controls` needs every path."""
+    return system.limits(controls(when, x.index_put((rows,), some)))[rows]
 
 
 def closed_loop(system: System, feedback: Feedback, grid: Floats) -> Controls:

@@ -133,7 +133,7 @@ def starting_states(problem: Problem, start: ArrayLike | None, count: int, rng: 
     return np.tile(state_vector("start", given, problem.states), (count, 1))
 
 
-_BLOWN_UP = "Some paths blew up, became too fast for the time steps, or met a function that is not finite."
+_BLOWN_UP = "Some paths blew up, or met a function that is not finite."
 
 
 def _grid(times: Floats, hold: float | None) -> Floats:

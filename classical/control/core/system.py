@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from torch import Tensor, inference_mode, no_grad
 
 from ...errors import InputError
-from ..arrays import all_like
+from ..arrays import Array, all_like, times_vector
 from ..functions import UserFunction
 from ..problem import Problem
 from .limits import Limits
@@ -32,6 +32,10 @@ class System:
         self.R, self.inverse_R = self.tensor(problem.R), self.tensor(np.linalg.inv(problem.R))
         self.limits: Limits = all_like(Limits.create(problem.R, problem.control_limits), self.R)
         self.half_widths = self.tensor(np.diff(problem.box)[:, 0] / 2)
+        self.has_bounded_inputs = (
+            problem.control_limits is not None and np.isfinite(problem.control_limits).all()
+        )
+        self.takes_substeps = True
         self.is_noisy = callable(problem.sigma) or bool(problem.sigma.any())
 
     def _function(self, name: str, shape: tuple[int, ...]) -> Any:
@@ -50,6 +54,10 @@ class System:
     def with_times(self, t: Tensor) -> list[tuple[UserFunction, tuple[Tensor, ...]]]:
         """Each of the user's functions, and its arguments after x."""
         return [(function, () if function is self.terminal_cost else (t,)) for function in self.functions]
+
+    def velocity(self, x: Tensor, t: Tensor, u: Tensor) -> Array:
+        """f + Bu."""
+        return self.drift(x, t) + times_vector(self.B(x, t), u)
 
     def effort(self, u: Tensor) -> Tensor:
         """½uᵀRu."""

@@ -1,7 +1,7 @@
 """The format of `policy.json` and `policy.npz`. Every name in those files is written out here.
 
-From version 4 on, the kind of the critic is named, and version 5 adds `patched`. In versions 1 to 3 it is
-always `splines`, and version 1 has no table.
+From version 4 on, the kind of the critic is named, version 5 adds `patched`, and version 6 a table's `axes`.
+In versions 1 to 3 the critic is always `splines`, and version 1 has no table.
 """
 
 from typing import Any
@@ -18,7 +18,7 @@ from ..core.table import Table
 from ..dissertation.critic import SigmoidCritic
 from .splines import SplineCritic, SplineHold
 
-KIND, FORMAT_VERSION = "policy", 5
+KIND, FORMAT_VERSION = "policy", 6
 Names = dict[str, Any]
 
 PLAIN_FIELDS = ("name", "method", "seed", "hold", "stopped")
@@ -29,7 +29,7 @@ LAYOUTS: dict[type, tuple[str, tuple[str, ...]]] = {
     PatchedTable: ("patched", ("table", "quadratic", "plan")),
     QuadraticCritic: ("quadratic", ("centre", "times", "a", "b", "P")),
     SigmoidCritic: ("sigmoid", ("states", "time", "unit", "vector")),
-    Table: ("table", ("times", "bounds", "periods", "coefficients")),
+    Table: ("table", ("times", "bounds", "periods", "coefficients", "axes")),
     ZeroOrderHold: ("hold", ("times", "matrices")),
 }
 """Each model's kind, and the names of its arguments in their order. An array is saved as `kind.name`."""
@@ -48,7 +48,7 @@ def pack(policy: Any) -> tuple[Names, Names]:
     arrays |= _pack_model(policy.gain) if callable(policy.gain) else {"gain": policy.gain.T}
     if (held := policy.zero_order_hold) is not None:
         arrays |= {"lead": held.weights} if isinstance(held, SplineHold) else _pack_model(held)
-    return fields, {name: array for name, array in arrays.items() if array is not None}
+    return fields, {name: np.asarray(array) for name, array in arrays.items() if array is not None}
 
 
 def unpack(fields: Names, arrays: Names) -> Names:
@@ -89,12 +89,14 @@ def _pack_model(model: Any) -> Names:
     parts = {name: getattr(model, field) for name, field in zip(names, model.__match_args__, strict=True)}
     parts |= {f"weights.{index}": matrix for index, matrix in enumerate(parts.pop("weights", []))}
     inner = _pack_model(parts.pop("table")) | _pack_model(parts.pop("quadratic")) if kind == "patched" else {}
-    return inner | {f"{kind}.{name}": np.asarray(part) for name, part in parts.items() if name != "states"}
+    return inner | {f"{kind}.{name}": part for name, part in parts.items() if name != "states"}
 
 
 def _unpack_model(kind: str, arrays: Names, states: StateFeatures) -> Any:
     model, names = {name: (model, names) for model, (name, names) in LAYOUTS.items()}[kind]
-    parts = {name.removeprefix(f"{kind}."): array[()] for name, array in arrays.items()}
+    parts: Names = {"axes": None} | {
+        name.removeprefix(f"{kind}."): array[()] for name, array in arrays.items()
+    }
     parts["weights"] = [parts[name] for name in sorted(parts) if name.startswith("weights.")]
     parts |= {name: _unpack_model(name, arrays, states) for name in names if name in ("table", "quadratic")}
     if "time" in names:

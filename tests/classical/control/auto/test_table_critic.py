@@ -8,7 +8,9 @@ import torch
 from scipy.integrate import solve_ivp, trapezoid
 
 from classical.control import Policy, Problem, examples, linear, solve, solve_on_grid
+from classical.control.auto import tables
 from classical.errors import InputError
+from qagents.benchmarks.suites._robots import ROBOTS
 
 
 @pytest.fixture(scope="module")
@@ -147,3 +149,24 @@ def test_noise_that_grows_with_the_state_is_followed_far_past_the_box():
     policy, x = solve(problem, seed=1), np.array([[-2.0], [1], [2]])
     assert policy(x, 0) == pytest.approx(-p * x, rel=0.02)
     assert policy.value(x, 0) == pytest.approx(p * x[:, 0] ** 2, rel=0.01)
+
+
+@pytest.mark.usefixtures("brief_networks")
+def test_a_reactor_that_ignites_from_part_of_its_box_gets_right_values_there(
+    reactor, stiff_cost, monkeypatch
+):
+    monkeypatch.setattr(tables, "SETTINGS", dataclasses.replace(tables.SETTINGS, table_nodes=((), (41, 121))))
+    policy = solve(reactor, seed=0)
+    x = np.array([reactor.start, [0.9, 355], [0.7, 354], [0.8, 330], [0.35, 325]])
+    costs = [stiff_cost(reactor, policy, start) for start in x]
+    assert policy.cost.mean == pytest.approx(costs[0], rel=0.01)
+    assert policy.value(x, 0) == pytest.approx(costs, rel=0.03)
+    assert policy.held(0.05).cost.mean == pytest.approx(costs[0], rel=0.02)
+
+
+def test_inside_a_steep_barrier_values_and_costs_are_the_closed_forms():
+    wall, x = ROBOTS["wall"], np.linspace(1, 2, 6)[:, None]
+    policy, least = solve(wall.problem(), seed=0), [wall.least_cost(start) for start in x]
+    assert least[-1] > 1e7
+    assert policy.value(x, 0) == pytest.approx(least, rel=0.02)
+    assert policy.simulate(x, noise=False).costs == pytest.approx(least, rel=0.025)

@@ -172,6 +172,13 @@ def test_with_no_time_at_all_there_is_still_a_policy_that_says_so(tmp_path):
         solve(examples.scalar(), time_limit=0)
 
 
+def test_a_plan_that_passes_beside_an_ignition_is_tracked_at_its_true_cost(reactor, monkeypatch):
+    offering(monkeypatch, lambda critic: critic)
+    policy = solve(dataclasses.replace(reactor, horizon=4, start=[0.877, 324.5]), seed=0)
+    # IPOPT's plan costs 14.99. It cools at the limit for a while, a fraction of a kelvin from igniting.
+    assert (policy.cost.mean, policy.simulate(seed=1).cost.mean) == pytest.approx([14.99] * 2, rel=0.002)
+
+
 def test_a_hold_is_fitted_near_the_plan_when_training_got_no_further(monkeypatch):
     offering(monkeypatch, lambda critic: critic)
     monkeypatch.setattr(fitting, "SETTINGS", dataclasses.replace(fitting.SETTINGS, gain_iterations=5))

@@ -49,6 +49,6 @@ def test_saving_writes_the_names_and_values_of_the_present_format(name, tmp_path
     folder = SAVED / name
     Policy.load(folder).save(tmp_path)
     new, old = (json.loads((each / "policy.json").read_bytes()) for each in (tmp_path, folder))
-    assert new == old | {"format_version": 5}
+    assert new == old | {"format_version": 6}
     with np.load(tmp_path / "policy.npz") as written, np.load(folder / "policy.npz") as saved:
         np.testing.assert_equal(dict(written), dict(saved))

@@ -1,0 +1,59 @@
+"""Paths that are too fast for the time steps, against a stiff solver and closed forms."""
+
+import dataclasses
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from classical.control import Problem, examples, simulate
+from classical.errors import RunError
+
+
+def test_a_reactor_is_followed_through_its_ignition(reactor, stiff_cost):
+    def thermostat(x, t):
+        return (2 * (350 - x[:, 1:])).clip(-15, 15)
+
+    starts = np.array([[0.8, 350], [0.9, 355], [0.4, 330], [0.9, 400]])
+    paths = simulate(reactor, thermostat, starts, noise=False, optimal=thermostat)
+    assert paths.costs == pytest.approx([stiff_cost(reactor, thermostat, x) for x in starts], rel=0.01)
+    assert paths.states[1, :, 1].max() > 500
+    assert not paths.excesses.any()
+
+
+def test_a_held_controller_is_still_asked_once_a_period(reactor, stiff_cost):
+    asked = []
+
+    def coldest(x, t):
+        asked.append(t)
+        return np.full((len(x), 1), -15.0)
+
+    cost = simulate(reactor, coldest, paths=1, noise=False, hold=0.5).costs[0]
+    assert asked == pytest.approx([0, 0.5, 1, 1.5])
+    assert cost == pytest.approx(stiff_cost(reactor, coldest, reactor.start), rel=0.01)
+
+
+@settings(max_examples=8)
+@given(start=st.floats(30, 1e4), unit=st.sampled_from([1e-3, 1, 1e4]))
+def test_a_stiff_decay_from_far_outside_the_box_has_its_closed_form(start, unit):
+    # For dx = −x³ dt, x² = 1 / (2t + 1 / x₀²).
+    problem = Problem(
+        drift=lambda x, t: -(x**3) / unit**2, running_cost=lambda x, t: (x[:, 0] / unit) ** 2,
+        terminal_cost=lambda x: 0 * x[:, 0], B=[[unit]], sigma=0, R=1, horizon=1, box=[(-unit, unit)],
+    )  # fmt: skip
+    paths = simulate(problem, lambda x, t: 0 * x, [start * unit], paths=1)
+    assert paths.states[0, -1, 0] / unit == pytest.approx((2 + start**-2) ** -0.5, rel=0.01)
+    assert paths.costs[0] == pytest.approx(np.log1p(2 * start**2) / 2, rel=0.03)
+
+
+def test_a_gain_far_beyond_the_steps_is_followed():
+    # With u = −kx, the cost is (5 + k²/2) x₀² / 2k.
+    paths = simulate(examples.scalar(), lambda x, t: -300 * x, paths=1, noise=False)
+    assert paths.costs[0] == pytest.approx((5 + 300**2 / 2) * 0.81 / 600, rel=0.01)
+
+
+def test_a_path_that_escapes_in_finite_time_is_an_error():
+    problem = dataclasses.replace(examples.scalar(), drift=lambda x, t: x**2)
+    with pytest.raises(RunError, match="blew up"):
+        simulate(problem, lambda x, t: 0 * x, paths=1, noise=False)
