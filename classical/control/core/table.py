@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...checks import Floats
+from ...compiled import kernel
 
 PADDING = 12
 """Values are continued by this many nodes past each end, so that the filter's own boundary has no effect."""
@@ -23,7 +24,7 @@ class Table:
     coefficients: Floats
     """Of uniform B-splines: (times, cells + 3, ...), with an axis for each state."""
     axes: Floats | None = None
-    """Each state's nodes, (n, nodes), if they are unevenly spaced. The splines then take `evened` states."""
+    """Each state's nodes, (n, nodes), or None if they are evenly spaced. The splines take `evened` states."""
 
     @classmethod
     def through(cls, values: Floats, times: Floats, axes: Floats, periods: Floats) -> "Table":
@@ -34,48 +35,76 @@ class Table:
             padded = np.pad(values.swapaxes(0, axis), widths, **mode)
             values = _coefficients(padded)[PADDING - 4 : 4 - PADDING].swapaxes(0, axis)
         bounds = np.c_[axes[:, 0], np.where(periods > 0, axes[:, 0] + periods, axes[:, -1])]
-        is_even = np.allclose(np.diff(axes) / np.diff(axes)[:, :1], 1)
-        return cls(times, bounds, periods, values, None if is_even else axes)
+        return cls(times, bounds, periods, values, axes)
 
     def value(self, x: Floats, t: Floats | float) -> Floats:
         """The values, (batch,), at states (batch, n)."""
-        return np.asarray(self._spline(self._points(x, t)[0]))
+        return self._at(x, t)[..., 0]
 
     def gradient(self, x: Floats, t: Floats | float) -> Floats:
         """The gradients in x, (batch, n)."""
-        (points, slopes), each_state = self._points(x, t), np.eye(1 + x.shape[-1], dtype=np.int64)[1:]
-        return np.asarray(np.array([self._spline(points, nu=orders) for orders in each_state]).T * slopes)
+        return self._at(x, t)[..., 1:]
 
     def turned(self, x: Floats, towards: Floats) -> Any:
         """The states, with each angle within half a period of that in `towards`."""
         return x - self.periods * np.rint((x - towards) / (self.periods + (self.periods == 0)))
 
-    def _points(self, x: Floats, t: Floats | float) -> tuple[Floats, Floats]:
-        """The splines' arguments, (t, y), and dy/dx."""
-        points, slopes, (low, high) = (
-            np.empty((*x.shape[:-1], 1 + x.shape[-1])),
-            np.ones(x.shape),
-            self.bounds.T,
+    def _at(self, x: Floats, t: Floats | float) -> Floats:
+        rows = np.array(x, ndmin=2, order="C")
+        found = _evaluate(rows, np.full(len(rows), t, float), *self._flat)
+        return found if x.ndim > 1 else found[0]
+
+    @cached_property
+    def _flat(self) -> tuple[Any, ...]:
+        """The arguments of `_evaluate`, which trusts them."""
+        axes, (frames, *sizes) = self.bounds if self.axes is None else self.axes, self.coefficients.shape
+        fits = (
+            (frames,) == self.times.shape and len(sizes) == len(axes) == len(self.bounds) and min(sizes) > 3
         )
-        points[..., 0], points[..., 1:] = t, self.turned(x, (low + high) / 2).clip(low, high)
-        for i, y in enumerate(self._maps):
-            points[..., 1 + i], slopes[..., i] = y(points[..., 1 + i]), y(points[..., 1 + i], 1)
-        return points, slopes
+        if not (fits and (np.diff(self.times) > 0).all() and (np.diff(self.bounds) > 0).all()):
+            raise ValueError("its table has the wrong shape")
+        maps, rows = np.array([evened(axis).c for axis in axes]), self.coefficients.reshape(frames, -1)
+        return self.times, np.c_[self.bounds, self.periods, sizes], axes.copy(), maps, rows.astype(float)
 
-    @cached_property
-    def _maps(self) -> list[Any]:
-        return [] if self.axes is None else [evened(axis) for axis in self.axes]
 
-    @cached_property
-    def _spline(self) -> Any:
-        from scipy.interpolate import NdBSpline
+@kernel
+def _evaluate(
+    x: Floats, t: Floats, times: Floats, spans: Floats, axes: Floats, maps: Floats, c: Floats
+) -> Floats:
+    """For each row, the value and then the gradient: sums over the 4ⁿ B-splines that are not zero there.
 
-        knots = [
-            low + float(high - low) / (size - 3) * np.arange(-3, size + 1)
-            for (low, high), size in zip(self.bounds, self.coefficients.shape[1:], strict=True)
-        ]
-        in_time, degrees = np.pad(self.times, 1, "edge"), (1, *[3] * len(knots))
-        return NdBSpline((in_time, *knots), self.coefficients.astype(np.float64), degrees)
+    `spans` holds each state's bounds, period and number of coefficients, and `maps` the cubics of `evened`.
+    """
+    n, found = len(spans), np.zeros((len(x), 1 + len(spans)))
+    # Each state's four B-splines. For the derivative in that state, their slopes take their place.
+    cells, factors = np.empty(n, np.int64), np.empty((n, 4, 1 + n))
+    for row in range(len(x)):
+        for i in range(n):
+            low, high, period, size = spans[i]
+            turns = np.rint((x[row, i] - (low + high) / 2) / period) if period else 0.0
+            state = np.minimum(np.maximum(x[row, i] - turns * period, low), high)
+            piece, width = np.searchsorted(axes[i, 1:-1], state), (high - low) / (size - 3)
+            (p3, p2, p1, p0), z = maps[i, :, piece], state - axes[i, piece]
+            y, slope = (
+                (((p3 * z + p2) * z + p1) * z + p0 - low) / width,
+                ((3 * p3 * z + 2 * p2) * z + p1) / width,
+            )
+            cells[i] = min(max(int(y), 0), int(size) - 4)
+            for k in range(4):
+                offset = y - cells[i] + 1 - k
+                outer, inner = 2 - abs(offset), max(1 - abs(offset), 0)
+                factors[i, k] = (outer**3 - 4 * inner**3) / 6
+                factors[i, k, 1 + i] = np.sign(offset) * (4 * inner**2 - outer**2) / 2 * slope
+        frame = np.searchsorted(times[1:-1], t[row], "right")
+        share = (t[row] - times[frame]) / (times[frame + 1] - times[frame])
+        for corner in range(4**n):
+            for entry in range(1 + n):
+                node, weight = 0, 1.0
+                for i in range(n):
+                    k = (corner >> 2 * i) % 4
+                    node, weight = node * int(spans[i, 3]) + cells[i] + k, weight * factors[i, k, entry]
+                found[row, entry] += weight * ((1 - share) * c[frame, node] + share * c[frame + 1, node])
+    return found
 
 
 def _coefficients(values: Floats) -> Floats:
