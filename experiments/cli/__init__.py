@@ -4,6 +4,7 @@ import gc
 import io
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 
 from classical.errors import InputError, RunError
@@ -40,6 +41,7 @@ def run() -> None:
             stream.reconfigure(encoding=encoding, errors="backslashreplace")
     # Importing Qiskit and numba makes many lasting objects, which the collector need not keep visiting.
     gc.set_threshold(100_000)
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     interrupts.stop_on_interrupt()
     try:
         status = main()
