@@ -57,5 +57,9 @@ def chosen_name(
         name = names[0]
     if name is None or name not in objects:
         cause = f"Name the {kind}" if name is None else f"There is no {name!r}. Name a {kind}"
-        raise InputError(f"{cause}, as in {path.name}:NAME. The file defines: {', '.join(names) or 'none'}.")
+        own = [
+            key for key, value in objects.items() if getattr(value, "__module__", "") == objects["__name__"]
+        ]
+        listed = ", ".join(names or own) or "none"  # A function of the file may return one.
+        raise InputError(f"{cause}, as in {path.name}:NAME. The file defines: {listed}.")
     return name

@@ -88,7 +88,7 @@ def gradients(output: Tensor, inputs: list[Tensor]) -> list[Tensor]:
     """The gradient of the output's sum in each of the inputs, on which it need not depend."""
     if not output.requires_grad:
         return [torch.zeros_like(each) for each in inputs]
-    return list(torch.autograd.grad(output.sum(), inputs, materialize_grads=True))
+    return list(torch.autograd.grad(output.sum(), inputs, retain_graph=True, materialize_grads=True))
 
 
 def linearise(function: Callable[..., Tensor], spacing: Tensor, x: Tensor, *t: Tensor) -> Tensor:

@@ -13,7 +13,7 @@ from ..core.deadline import Deadline
 from ..core.rollout import Controls, half_steps, roll_out
 from ..core.substeps import substeps
 from ..core.system import System
-from ..functions import linearise
+from ..functions import gradients, linearise
 from .settings import SETTINGS
 
 
@@ -173,10 +173,9 @@ def _approximate(system: System, plans: Plans) -> tuple[Tensor, ...]:
 def _through_substeps(system: System, x: Tensor, u: Tensor, t: Tensor, h: Tensor) -> tuple[Tensor, Tensor]:
     """For stiff steps, the Jacobian of the end and the gradient of the cost, by automatic differentiation."""
     with torch.enable_grad():
-        inputs = x.requires_grad_(), u.requires_grad_()
+        inputs = [x.requires_grad_(), u.requires_grad_()]
         end, cost = substeps(system, u, x, t, h)
-        rows = [torch.autograd.grad(each.sum(), inputs, retain_graph=True) for each in (*end.T, cost)]
-    jacobian = torch.stack([torch.cat(row, 1) for row in rows], 1)
+        jacobian = torch.stack([torch.cat(gradients(each, inputs), 1) for each in (*end.T, cost)], 1)
     return jacobian[:, :-1], jacobian[:, -1:].mT
 
 

@@ -9,8 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...checks import Floats
-from ..arrays import Array, interpolate, times_vector
-from ..core.feedback import Time
+from ..arrays import Array, interpolate, time_by_time
 from ..core.table import Table
 
 
@@ -24,15 +23,16 @@ class QuadraticCritic:
     b: Floats
     P: Floats
 
-    def value(self, x: Floats, t: Time) -> Array:
+    @time_by_time
+    def value(self, x: Floats, t: float) -> Array:
         """J(x, t), (batch,)."""
         z, (a, b) = x - self.centre, (interpolate(self.times, rows, t) for rows in (self.a, self.b))
         return a + ((b + self.gradient(x, t)) * z).sum(-1) / 2
 
-    def gradient(self, x: Floats, t: Time) -> Array:
+    @time_by_time
+    def gradient(self, x: Floats, t: float) -> Array:
         """∇J(x, t), (batch, n)."""
-        b, P = interpolate(self.times, self.b, t), interpolate(self.times, self.P, t)
-        return b + times_vector(P, x - self.centre)
+        return interpolate(self.times, self.b, t) + (x - self.centre) @ interpolate(self.times, self.P, t)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,15 +44,16 @@ class PatchedTable:
     plan: Floats
     """The plan's state at each of the quadratic's times."""
 
-    def value(self, x: Floats, t: Time) -> Floats:
+    def value(self, x: Floats, t: Floats | float) -> Floats:
         """J(x, t), (batch,)."""
         return self._either(self.quadratic.value, self.table.value, x, t)
 
-    def gradient(self, x: Floats, t: Time) -> Floats:
+    def gradient(self, x: Floats, t: Floats | float) -> Floats:
         """∇J(x, t), (batch, n)."""
         return self._either(self.quadratic.gradient, self.table.gradient, x, t)
 
-    def _either(self, near: Callable[..., Floats], far: Callable[..., Floats], x: Floats, t: Time) -> Floats:
+    @time_by_time
+    def _either(self, near: Callable[..., Floats], far: Callable[..., Floats], x: Floats, t: float) -> Floats:
         x = self.table.turned(x, plan := interpolate(self.quadratic.times, self.plan, t))
         is_near = abs(x - plan) * self.table.coefficients.shape[1:] < np.diff(self.table.bounds)[:, 0]
         return np.where(is_near.all(-1), near(x, t).T, far(x, t).T).T

@@ -1,5 +1,7 @@
 """`qagents control`, as a user runs it."""
 
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -68,6 +70,7 @@ def test_a_users_file_is_solved_saved_and_loaded(cli):
         ("pendulm", "Did you mean 'pendulum'"),
         ("absent.py:problem", "absent.py is not a file"),
         ("mine.py:other", "There is no 'other'"),
+        ("mine.py", "The file defines: glide."),
         ("mine.py:number", "must be a classical.control.Problem, not int"),
         ("broken.py:problem", "broken.py, line 2: ZeroDivisionError"),
         ("scalar --dimension 3", "double-well only"),
@@ -86,6 +89,21 @@ def test_bad_input_exits_2_with_its_cause(cli, words, message):
     finished = cli(f"control {words}")
     assert finished.status == 2
     assert message in finished.err
+
+
+def test_a_warning_of_training_is_one_plain_line(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    # Beyond x = 1.6, no allowed control keeps x from escaping.
+    text = FILE.replace("0 * x,", "x**3,").replace(
+        "box=[(-1, 1)]", "box=[(-1, 2)], control_limits=[(-4, 4)], start=[0.5]"
+    )
+    Path("mine.py").write_text(text)
+    words = "-m qagents control mine.py:glide --seed 0 --time-limit 2 --paths 1"
+    error = subprocess.run(
+        [sys.executable, *words.split()], capture_output=True, text=True, check=True
+    ).stderr
+    assert "Warning: Plans blow up from part of the box, as from [1." in error
+    assert ".py:" not in error
 
 
 def glide(weight=1, **changes):

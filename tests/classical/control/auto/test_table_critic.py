@@ -64,6 +64,8 @@ def test_a_table_survives_saving_and_a_damaged_one_is_refused(pendulum, tmp_path
             )
         ),
         {"table.times": whole["table.times"] / 2},
+        {"table.axes": whole["table.axes"][:1]},
+        {"table.axes": whole["table.axes"][:, ::-1]},
         {"table.bounds": whole["table.bounds"][:, ::-1]},
     ):
         arrays = {key: array for key, array in (whole | changes).items() if array is not None}

@@ -36,7 +36,8 @@ def test_an_old_policy_is_saved_again_whole(name, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "name", ["policy-2-angle", "policy-4-network", "policy-4-quadratic", "policy-5-patched"]
+    "name",
+    ["policy-2-angle", "policy-4-network", "policy-4-quadratic", "policy-5-patched", "policy-6-graded"],
 )
 def test_a_policy_gives_what_it_gave_when_it_was_saved(name):
     policy, recorded = Policy.load(SAVED / name), np.load(SAVED / name / "outputs.npz")
@@ -44,7 +45,7 @@ def test_a_policy_gives_what_it_gave_when_it_was_saved(name):
     assert policy.value(recorded["x"], recorded["t"]) == pytest.approx(recorded["v"], rel=1e-7)
 
 
-@pytest.mark.parametrize("name", ["policy-4-network", "policy-5-patched"])
+@pytest.mark.parametrize("name", ["policy-4-network", "policy-5-patched", "policy-6-graded"])
 def test_saving_writes_the_names_and_values_of_the_present_format(name, tmp_path):
     folder = SAVED / name
     Policy.load(folder).save(tmp_path)
