@@ -1,6 +1,7 @@
 """A trained policy. Running, saving and loading it need no torch, and none of the user's functions."""
 
 import math
+import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, fields, replace
@@ -140,7 +141,13 @@ class Policy(Feedback):
                 tried.append(replace(policy, cost=paths.cost, excess=excess))
         if not tried:
             raise RunError(f"Paths blow up with the hold {hold:g}. Use a shorter one.")
-        return min(tried, key=lambda policy: policy.cost.mean)
+        best = min(tried, key=lambda policy: policy.cost.mean)
+        if best.gap is not None and best.gap.mean > SETTINGS.worst_excess:
+            message = (
+                f"The hold {hold:g} raises the cost from {unheld.cost} to {best.cost}. Use a shorter one."
+            )
+            warnings.warn(message, RuntimeWarning, stacklevel=2)
+        return best
 
     def simulate(
         self,

@@ -118,8 +118,8 @@ class Assessment:
         """Whether this law is the better one, by the start first, and then by the box's costs and values."""
         weight, cap = SETTINGS.start_against_box
         saved = (other.rough_cost.mean - self.rough_cost.mean) / min(self.cost_scale, other.cost_scale)
-        errors = [each.box_losses + each._value_errors[1:] for each in (self, other)]
-        ours, theirs = np.clip(errors, -cap, cap).mean(1)
+        errors = np.array([each.box_losses + each._value_errors[1:] for each in (self, other)])
+        ours, theirs = (errors / (1 + abs(errors) / cap)).mean(1)
         return bool(saved + weight * (theirs - ours) > 0)
 
     def _policy_iteration_saving(self, window: int) -> Estimate:

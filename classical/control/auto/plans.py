@@ -36,8 +36,9 @@ class Planner:
                 f"The horizon spans {span:,.0f} of the problem's fastest time constants. That number times "
                 f"(states + inputs)² must be at most {MAX_SIZE:,}. Shorten the horizon, or raise R."
             )
-        self._rough = copy(system)
-        self._rough.takes_substeps = False  # Many guesses are wild, and would spend all the time in them.
+        self.rough_system = copy(system)
+        """For guesses and training paths. They are many, and some are wild, so substeps would take too long."""
+        self.rough_system.takes_substeps = False
         costs = self.idle_costs(system.tensor(uniform(problem.box, 64, rng)))
         costs = costs[costs.isfinite()] if costs.isfinite().any() else costs.new_ones(1)
         self._least_credible = -(SETTINGS.wild**2) * float(costs.abs().max())
@@ -49,7 +50,8 @@ class Planner:
     def affordable(self) -> int:
         """How many guesses one batch may hold. The work of a step grows with the square of its size."""
         size = self.system.problem.states + self.system.problem.inputs
-        work = len(self.clock.grid()) * (SETTINGS.step_overhead + size**2)
+        steps = len(self.clock.grid())
+        work = min(steps, (SETTINGS.many_steps * steps) ** 0.5) * (SETTINGS.step_overhead + size**2)
         return int(np.clip(SETTINGS.plan_work / work, 1, SETTINGS.most_guesses))
 
     def times(self, begin: Tensor, end: Tensor | float, fineness: float = 1.0) -> Tensor:
@@ -59,7 +61,7 @@ class Planner:
 
     def idle_costs(self, x: Tensor) -> Tensor:
         """The costs from these states without control."""
-        return _guided(self._rough, None, x, self.times(0 * x[:, 0], self.clock.horizon)).costs
+        return _guided(self.rough_system, None, x, self.times(0 * x[:, 0], self.clock.horizon)).costs
 
     def plan(self, x: Floats, t: Floats, guesses: int, deadline: Deadline, guide: Critic | None) -> Plans:
         """The best of several guesses from each of the states `x`, at the times `t`.
@@ -67,7 +69,7 @@ class Planner:
         One more guess follows the control of a `guide`, which carries a good basin over to new states. With
         none, half of the guesses pass through random states, and all are optimised for longer.
         """
-        system, horizon = self._rough, self.clock.horizon
+        system, horizon = self.rough_system, self.clock.horizon
         starts, begin = system.tensor(x).repeat(guesses, 1), system.tensor(t).repeat(guesses)
         strata = system.tensor((np.arange(guesses).repeat(len(x)) + self.rng.random(len(starts))) / guesses)
         strata = 2 * strata if guide is None else strata
@@ -81,7 +83,7 @@ class Planner:
         plans = optimise(system, plans, whole + last * (guide is None), deadline.part(0.7))
         plans = optimise(system, plans.best_of(len(plans.costs) // len(x)), last, deadline)
         euler = 2 * (plans.midpoints - plans.states[:-1])
-        is_fast = is_too_long(system, plans.states.diff(dim=0) - euler, euler).any(0)
+        is_fast = is_too_long(system, euler, plans.states.diff(dim=0) - euler, 0 * euler).any(0)
         if (rows := is_fast | plans.costs.isinf()).any():  # These are planned again, with substeps.
             fast = plans.select(rows)
             both = [resampled(fast, fast.times), _guided(self.system, guide, fast.states[0], fast.times)]
@@ -107,7 +109,7 @@ class Planner:
 
         Controls whose path runs away give way to a line to the middle of the box.
         """
-        system, box, count, pieces = self._rough, self.system.problem.box, len(x), SETTINGS.guess_pieces
+        system, box, count, pieces = self.rough_system, self.system.problem.box, len(x), SETTINGS.guess_pieces
         sizes = np.exp(uniform(np.log([SETTINGS.guess_sizes]), count, self.rng))
         u = self._large_control * system.tensor(sizes * self.rng.normal(size=(pieces, count, len(system.R))))
         u = system.limits(u) * system.tensor(self.rng.random(u.shape))

@@ -12,6 +12,8 @@ class AutoSettings:
     """Guesses times steps times (`step_overhead` + (n + m)²) in one batch, which takes a few seconds."""
     step_overhead: int = 16
     """What a step of a small problem costs in calls, beside its arithmetic."""
+    many_steps: int = 200
+    """Beyond this many, steps count by their square root. A fast actuator must not leave too few plans."""
     most_guesses: int = 1024
     """Enough for one batch to cover the box of four states roughly."""
     many_guesses: int = 100
@@ -193,7 +195,7 @@ class AutoSettings:
     good_after_paths: tuple[float, float] = (5e-3, 0.05)
     """Policy iteration is slow, so only these larger losses make it run again."""
     start_against_box: tuple[float, float] = (0.2, 0.1)
-    """Between critics, the box counts a fifth of the start, up to a loss of a tenth."""
+    """Between critics, the box counts a fifth of the start, and its losses level off at a tenth."""
     path_integral_error: float = 0.08
     """Beside a ridge, time steps make the path integral show up to 5% of the cost as excess."""
     worst_excess: float = 0.25

@@ -11,20 +11,16 @@ from ...checks import Floats
 from ...errors import InputError, RunError
 from ..arrays import to_numpy
 from ..core.deadline import Deadline
-from ..core.feedback import Critic
 from ..core.scaling import uniform
+from ..core.table import Table
 from ..reference.hjb import Grid, solve_hjb
-from .quadratic import PatchedTable
 from .settings import SETTINGS
 from .validation import Validation
 
 
-def table_critics(validation: Validation, allowance: Callable[[], Deadline]) -> Iterator[Critic]:
-    """A table on an even grid, and then on finer, graded ones.
-
-    A ridge at the start, or a goal finer than a cell, is beyond any of them. So each is also offered patched.
-    """
-    periods, grid, system, models = validation.periods, validation.grid, validation.system, validation.models
+def table_critics(validation: Validation, allowance: Callable[[], Deadline]) -> Iterator[Table]:
+    """A table on an even grid, and then on finer, graded ones."""
+    periods, grid, system = validation.periods, validation.grid, validation.system
     bounds, steps = _with_margins(validation), SETTINGS.table_steps[len(periods) - 1]
     closed = np.where(np.diff(bounds)[:, 0] >= periods, periods, 0)
     bounds[closed > 0] = (bounds.mean(1)[:, None] + np.outer(closed, [-0.5, 0.5]))[closed > 0]
@@ -39,10 +35,7 @@ def table_critics(validation: Validation, allowance: Callable[[], Deadline]) -> 
             table = solve_hjb(system, mesh, times, steps, allowance().part(0.6))
             if system.terminal_cost.has_jumps:  # The last steps would call for unbounded controls.
                 table.coefficients[-SETTINGS.frames_of_jump :] = table.coefficients[-SETTINGS.frames_of_jump]
-            table = replace(table, periods=periods, coefficients=table.coefficients.astype(np.float32))
-            yield table
-            if validation.is_noise_weak:
-                yield PatchedTable(table, models.critic(), to_numpy(models.plans.states[:, 0]))
+            yield replace(table, periods=periods, coefficients=table.coefficients.astype(np.float32))
 
 
 def _with_margins(validation: Validation) -> Floats:

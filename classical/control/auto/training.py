@@ -15,6 +15,7 @@ from .fitting import CriticFit, learning_rates
 from .ilqr import Plans, joined
 from .local_models import LocalModels, Targets
 from .policy_iteration import sampled_targets
+from .quadratic import PatchedTable
 from .selection import Selection
 from .settings import SETTINGS
 from .tables import table_critics
@@ -26,16 +27,8 @@ def train(selection: Selection) -> None:
     validation, offer, allowance = selection.validation, selection.offer, selection.allowance
     network, is_linear = NetworkTrainer(validation), validation.models.agree()
     has_many_plans = validation.planner.affordable >= SETTINGS.many_guesses
-    first, best = offer([quadratic_critic(validation, is_linear)]), None
-    if is_linear and _is_good(first):
-        return
-    for table in table_critics(validation, allowance) if len(validation.region) <= 2 else ():
-        if (best := offer([table]) or best) and _is_good(best) and best.value_error < SETTINGS.good_values:
-            return
-    # Where a table's values are right, a network would not do better.
-    if _is_good(best) or (
-        best and best.value_error < SETTINGS.good_values and _is_good(best, SETTINGS.tolerable)
-    ):
+    first = offer([quadratic_critic(validation, is_linear)])
+    if (is_linear and _is_good(first)) or (len(validation.region) <= 2 and _tabulate(selection)):
         return
     if validation.needs_paths:
         # Plans only give a rough start. Their sharp ridges would be wrong.
@@ -53,6 +46,21 @@ def train(selection: Selection) -> None:
         best = offer(network.iterate(effort, allowance()))
         if best is None or _is_good(best, SETTINGS.good_after_paths):
             return
+
+
+def _tabulate(selection: Selection) -> bool:
+    """Offer finer and finer tables. Gives whether the best one leaves nothing for a network to gain."""
+    validation, models, best = selection.validation, selection.validation.models, None
+    for table in table_critics(validation, selection.allowance):
+        found = selection.offer([table])
+        # A ridge at the start, or a goal finer than a cell, is beyond any grid, but not beyond the plan.
+        if validation.is_noise_weak and (found is None or found.loses(SETTINGS.good[0])):
+            plan = models.plans.states[:, 0].cpu().numpy()
+            found = selection.offer([PatchedTable(table, models.critic(), plan)]) or found
+        if (best := found or best) and best.value_error < SETTINGS.good_values and _is_good(best):
+            return True
+    are_values_right = best is not None and best.value_error < SETTINGS.good_values
+    return _is_good(best, SETTINGS.tolerable if are_values_right else SETTINGS.good)
 
 
 def _is_good(best: Assessment | None, shares: tuple[float, float] = SETTINGS.good) -> bool:
@@ -108,7 +116,7 @@ class NetworkTrainer:
         for rates in learning_rates(effort * SETTINGS.policy_iterations, steps, deadline):
             x, begin = map(system.tensor, self._draw_starts(paths, SETTINGS.start_share))
             times = planner.times(begin, system.problem.horizon, SETTINGS.path_fineness)
-            targets = sampled_targets(system, fit.network, x, times, planner.rng)
+            targets = sampled_targets(planner.rough_system, fit.network, x, times, planner.rng)
             yield fit.fit(targets, share * rates, SETTINGS.outlier_among_paths)
 
     def _draw_starts(self, count: int, start_share: float) -> tuple[Floats, Floats]:

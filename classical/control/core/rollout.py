@@ -64,29 +64,32 @@ def roll_out(
     states, history, variates, divided = [x], [], [], []
     B, sigma, earlier = system.B(x, t[0]), system.sigma(x, t[0]), 0 * system.R[0]
     for step, h in enumerate(lengths[..., None]):
+        begin, middle, end = t[2 * step : 2 * step + 3]
         v = controls(2 * step, states[-1] if held else x)
-        u, entry, before_noise = system.limits(v), states[-1], x
+        u, entry, previous = system.limits(v), states[-1], x
         if noise is not None:
             disturbance = times_vector(sigma, noise[step, 0])
             entry = entry + times_vector(B, disturbance)
             variates.append(((v @ system.R) * (earlier + disturbance)).sum(1))
-        coasting = entry + h / 2 * system.drift(entry, t[2 * step])
-        seen = midpoint = coasting + h / 2 * times_vector(B, u)
+        first = system.drift(entry, begin)
+        seen = midpoint = entry + h / 2 * (first + times_vector(B, u))
         if not held:
             u = system.limits(controls(2 * step + 1, seen))
-            midpoint = coasting + h / 2 * times_vector(B, u)
-        middle, end = t[2 * step + 1], t[2 * step + 2]
-        x = entry + h * system.velocity(midpoint, middle, u)
-        # A control that switches between its limits, or that answers the noise, is no sign of instability.
-        euler = 2 * (midpoint if system.has_bounded_inputs else seen) - entry
-        move = (euler - entry).abs() + 2 * (entry - before_noise).abs()
-        if system.takes_substeps and (rows := is_too_long(system, x - euler, move)).any():
-            control = u[rows] if held else partial(_ask_for_some, system, controls, 2 * step + 1, entry, rows)
-            ends, cost = substeps(system, control, entry[rows], middle[rows], h[rows])
-            x = x.index_put((rows,), ends)
-            seen, midpoint = (torch.where(rows[:, None], (entry + x) / 2, each) for each in (seen, midpoint))
-            u = u if held else system.limits(controls(2 * step + 1, seen))
-            divided.append((step, rows, cost))
+            midpoint = entry + h / 2 * (first + times_vector(B, u))
+        second = system.drift(midpoint, middle)
+        x = entry + h * (second + times_vector(system.B(midpoint, middle), u))
+        if system.takes_substeps:
+            # A control that switches between its limits, or answers the noise, is no sign of instability.
+            euler = 2 * (midpoint if system.has_bounded_inputs else seen) - entry
+            move = abs(euler - entry) + 2 * abs(entry - previous)
+            bend = h * (first - 2 * second + system.drift(x.detach(), end))
+            if (rows := is_too_long(system, move, x - euler, bend)).any():
+                control = u[rows] if held else partial(_ask_for, rows, system, controls, 2 * step + 1, entry)
+                ends, cost = substeps(system, control, entry[rows], middle[rows], h[rows])
+                x = x.index_put((rows,), ends)
+                seen, midpoint = (each.where(~rows[:, None], (entry + x) / 2) for each in (seen, midpoint))
+                u = u if held else system.limits(controls(2 * step + 1, seen))
+                divided.append((step, rows, cost))
         B = system.B(x, end)
         if noise is not None:
             earlier = times_vector(sigma := system.sigma(x, end), noise[step, 1])
@@ -105,9 +108,7 @@ def roll_out(
     return Rollout(states, entries, observed, midpoints, exits, u, costs, variate)
 
 
-def _ask_for_some(
-    system: System, controls: Controls, when: int, x: Tensor, rows: Tensor, some: Tensor
-) -> Array:
+def _ask_for(rows: Tensor, system: System, controls: Controls, when: int, x: Tensor, some: Tensor) -> Array:
     """The controls at `some` states, which take these rows of `x`, because `controls` needs every path."""
     return system.limits(controls(when, x.index_put((rows,), some)))[rows]
 

@@ -21,13 +21,20 @@ TOLERANCE = 0.002
 """How far a substep may end from Euler's, as a share of the box's half-width plus the distance moved."""
 FLOOR = 0.01
 """A whole step may be this many half-widths from Euler's, however little it moves."""
+BEND = 16
+"""With this weight on the bend, bounces off a stiff spring leave the cost within about 0.1%."""
 MAX_SUBSTEPS = 300
 """Enough to leave a barrier of e¹⁰⁰. A path that needs more has blown up."""
 
 
-def is_too_long(system: System, error: Tensor, move: Tensor) -> Tensor:
-    """Whether a step's distance from Euler's is over half its `move`, as when it spans a time constant."""
-    error, move = ((each / system.half_widths).abs().amax(-1) for each in (error, move))
+def is_too_long(system: System, move: Tensor, off_euler: Tensor, bend: Tensor) -> Tensor:
+    """Whether a step's errors exceed half of its `move`.
+
+    It ends `off_euler` from Euler's step, which is too far if it spans a time constant. The drift's second
+    difference over it, times its length, is the `bend`. That shows a contact's kink, or a fast swing.
+    """
+    errors = abs(off_euler) + BEND * abs(bend)
+    error, move = ((each / system.half_widths).amax(-1) for each in (errors, abs(move)))
     return error.nan_to_num(torch.inf) > move / 2 + FLOOR
 
 
@@ -50,7 +57,10 @@ def substeps(
         # A substep that goes further is rejected anyway. If it overflowed, it would spoil the gradients.
         u = ask(middle := x + (h / 2 * k1).clamp(-size, size))
         k2 = k1 + times_vector(inverse, system.velocity(middle, t, u) - k1)
-        error = (h * (k2 - k1) / size).detach().abs().amax(1, keepdim=True).nan_to_num(torch.inf) / TOLERANCE
+        # The velocity at the end shows a kink, such as a contact's, that lies beyond the middle.
+        k3 = times_vector(inverse, system.velocity((x + h * k2).detach(), t, u.detach()))
+        change = torch.maximum(abs(k2 - k1), abs(k3 - k1) / 2)
+        error = (h * change / size).detach().amax(1, keepdim=True).nan_to_num(torch.inf) / TOLERANCE
         is_taken = error <= 1
         x, left = x + h * k2.where(is_taken, 0), left - h * is_taken
         cost = cost + h[:, 0] * (system.running_cost(middle, t) + system.effort(u)).where(is_taken[:, 0], 0)

@@ -161,6 +161,16 @@ def test_a_stage_that_makes_things_worse_is_dropped(monkeypatch):
     assert (policy.iterations, policy([-0.1], 0.0).item() > 0) == (1, True)
 
 
+def test_of_two_critics_that_are_poor_over_the_box_the_less_poor_is_kept(monkeypatch):
+    def train(selection):
+        exact = selection.validation.models.critic()
+        selection.offer([dataclasses.replace(exact, a=exact.a + 50)])
+        selection.offer([dataclasses.replace(exact, a=exact.a + 0.5)])
+
+    monkeypatch.setattr(training, "train", train)
+    assert solve(examples.scalar(), seed=0).value([0.9], 0.0) == pytest.approx(1.3634 + 0.5, rel=1e-3)
+
+
 def test_with_no_time_at_all_there_is_still_a_policy_that_says_so(tmp_path):
     with warnings.catch_warnings(action="ignore"):
         policy = solve(ROBOTS["post"].problem(), seed=0, time_limit=1e-3)
@@ -235,7 +245,8 @@ def test_the_gap_of_a_held_policy_counts_what_a_saturated_input_loses(monkeypatc
         B=[[1]], sigma=0, R=1e-3, horizon=2, box=[(-1, 1)], control_limits=[(-1, 1)], start=[0.5],
     )  # fmt: skip
     policy = solve(problem, seed=0)
-    held = policy.held(0.4)
+    with pytest.warns(RuntimeWarning, match="The hold 0.4 raises the cost"):
+        held = policy.held(0.4)
     lost = held.cost.mean - policy.cost.mean
     assert lost > 0.05 * policy.cost.mean
     assert held.excess.mean == pytest.approx(lost, rel=0.2)
@@ -248,7 +259,8 @@ def test_the_gap_of_a_held_policy_counts_a_few_paths_that_are_lost(monkeypatch):
         B=[[1]], sigma=0.05, R=0.1, horizon=4, box=[(-0.1, 0.1)], control_limits=[(-1, 1)], start=[0.05],
     )  # fmt: skip
     policy = solve(problem, seed=0)
-    held = policy.held(0.3)
+    with pytest.warns(RuntimeWarning, match="The hold 0.3 raises the cost"):
+        held = policy.held(0.3)
     assert held.cost.mean > 100 * policy.cost.mean
     assert held.cost.margin > held.cost.mean
     assert held.gap.mean > 0.99

@@ -57,3 +57,18 @@ def test_a_path_that_escapes_in_finite_time_is_an_error():
     problem = dataclasses.replace(examples.scalar(), drift=lambda x, t: x**2)
     with pytest.raises(RunError, match="blew up"):
         simulate(problem, lambda x, t: 0 * x, paths=1, noise=False)
+
+
+@pytest.mark.parametrize("stiffness", [1e4, 3e4, 1e5, 2e5, 1e6])
+def test_bounces_off_a_hard_stop_keep_their_energy(stiffness, stiff_cost):
+    valve = Problem(
+        drift=lambda x, t: np.c_[x[:, 1], stiffness * (-x[:, 0]).clip(0) - 100 * x[:, 0] - 2 * x[:, 1]],
+        running_cost=lambda x, t: 1e4 * x[:, 0] ** 2, terminal_cost=lambda x: 0.1 * x[:, 1] ** 2,
+        B=[[0], [1]], sigma=0, R=1, horizon=0.5, box=[(-0.001, 0.02), (-0.5, 0.5)], arrays="numpy",
+    )  # fmt: skip
+
+    def idle(x, t):
+        return 0 * x[:, :1]
+
+    cost = simulate(valve, idle, [0.015, -0.4], paths=1).costs[0]
+    assert cost == pytest.approx(stiff_cost(valve, idle, [0.015, -0.4]), rel=0.005)
