@@ -37,7 +37,7 @@ class Planner:
                 f"(states + inputs)² must be at most {MAX_SIZE:,}. Shorten the horizon, or raise R."
             )
         self.rough_system = copy(system)
-        """For guesses and training paths. They are many, and some are wild, so substeps would take too long."""
+        """For guesses and training paths. They are many and some are wild, so substeps would be too slow."""
         self.rough_system.takes_substeps = False
         costs = self.idle_costs(system.tensor(uniform(problem.box, 64, rng)))
         costs = costs[costs.isfinite()] if costs.isfinite().any() else costs.new_ones(1)
@@ -80,14 +80,16 @@ class Planner:
         plans = resampled(optimise(system, plans, short, deadline.part(0.4)), self.times(begin, horizon))
         if guide is not None:
             plans = joined([plans, _guided(system, guide, starts[: len(x)], plans.times[:, : len(x)])])
-        plans = optimise(system, plans, whole + last * (guide is None), deadline.part(0.7))
+        whole += last * (guide is None)
+        plans = optimise(system, plans, whole, deadline.part(0.7))
         plans = optimise(system, plans.best_of(len(plans.costs) // len(x)), last, deadline)
+        # A plan may have blown up, or gained from a step that spans two time constants, which is unstable.
         euler = 2 * (plans.midpoints - plans.states[:-1])
-        is_fast = is_too_long(system, euler, plans.states.diff(dim=0) - euler, 0 * euler).any(0)
+        is_fast = is_too_long(system, 2 * euler, plans.states.diff(dim=0) - euler, 0 * euler).any(0)
         if (rows := is_fast | plans.costs.isinf()).any():  # These are planned again, with substeps.
             fast = plans.select(rows)
             both = [resampled(fast, fast.times), _guided(self.system, guide, fast.states[0], fast.times)]
-            plans.put(rows, optimise(self.system, joined(both), whole + last, deadline).best_of(2))
+            plans.put(rows, optimise(self.system, joined(both), whole, deadline).best_of(2))
         if (plans.costs < self._least_credible).any():
             raise Diverged("the cost of a plan falls without bound")
         return plans

@@ -163,7 +163,7 @@ def test_a_reactor_that_ignites_from_part_of_its_box_gets_right_values_there(
     costs = [stiff_cost(reactor, policy, start) for start in x]
     assert policy.cost.mean == pytest.approx(costs[0], rel=0.01)
     assert policy.value(x, 0) == pytest.approx(costs, rel=0.03)
-    assert policy.held(0.05).cost.mean == pytest.approx(costs[0], rel=0.02)
+    assert policy.simulate(hold=0.05, seed=0).cost.mean == pytest.approx(costs[0], rel=0.02)
 
 
 def test_inside_a_steep_barrier_values_and_costs_are_the_closed_forms():

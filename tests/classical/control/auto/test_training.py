@@ -182,6 +182,14 @@ def test_with_no_time_at_all_there_is_still_a_policy_that_says_so(tmp_path):
         solve(examples.scalar(), time_limit=0)
 
 
+def test_a_plan_gains_nothing_from_jumping_over_an_ignition(reactor, stiff_cost, monkeypatch):
+    offering(monkeypatch, lambda critic: critic)
+    policy = solve(problem := dataclasses.replace(reactor, start=[0.9, 346]), seed=6)
+    cost = stiff_cost(problem, policy, problem.start)
+    assert (policy.cost.mean, policy.value(problem.start, 0)) == pytest.approx([cost, cost], rel=0.01)
+    assert cost < stiff_cost(problem, lambda x, t: np.array([[-15.0]]), problem.start)
+
+
 def test_a_plan_that_passes_beside_an_ignition_is_tracked_at_its_true_cost(reactor, monkeypatch):
     offering(monkeypatch, lambda critic: critic)
     policy = solve(dataclasses.replace(reactor, horizon=4, start=[0.877, 324.5]), seed=0)
