@@ -143,9 +143,7 @@ class Policy(Feedback):
             raise RunError(f"Paths blow up with the hold {hold:g}. Use a shorter one.")
         best = min(tried, key=lambda policy: policy.cost.mean)
         if best.gap is not None and best.gap.mean > SETTINGS.worst_excess:
-            message = (
-                f"The hold {hold:g} raises the cost from {unheld.cost} to {best.cost}. Use a shorter one."
-            )
+            message = f"The hold {hold:g} raises the cost from {unheld.cost} to {best.cost}. Shorten it."
             warnings.warn(message, RuntimeWarning, stacklevel=2)
         return best
 

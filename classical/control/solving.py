@@ -65,8 +65,8 @@ def solve(
                 if method == "auto":
                     training.train(selection)
                 else:
-                    limit = selection.allowance()
-                    selection.offer(metropolis.train(system, planner.clock, validation.states, rng, limit))
+                    limit, rough = selection.allowance(), planner.rough_system
+                    selection.offer(metropolis.train(rough, planner.clock, validation.states, rng, limit))
             stopped = "time_limit" if deadline.has_cut_short else None
             best, cost, excess = selection.conclude(is_finished=stopped is None)
         except KeyboardInterrupt:

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from ..core.deadline import Deadline
 from ..core.rollout import Controls, half_steps, roll_out
+from ..core.scaling import SPACING
 from ..core.substeps import substeps
 from ..core.system import System
 from ..functions import gradients, linearise
@@ -148,7 +149,8 @@ def _approximate(system: System, plans: Plans) -> tuple[Tensor, ...]:
     h, t = plans.times.diff(dim=0).reshape(-1, 1, 1), ((plans.times[1:] + plans.times[:-1]) / 2).flatten()
     x, u = plans.midpoints.flatten(0, 1), plans.controls.flatten(0, 1)
     spacing = SETTINGS.spacing * system.half_widths
-    A, B = linearise(system.drift, spacing, x, t), system.B(x, t)
+    over_jumps = SPACING * system.half_widths if system.drift.has_jumps else spacing
+    A, B = linearise(system.drift, over_jumps, x, t), system.B(x, t)
     if callable(system.problem.B):
         A += (linearise(system.B, spacing, x, t).view(-1, n, m, n) * u[:, None, :, None]).sum(2)
     # The midpoint rule, with the Jacobians of the midpoint for both of its stages. The matrices are large, so

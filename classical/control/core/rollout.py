@@ -79,16 +79,18 @@ def roll_out(
         second = system.drift(midpoint, middle)
         x = entry + h * (second + times_vector(system.B(midpoint, middle), u))
         if system.takes_substeps:
-            # A control that switches between its limits, or answers the noise, is no sign of instability.
-            euler = 2 * (midpoint if system.has_bounded_inputs else seen) - entry
-            move = abs(euler - entry) + 2 * abs(entry - previous)
+            euler = 2 * (seen if system.resolves_feedback else midpoint) - entry
+            move = abs(euler - entry) + 2 * abs(entry - previous)  # The control answers the noise too.
             bend = h * (first - 2 * second + system.drift(x.detach(), end))
             if (rows := is_too_long(system, move, x - euler, bend)).any():
-                control = u[rows] if held else partial(_ask_for, rows, system, controls, 2 * step + 1, entry)
+                # The midpoint of an unstable step is far off, so the control is that of its beginning.
+                is_stable = ~is_too_long(system, move, x - euler, 0 * move)[:, None]
+                u, seen = u.where(is_stable, system.limits(v)), seen.where(is_stable, entry)
+                ask = partial(_ask_for, rows, system, controls, 2 * step + 1, entry)
+                control = ask if system.resolves_feedback and not held else u[rows]
                 ends, cost = substeps(system, control, entry[rows], middle[rows], h[rows])
                 x = x.index_put((rows,), ends)
-                seen, midpoint = (each.where(~rows[:, None], (entry + x) / 2) for each in (seen, midpoint))
-                u = u if held else system.limits(controls(2 * step + 1, seen))
+                midpoint = midpoint.where(~rows[:, None], (entry + x) / 2)
                 divided.append((step, rows, cost))
         B = system.B(x, end)
         if noise is not None:

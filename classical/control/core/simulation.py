@@ -16,6 +16,7 @@ from ...errors import InputError, RunError, require
 from ...statistics import Estimate, estimate
 from ..arrays import Array, to_numpy
 from ..problem import Problem, checked_function, state_vector
+from .feedback import Feedback
 from .pictures import plot_paths
 
 if TYPE_CHECKING:
@@ -97,6 +98,7 @@ def simulate(
     hold = None if hold is None else positive_number("hold", hold)
     with torch_settings():
         system = probing.checked_system(problem)
+        system.resolves_feedback &= isinstance(controller, Feedback)  # Another may switch, or be random.
         grid = _grid(scaling.find_clock(system).grid(FINENESS), hold)
         max_paths = MAX_NUMBERS // (len(grid) * (problem.states + problem.inputs))
         x = starting_states(problem, start, whole_number("paths", paths, 1, max_paths), rng)

@@ -24,7 +24,9 @@ FLOOR = 0.01
 BEND = 16
 """With this weight on the bend, bounces off a stiff spring leave the cost within about 0.1%."""
 MAX_SUBSTEPS = 300
-"""Enough to leave a barrier of e¹⁰⁰. A path that needs more has blown up."""
+"""Enough to leave a barrier of e⁴⁰. A path that needs more has blown up."""
+JUMP_FLOOR, JUMP_SUBSTEPS = 0.6, 64
+"""For a drift with jumps. A path that sticks to one, as under dry friction, chatters on any substeps."""
 
 
 def is_too_long(system: System, move: Tensor, off_euler: Tensor, bend: Tensor) -> Tensor:
@@ -35,7 +37,7 @@ def is_too_long(system: System, move: Tensor, off_euler: Tensor, bend: Tensor) -
     """
     errors = abs(off_euler) + BEND * abs(bend)
     error, move = ((each / system.half_widths).amax(-1) for each in (errors, abs(move)))
-    return error.nan_to_num(torch.inf) > move / 2 + FLOOR
+    return error.nan_to_num(torch.inf) > move / 2 + (JUMP_FLOOR if system.drift.has_jumps else FLOOR)
 
 
 def substeps(
@@ -47,13 +49,12 @@ def substeps(
     """
     ask = control if callable(control) else lambda _: control
     x, left, h, cost = start, span, span, 0 * t
+    shortest = span / JUMP_SUBSTEPS * system.drift.has_jumps
     for _ in range(MAX_SUBSTEPS):
         A = linearise(system.drift, TOLERANCE * system.half_widths, x.detach(), t)
         inverse = torch.linalg.inv_ex(x.new_ones(x.shape[1]).diag() - GAMMA * h[..., None] * A).inverse
-        k1, size = (
-            times_vector(inverse, system.velocity(x, t, ask(x))),
-            system.half_widths + abs(x - start),
-        )
+        size = system.half_widths + abs(x - start)
+        k1 = times_vector(inverse, system.velocity(x, t, ask(x)))
         # A substep that goes further is rejected anyway. If it overflowed, it would spoil the gradients.
         u = ask(middle := x + (h / 2 * k1).clamp(-size, size))
         k2 = k1 + times_vector(inverse, system.velocity(middle, t, u) - k1)
@@ -61,10 +62,10 @@ def substeps(
         k3 = times_vector(inverse, system.velocity((x + h * k2).detach(), t, u.detach()))
         change = torch.maximum(abs(k2 - k1), abs(k3 - k1) / 2)
         error = (h * change / size).detach().amax(1, keepdim=True).nan_to_num(torch.inf) / TOLERANCE
-        is_taken = error <= 1
+        is_taken = (error <= 1) | (h <= shortest)
         x, left = x + h * k2.where(is_taken, 0), left - h * is_taken
         cost = cost + h[:, 0] * (system.running_cost(middle, t) + system.effort(u)).where(is_taken[:, 0], 0)
-        h = left.minimum(h * (0.8 / error.sqrt()).clamp(0.1, 4))
+        h = (h * (0.8 / error.sqrt()).clamp(0.1, 4)).clamp(shortest, left)
         if not left.any():
             break
     return x.where(left == 0, torch.nan), cost

@@ -32,10 +32,10 @@ class System:
         self.R, self.inverse_R = self.tensor(problem.R), self.tensor(np.linalg.inv(problem.R))
         self.limits: Limits = all_like(Limits.create(problem.R, problem.control_limits), self.R)
         self.half_widths = self.tensor(np.diff(problem.box)[:, 0] / 2)
-        self.has_bounded_inputs = (
-            problem.control_limits is not None and np.isfinite(problem.control_limits).all()
-        )
         self.takes_substeps = True
+        """Whether paths that are too fast for a step divide it. Otherwise they may blow up."""
+        self.resolves_feedback = self.limits.bounds is None or bool(self.limits.bounds.isinf().any())
+        """Whether substeps also follow the control, which must be smooth. Within limits it cannot blow up."""
         self.is_noisy = callable(problem.sigma) or bool(problem.sigma.any())
 
     def _function(self, name: str, shape: tuple[int, ...]) -> Any:

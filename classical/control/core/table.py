@@ -58,10 +58,9 @@ class Table:
     def _flat(self) -> tuple[Any, ...]:
         """The arguments of `_evaluate`, which trusts them."""
         axes, (frames, *sizes) = self.bounds if self.axes is None else self.axes, self.coefficients.shape
-        fits = (
-            (frames,) == self.times.shape and len(sizes) == len(axes) == len(self.bounds) and min(sizes) > 3
-        )
-        if not (fits and (np.diff(self.times) > 0).all() and (np.diff(self.bounds) > 0).all()):
+        fits = (frames,) == self.times.shape and len(sizes) == len(axes) == len(self.bounds)
+        increases = (np.diff(self.times) > 0).all() and (np.diff(self.bounds) > 0).all()
+        if not (fits and increases and min(sizes) > 3):
             raise ValueError("its table has the wrong shape")
         maps, rows = np.array([evened(axis).c for axis in axes]), self.coefficients.reshape(frames, -1)
         return self.times, np.c_[self.bounds, self.periods, sizes], axes.copy(), maps, rows.astype(float)
@@ -85,10 +84,8 @@ def _evaluate(
             state = np.minimum(np.maximum(x[row, i] - turns * period, low), high)
             piece, width = np.searchsorted(axes[i, 1:-1], state), (high - low) / (size - 3)
             (p3, p2, p1, p0), z = maps[i, :, piece], state - axes[i, piece]
-            y, slope = (
-                (((p3 * z + p2) * z + p1) * z + p0 - low) / width,
-                ((3 * p3 * z + 2 * p2) * z + p1) / width,
-            )
+            y = (((p3 * z + p2) * z + p1) * z + p0 - low) / width
+            slope = ((3 * p3 * z + 2 * p2) * z + p1) / width
             cells[i] = min(max(int(y), 0), int(size) - 4)
             for k in range(4):
                 offset = y - cells[i] + 1 - k

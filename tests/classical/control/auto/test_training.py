@@ -184,10 +184,23 @@ def test_with_no_time_at_all_there_is_still_a_policy_that_says_so(tmp_path):
 
 def test_a_plan_gains_nothing_from_jumping_over_an_ignition(reactor, stiff_cost, monkeypatch):
     offering(monkeypatch, lambda critic: critic)
-    policy = solve(problem := dataclasses.replace(reactor, start=[0.9, 346]), seed=6)
+    policy = solve(problem := dataclasses.replace(reactor, start=[0.9, 346], horizon=1), seed=6)
     cost = stiff_cost(problem, policy, problem.start)
     assert (policy.cost.mean, policy.value(problem.start, 0)) == pytest.approx([cost, cost], rel=0.01)
     assert cost < stiff_cost(problem, lambda x, t: np.array([[-15.0]]), problem.start)
+
+
+def test_a_plan_under_dry_friction_can_be_tracked(monkeypatch):
+    offering(monkeypatch, lambda critic: critic)
+    problem = Problem(
+        drift=lambda x, t: -2 * np.sign(x), running_cost=lambda x, t: 0 * t,
+        terminal_cost=lambda x: 5 * (x[:, 0] - 1) ** 2, B=[[1]], sigma=0.05, R=0.1, horizon=1,
+        box=[(-1, 1)], start=[0.2], arrays="numpy",
+    )  # fmt: skip
+    # A steady push against the friction costs 0.388, and the best plan no more.
+    policy = solve(problem, seed=0)
+    assert policy.cost.mean < 1.02 * 2.8**2 * 5 / 101
+    assert policy.value([0.2], 0) == pytest.approx(policy.cost.mean, rel=0.03)
 
 
 def test_a_plan_that_passes_beside_an_ignition_is_tracked_at_its_true_cost(reactor, monkeypatch):

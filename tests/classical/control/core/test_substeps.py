@@ -47,10 +47,15 @@ def test_a_stiff_decay_from_far_outside_the_box_has_its_closed_form(start, unit)
     assert paths.costs[0] == pytest.approx(np.log1p(2 * start**2) / 2, rel=0.03)
 
 
-def test_a_gain_far_beyond_the_steps_is_followed():
-    # With u = −kx, the cost is (5 + k²/2) x₀² / 2k.
-    paths = simulate(examples.scalar(), lambda x, t: -300 * x, paths=1, noise=False)
-    assert paths.costs[0] == pytest.approx((5 + 300**2 / 2) * 0.81 / 600, rel=0.01)
+def test_a_controller_that_switches_or_is_random_keeps_its_effort():
+    problem, rng = (
+        dataclasses.replace(examples.scalar(), running_cost=lambda x, t: 0 * t),
+        np.random.default_rng(0),
+    )
+    problem = dataclasses.replace(problem, terminal_cost=lambda x: 0 * x[:, 0])
+    assert simulate(problem, lambda x, t: -5 * np.sign(x), seed=0).costs == pytest.approx(25 / 2 * 5)
+    random = simulate(problem, lambda x, t: 3 * rng.normal(size=x.shape), seed=0)
+    assert random.cost.mean == pytest.approx(9 / 2 * 5, rel=0.03)
 
 
 def test_a_path_that_escapes_in_finite_time_is_an_error():
@@ -59,10 +64,10 @@ def test_a_path_that_escapes_in_finite_time_is_an_error():
         simulate(problem, lambda x, t: 0 * x, paths=1, noise=False)
 
 
-@pytest.mark.parametrize("stiffness", [1e4, 3e4, 1e5, 2e5, 1e6])
-def test_bounces_off_a_hard_stop_keep_their_energy(stiffness, stiff_cost):
+@pytest.mark.parametrize("stop", [(1e4, 0), (3e4, 0), (1e5, 0), (2e5, 0), (1e6, 0), (1e5, 50)])
+def test_bounces_off_a_hard_stop_keep_their_energy(stop, stiff_cost):
     valve = Problem(
-        drift=lambda x, t: np.c_[x[:, 1], stiffness * (-x[:, 0]).clip(0) - 100 * x[:, 0] - 2 * x[:, 1]],
+        drift=lambda x, t: np.c_[x[:, 1], -(x @ [100, 2]) - (x[:, 0] < 0) * (x @ stop)],
         running_cost=lambda x, t: 1e4 * x[:, 0] ** 2, terminal_cost=lambda x: 0.1 * x[:, 1] ** 2,
         B=[[0], [1]], sigma=0, R=1, horizon=0.5, box=[(-0.001, 0.02), (-0.5, 0.5)], arrays="numpy",
     )  # fmt: skip
