@@ -51,10 +51,11 @@ def train(selection: Selection) -> None:
 def _tabulate(selection: Selection) -> bool:
     """Offer finer and finer tables. Gives whether the best one leaves nothing for a network to gain."""
     validation, models, best = selection.validation, selection.validation.models, None
+    needs_patch = validation.is_noise_weak
     for table in table_critics(validation, selection.allowance):
         found = selection.offer([table])
         # A ridge at the start, or a goal finer than a cell, is beyond any grid, but not beyond the plan.
-        if validation.is_noise_weak and (found is None or found.loses(SETTINGS.good[0])):
+        if needs_patch := needs_patch and (found is None or found.loses(SETTINGS.good[0])):
             plan = models.plans.states[:, 0].cpu().numpy()
             found = selection.offer([PatchedTable(table, models.critic(), plan)]) or found
         if (best := found or best) and best.value_error < SETTINGS.good_values and _is_good(best):

@@ -85,7 +85,7 @@ def roll_out(
             if (rows := is_too_long(system, move, x - euler, bend)).any():
                 # The midpoint of an unstable step is far off, so the control is that of its beginning.
                 is_stable = ~is_too_long(system, move, x - euler, 0 * move)[:, None]
-                u, seen = u.where(is_stable, system.limits(v)), seen.where(is_stable, entry)
+                u, seen = u.where(is_stable, system.limits(v)), seen.where(is_stable, previous)
                 ask = partial(_ask_for, rows, system, controls, 2 * step + 1, entry)
                 control = ask if system.resolves_feedback and not held else u[rows]
                 ends, cost = substeps(system, control, entry[rows], middle[rows], h[rows])

@@ -16,10 +16,10 @@ def test_a_reactor_is_followed_through_its_ignition(reactor, stiff_cost):
         return (2 * (350 - x[:, 1:])).clip(-15, 15)
 
     starts = np.array([[0.8, 350], [0.9, 355], [0.4, 330], [0.9, 400]])
-    paths = simulate(reactor, thermostat, starts, noise=False, optimal=thermostat)
+    paths = simulate(reactor, thermostat, starts, noise=False)
     assert paths.costs == pytest.approx([stiff_cost(reactor, thermostat, x) for x in starts], rel=0.01)
     assert paths.states[1, :, 1].max() > 500
-    assert not paths.excesses.any()
+    assert not simulate(reactor, thermostat, starts, optimal=thermostat, seed=0).excesses.any()
 
 
 def test_a_held_controller_is_still_asked_once_a_period(reactor, stiff_cost):
