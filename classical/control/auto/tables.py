@@ -13,7 +13,7 @@ from ..arrays import to_numpy
 from ..core.deadline import Deadline
 from ..core.scaling import uniform
 from ..core.table import Table
-from ..reference.hjb import Grid, solve_hjb
+from ..reference.hjb import Grid, even_axes, solve_hjb
 from .settings import SETTINGS
 from .validation import Validation
 
@@ -30,7 +30,7 @@ def table_critics(validation: Validation, allowance: Callable[[], Deadline]) -> 
             affordable = int(SETTINGS.stored_numbers / nodes ** len(periods))
             frames = min(len(grid), max(SETTINGS.frames, affordable))
             times = np.interp(np.linspace(0, len(grid) - 1, frames), np.arange(len(grid)), grid)
-            axes = Grid.even(bounds, closed, nodes).axes
+            axes = even_axes(bounds, closed, nodes)
             mesh = Grid(_graded(validation, axes) if attempt else axes, closed, validation.region)
             table = solve_hjb(system, mesh, times, steps, allowance().part(0.6))
             if system.terminal_cost.has_jumps:  # The last steps would call for unbounded controls.

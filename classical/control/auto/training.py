@@ -7,6 +7,7 @@ import numpy as np
 import torch
 
 from ...checks import Floats
+from ..arrays import to_numpy
 from ..core.deadline import Deadline
 from ..core.feedback import Critic
 from ..core.scaling import uniform
@@ -56,7 +57,7 @@ def _tabulate(selection: Selection) -> bool:
         found = selection.offer([table])
         # A ridge at the start, or a goal finer than a cell, is beyond any grid, but not beyond the plan.
         if needs_patch := needs_patch and (found is None or found.loses(SETTINGS.good[0])):
-            plan = models.plans.states[:, 0].cpu().numpy()
+            plan = to_numpy(models.plans.states[:, 0])
             found = selection.offer([PatchedTable(table, models.critic(), plan)]) or found
         if (best := found or best) and best.value_error < SETTINGS.good_values and _is_good(best):
             return True

@@ -83,16 +83,12 @@ def _test_plans(planner: Planner, deadline: Deadline) -> Plans:
 
 
 def _widened(problem: Problem, periods: Floats, visited: Floats, plans: Floats) -> Floats:
-    """The box, widened to hold the plans and nearly all noisy paths. An angle needs one period at most."""
+    """The box, widened to hold nearly all the visited states. An angle needs one period at most."""
     # Noise that grows with the state makes rare, far excursions count.
     box, left_out = problem.box, 0.0005 if callable(problem.sigma) else 0.01
-    inside = np.vstack(
-        [
-            box.T,
-            *(plans if problem.states <= 2 else ()),
-            np.quantile(visited, [left_out, 1 - left_out], axis=0),
-        ]
-    )
+    inside = np.vstack([box.T, np.quantile(visited, [left_out, 1 - left_out], axis=0)])
+    if problem.states <= 2:  # A table must hold every plan. A network does better on the narrower region.
+        inside = np.vstack([inside, *plans])
     region: Floats = np.c_[inside.min(0), inside.max(0)]
     is_closed = (periods > 0) & (np.diff(region)[:, 0] > periods)
     region[is_closed] = (box.mean(1)[:, None] + np.outer(periods, [-0.5, 0.5]))[is_closed]

@@ -28,7 +28,7 @@ def solve_on_grid(problem: Problem, region: ArrayLike, *, nodes: int = 81, frame
     """
     require("torch", extra="control")
     from ..core.system import System
-    from .hjb import Grid, solve_hjb
+    from .hjb import Grid, even_axes, solve_hjb
 
     instance("problem", problem, Problem)
     bounds = finite_array("region", region, ndim=2)
@@ -39,7 +39,8 @@ def solve_on_grid(problem: Problem, region: ArrayLike, *, nodes: int = 81, frame
     bounds[periods > 0] = -np.pi, np.pi
     # J changes fastest near the horizon, so frames crowd there.
     times, system = problem.horizon * (1 - np.linspace(1, 0, frames) ** 2), System(problem)
-    table = solve_hjb(system, Grid.even(bounds, periods, nodes), times, MAX_STEPS, Deadline())
+    grid = Grid(even_axes(bounds, periods, nodes), periods, bounds)
+    table = solve_hjb(system, grid, times, MAX_STEPS, Deadline())
 
     def gain(x: Floats, t: Time) -> Array:
         rows = np.atleast_2d(x)

@@ -35,15 +35,11 @@ class Grid(NamedTuple):
     region: Floats
     """The part that paths visit. The step need not resolve the rest."""
 
-    @classmethod
-    def even(cls, bounds: Floats, periods: Floats, nodes: int) -> "Grid":
-        """Evenly spaced nodes over `bounds`, (n, 2)."""
-        ends = zip(*bounds.T, periods, strict=True)
-        return cls(
-            np.array([np.linspace(a, b, nodes, endpoint=not period) for a, b, period in ends]),
-            periods,
-            bounds,
-        )
+
+def even_axes(bounds: Floats, periods: Floats, nodes: int) -> Floats:
+    """Evenly spaced nodes over `bounds`, (n, 2), as a grid's `axes`."""
+    ends = zip(*bounds.T, periods, strict=True)
+    return np.array([np.linspace(low, high, nodes, endpoint=not period) for low, high, period in ends])
 
 
 def solve_hjb(system: System, grid: Grid, times: Floats, steps: int, limit: Deadline) -> Table:
