@@ -42,8 +42,6 @@ class Assessment:
         """What is at stake. Unlike the cost, it ignores constants in the costs."""
         self.box_losses = np.nan_to_num(self._losses.mean(0) / scales, nan=1)[1:].clip(-1, 1)
         """From each test state, the share of the cost that the law loses to the tracked plan."""
-        self.mean_box_loss = self.box_losses.clip(0 if validation.is_noise_weak else -1).mean()
-        """Unlike the median, it shows a few poor routes. Under strong noise, gains offset chance losses."""
         values = feedback.value(to_numpy(x), 0.0).reshape(costs.shape)
         errors = values - to_numpy(paths.costs_to_go[0]).reshape(costs.shape)
         sure = abs(errors.mean(0)) - 3 * errors.std(0) / math.sqrt(SETTINGS.copies - 1)

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from ...checks import Floats
-from ..arrays import Array, like
+from ..arrays import Array, like, times_vector
 from ..core.deadline import Deadline
 from ..core.scaling import uniform
 from ..functions import gradients
@@ -78,30 +78,52 @@ class CriticFit(Descent[NeuralCritic]):
         super().__init__(NeuralCritic(states, validation.time, weights, unit, offsets), validation)
         self._axis_weights = (typical / unit + SETTINGS.axis_floor).reciprocal().float()
 
-    def fit(self, targets: Targets, rates: Floats, outlier: float) -> NeuralCritic:
-        """Steps on a soft L1 loss, in which a residual of over `outlier` medians counts for little."""
-        scaled = targets.costates / self.network.gradient_unit
-        spread = (targets.values - targets.values.nanmedian()).abs() / self.network.unit
-        is_tame = (scaled.abs().amax(1) < SETTINGS.wild) & (spread < SETTINGS.wild**2)
-        x, t, values, costates = (part[is_tame] for part in (*targets[:3], scaled.float()))
-        if len(x) < SETTINGS.batch:
+    def fit(self, targets: Targets, rates: Floats, are_sampled: bool) -> NeuralCritic:
+        """Steps on a soft L1 loss, in which a residual of many medians counts for little."""
+        is_finite = targets.values.isfinite() & targets.costates.isfinite().all(1)
+        x, t, values, costates = (part[is_finite] for part in targets)
+        costates = costates / self.network.gradient_unit
+        wildness = costates.abs().amax(1) / SETTINGS.wild
+        is_tame = (wildness < 1) & ((values - values.median()).abs() < SETTINGS.wild**2 * self.network.unit)
+        if is_tame.sum() < SETTINGS.batch:
             return self.on_numpy()
-        some = self._rows(len(x), 8)
+        some = is_tame.nonzero()[self._rows(int(is_tame.sum()), 8), 0]
         critic = self._refit_offsets(x[some], t[some], values[some])
-        heights = ((values - critic.offset_basis(t) @ critic.offsets) / critic.unit).float()
+        heights = ((values - critic.offset_basis(t) @ critic.offsets) / critic.unit).where(is_tame, 0).float()
+        # A wild target of a plan still shows which way to steer.
+        costates = (costates / wildness.clamp(min=1)[:, None]).float()
+        control_misfit = None if are_sampled else self._control_misfit(x, t, costates)
 
         def squares(critic: NeuralCritic, rows: Tensor) -> Array:
             layers = critic.layers(x[rows], t[rows])
             gradient, height = critic.scaled_gradient(layers), critic.scaled_value(layers)
             misfit = ((gradient - costates[rows]) * self._axis_weights).square().sum(1)
             # Gradients cannot compare the depths of two valleys across a ridge. Values can.
-            misfit = misfit + (SETTINGS.value_weight * (height - heights[rows])).square()
-            return misfit * self._residual_weights(gradient.detach())
+            both = torch.stack([misfit, (SETTINGS.value_weight * (height - heights[rows])).square()])
+            both = both * is_tame[rows]
+            if control_misfit:
+                both[0] += control_misfit(gradient, rows)
+            return both * self._residual_weights(gradient.detach())
 
-        knee = outlier**2 * float(squares(critic, some).median()) + (1e3 if self._has_jumps else 1e-12)
-        self.descend(lambda *batch: knee * (1 + squares(*batch) / knee).sqrt(), len(x), rates)
+        outlier = SETTINGS.outlier_among_paths if are_sampled else SETTINGS.outlier_among_plans
+        medians = squares(critic, some).quantile(0.5, 1, keepdim=True)
+        knees = outlier**2 * medians + (1e3 if self._has_jumps else 1e-12)
+        self.descend(lambda *batch: (knees[0] * (knees + squares(*batch))).sqrt(), len(x), rates)
         self._refit_offsets(x[some], t[some], values[some])
         return self.on_numpy()
+
+    def _control_misfit(self, x: Tensor, t: Tensor, costates: Tensor) -> Callable[[Tensor, Tensor], Tensor]:
+        """½(u − u*)ᵀR(u − u*), the rate of the excess cost, for a gradient at some rows of the targets."""
+        system = self._system
+        gains = (system.gain(x, t) * self.network.gradient_unit).float().expand(len(x), -1, -1)
+
+        def control(gradient: Tensor, rows: Tensor | slice) -> Array:
+            free = times_vector(gains[rows], gradient).double()
+            return system.limits(free).lerp(free, SETTINGS.beyond_limits)
+
+        wanted = control(costates, slice(None))
+        weight = SETTINGS.control_weight / (system.effort(wanted).quantile(SETTINGS.typical) + 1e-300)
+        return lambda gradient, rows: (weight * system.effort(control(gradient, rows) - wanted[rows])).float()
 
     def _residual_weights(self, gradient: Tensor) -> Tensor:
         """Errors are relative, so that the valleys, where paths spend their time, are accurate."""

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-import numpy as np
 import torch
+from numpy.random import Generator
 from torch import Tensor
 
 from ..arrays import times_vector, to_numpy
@@ -34,14 +34,20 @@ class LocalModels:
         added = torch.cat([(rate[1:] + rate[:-1]) / 2 * plans.times.diff(dim=0), 0 * rate[:1]])
         self.values = plans.costs_to_go + added.flip(0).cumsum(0).flip(0)  # Eq. 124 along each plan.
 
-    def targets(self, count: int, reach: Tensor, rng: np.random.Generator, among: int = 0) -> Targets:
-        """Targets at random states within about `reach`, (n,), of all the plans, or of the first `among`."""
+    def targets(self, count: int, reach: Tensor, rise: float, rng: Generator, among: int = 0) -> Targets:
+        """Targets at random states near all the plans, or near the first `among`.
+
+        A model is trusted within about `reach`, (n,), and while δxᵀP δx stays below `rise`. Plans soon run
+        together, so their early steps are drawn more often.
+        """
         steps, plans, states = self.p.shape
         copies = max(2, states // 2)
-        at = tuple(rng.integers(size, size=(count // copies, 1)) for size in (steps, among or plans))
-        shape = count // copies, copies
+        shape, column = (count // copies, copies), (count // copies, 1)
+        at = (steps * rng.random(column) ** 2).astype(int), rng.integers(among or plans, size=column)
         shifts = reach * self._system.tensor(rng.normal(size=(*shape, states)) * rng.random((*shape, 1)) ** 2)
         p, bend = self.p[at], shifts @ self.P[at][:, 0]
+        shrink = (1 + (shifts * bend).sum(-1, keepdim=True).abs() / rise).rsqrt()
+        shifts, bend = shrink * shifts, shrink * bend
         values = self.values[at] + ((p + bend / 2) * shifts).sum(-1)
         parts = self.plans.states[at] + shifts, self.plans.times[at].expand(shape), values, p + bend
         return Targets(*(part.flatten(0, 1) for part in parts))

@@ -12,6 +12,7 @@ from torch import Tensor
 
 from ...checks import Floats
 from ...errors import InputError
+from ..arrays import to_numpy
 from ..core.deadline import Deadline
 from ..core.feedback import Critic
 from ..core.rollout import critic_controls, half_steps
@@ -83,16 +84,27 @@ class Planner:
         whole += last * (guide is None)
         plans = optimise(system, plans, whole, deadline.part(0.7))
         plans = optimise(system, plans.best_of(len(plans.costs) // len(x)), last, deadline)
-        # A plan may have blown up, or gained from a step that spans two time constants, which is unstable.
-        euler = 2 * (plans.midpoints - plans.states[:-1])
-        is_fast = is_too_long(system, 2 * euler, plans.states.diff(dim=0) - euler, 0 * euler).any(0)
-        if (rows := is_fast | plans.costs.isinf()).any():  # These are planned again, with substeps.
+        if (rows := self._are_unresolved(plans)).any():  # These are planned again, with substeps.
             fast = plans.select(rows)
             both = [resampled(fast, fast.times), _guided(self.system, guide, fast.states[0], fast.times)]
             plans.put(rows, optimise(self.system, joined(both), whole, deadline).best_of(2))
         if (plans.costs < self._least_credible).any():
             raise Diverged("the cost of a plan falls without bound")
         return plans
+
+    def improve_on(self, guide: Critic, x: Floats, t: Floats, guesses: int, deadline: Deadline) -> Plans:
+        """The guide's own paths from these states, optimised. That costs far less than several guesses.
+
+        Those whose cost the guide foresaw worst, one in `guesses`, are also planned anew.
+        """
+        system = self.rough_system
+        own = _guided(system, guide, system.tensor(x), self.times(system.tensor(t), self.clock.horizon))
+        costs, values = to_numpy(own.costs), guide.value(x, t)
+        errors = abs(costs - values) / (abs(np.minimum(costs, values) - costs.min()) + 1e-300)
+        worst = errors.argsort()[-len(x) // guesses :]
+        anew = self.plan(x[worst], t[worst], guesses, deadline.part(0.6), guide)
+        own = optimise(system, own, SETTINGS.plan_iterations[-1], deadline)
+        return joined([anew, own.select(~self._are_unresolved(own))])
 
     def refined(self, plans: Plans, fineness: float, iterations: int, deadline: Deadline) -> Plans:
         """The plans, optimised again on finer steps."""
@@ -105,6 +117,12 @@ class Planner:
         met = rates(self.system, plans.states.flatten(0, 1)[::every], plans.times.flatten()[::every])
         rate = np.quantile(met, SETTINGS.met_rates).clip(self.clock.rate, 4 * self.clock.rate)
         self.clock = self.clock._replace(rate=float(rate))
+
+    def _are_unresolved(self, plans: Plans) -> Tensor:
+        """Whether each plan blew up, or gained from an unstable step, which spans two time constants."""
+        euler = 2 * (plans.midpoints - plans.states[:-1])
+        is_fast = is_too_long(self.system, 2 * euler, plans.states.diff(dim=0) - euler, 0 * euler).any(0)
+        return is_fast | plans.costs.isinf()
 
     def _guesses(self, x: Tensor, times: Tensor, is_detour: Tensor) -> Plans:
         """Random controls, constant in pieces, or else straight lines through two random states.

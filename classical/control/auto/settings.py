@@ -121,6 +121,10 @@ class AutoSettings:
     """Each state's costate counts relative to its typical size, plus this share of the unit."""
     value_weight: float = 2.0
     """Of a value's residual beside the costate's."""
+    control_weight: float = 3.0
+    """Of the control's. It is the part of the costate whose error costs anything."""
+    beyond_limits: float = 0.1
+    """The share of a control's error that counts beyond a limit, where it does no harm."""
     outlier_among_plans: float = 1
     """In medians of the residuals. Plans of two basins must not be averaged,"""
     outlier_among_paths: float = 10
@@ -129,10 +133,10 @@ class AutoSettings:
     """A costate of this many units comes from a path that blew up, or a corner too stiff to follow."""
 
     # Training
-    efforts: tuple[float, ...] = (1, 2)
-    """Imitation that does not suffice is run again for longer. Both together take under a minute."""
+    efforts: tuple[float, ...] = (0.6, 0.6, 1.6)
+    """The rounds of imitation, each with more plans. All together take under a minute."""
     path_efforts: tuple[float, ...] = (1, 1, 1.5)
-    """The same for policy iteration, which is slower, and so is assessed more often."""
+    """The rounds of policy iteration, which is slower, and so is assessed after each."""
     brief_effort: float = 0.08
     """Of imitation under strong noise: enough to hold an unstable system."""
     imitation_iterations: int = 50
@@ -144,7 +148,9 @@ class AutoSettings:
     full_effort_states: int = 20
     """With more states, each path holds more targets, and an iteration has fewer paths and steps."""
     reach: float = 0.1
-    """Local models are trusted within this share of the region around their plans."""
+    """Local models are trusted within this share of the region around their plans,"""
+    rise: float = 0.1
+    """and while their curvature adds less than this share of a typical cost, as beside an obstacle."""
     start_share: float = 0.25
     """Of all targets, those near the start's own path."""
     late_share: float = 0.25
@@ -184,10 +190,7 @@ class AutoSettings:
     winsorised: float = 0.02
     """The share of the excess's terms that is clipped at each end."""
     good: tuple[float, float] = (1e-3, 5e-3)
-    """Training stops unless the start, or the median state of the box, surely loses these shares.
-
-    Imitation is also repeated if the box's states lose the first on average.
-    """
+    """Training stops unless the start, or the median state of the box, surely loses these shares."""
     good_values: float = 0.003
     """A table whose values miss its paths' costs by a larger share is made again on a finer grid."""
     tolerable: tuple[float, float] = (0.02, 0.2)

@@ -1,6 +1,5 @@
 """The stages of the default method. Each offers a critic, and training ends with the first that is good."""
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -33,12 +32,10 @@ def train(selection: Selection) -> None:
         return
     if validation.needs_paths:
         # Plans only give a rough start. Their sharp ridges would be wrong.
-        list(network.imitate(SETTINGS.brief_effort, selection.iterates[-1], allowance().part(0.2)))
+        list(network.imitate(SETTINGS.brief_effort, allowance().part(0.2)))
     else:
-        for effort in SETTINGS.efforts if has_many_plans else SETTINGS.efforts[:1]:
-            offer(network.imitate(effort, selection.iterates[-1], allowance()))
-            if selection.best and selection.best.mean_box_loss < SETTINGS.good[0]:
-                break
+        efforts = SETTINGS.efforts if has_many_plans else (1,)
+        offer(critic for effort in efforts for critic in network.imitate(effort, allowance()))
         # Plans allow for noise only to first order, so unless it is weak, their values need paths.
         shares = SETTINGS.tolerable if has_many_plans else SETTINGS.good
         if validation.is_noise_weak and _is_good(selection.best, shares):
@@ -87,25 +84,34 @@ class NetworkTrainer:
         self._plans: list[Plans] = []
         self._fit: CriticFit | None = None
 
-    def imitate(self, effort: float, guide: Critic, deadline: Deadline) -> Iterator[Critic]:
-        """Fit the local models of plans from all over the box, and unless it is brief, of the start's."""
-        planner, size, planning = self._planner, SETTINGS.targets_per_iteration, deadline.part(0.4)
-        guesses = min(SETTINGS.guesses[1], planner.affordable)
-        count = max(2, int(min(effort, 1) * planner.affordable / guesses))
-        for _ in range(math.ceil(effort)):
-            if not (self._plans and planning.has_passed):
-                self._plans.append(planner.plan(*self._draw_starts(count, 0), guesses, planning, guide))
-        plans, first = joined(self._plans), self._validation.models
+    def imitate(self, effort: float, deadline: Deadline) -> Iterator[Critic]:
+        """Make more plans, and fit the local models of all so far, and of the start's own plan."""
+        validation, rng, size = self._validation, self._planner.rng, SETTINGS.targets_per_iteration
+        is_brief = validation.needs_paths  # Then the plans are few, and the start's has no special place.
+        share = effort if is_brief else 1
+        self._plans.append(self._new_plans(share, deadline.part(0.4)))
+        plans, first = joined(self._plans), validation.models
         is_finite = plans.costs.isfinite()
         anywhere = LocalModels(self._system, plans.select(is_finite)) if is_finite.any() else first
-        reach = SETTINGS.reach * min(effort, 1) * self._system.tensor(self._validation.states.scales)
-        near_start = int(size * SETTINGS.start_share) if effort >= 1 else 0
-        self._fit = self._fit or CriticFit(self._validation, anywhere.targets(size, reach, planner.rng))
+        reach = SETTINGS.reach * share * self._system.tensor(validation.states.scales)
+        rise = SETTINGS.rise * float((first.values[0] - validation.floor).median()) + 1e-300
+        near_start = 0 if is_brief else int(size * SETTINGS.start_share / 2)
+        self._fit = self._fit or CriticFit(validation, anywhere.targets(size, reach, rise, rng))
         iterations = effort * SETTINGS.imitation_iterations
         for rates in learning_rates(iterations, SETTINGS.steps_per_iteration, deadline.part()):
-            near = first.targets(near_start, reach, planner.rng, among=1)
-            parts = zip(near, anywhere.targets(size - near_start, reach, planner.rng), strict=True)
-            yield self._fit.fit(Targets(*map(torch.cat, parts)), rates, SETTINGS.outlier_among_plans)
+            near = first.targets(near_start, reach, rise, rng, among=1)
+            parts = zip(near, anywhere.targets(size - near_start, reach, rise, rng), strict=True)
+            yield self._fit.fit(Targets(*map(torch.cat, parts)), rates, are_sampled=False)
+
+    def _new_plans(self, share: float, deadline: Deadline) -> Plans:
+        """Plans from random states. Once there is a network, it guides them (Levine and Koltun, 2013)."""
+        planner, guesses = self._planner, min(SETTINGS.guesses[1], self._planner.affordable)
+        count = max(2, int(share * planner.affordable / guesses))
+        if self._fit is None:
+            x, t = self._draw_starts(count, 0)
+            return planner.plan(x, t, guesses, deadline, self._validation.models.critic())
+        x, t = self._draw_starts(guesses * count, 0)
+        return planner.improve_on(self._fit.on_numpy(), x, t, guesses, deadline)
 
     def iterate(self, effort: float, deadline: Deadline) -> Iterator[Critic]:
         """Policy iteration: fit the costs of noisy paths under the critic's own control."""
@@ -119,7 +125,7 @@ class NetworkTrainer:
             x, begin = map(system.tensor, self._draw_starts(paths, SETTINGS.start_share))
             times = planner.times(begin, system.problem.horizon, SETTINGS.path_fineness)
             targets = sampled_targets(planner.rough_system, fit.network, x, times, planner.rng)
-            yield fit.fit(targets, share * rates, SETTINGS.outlier_among_paths)
+            yield fit.fit(targets, share * rates, are_sampled=True)
 
     def _draw_starts(self, count: int, start_share: float) -> tuple[Floats, Floats]:
         """Random states of the box at time 0. Some are the problem's start, and some set out later."""

@@ -227,11 +227,11 @@ def test_a_fit_that_is_worse_than_plain_holding_is_dropped(monkeypatch):
 def test_ctrl_c_returns_the_best_policy_so_far(monkeypatch):
     fit, calls = fitting.CriticFit.fit, []
 
-    def interrupted(*arguments):
+    def interrupted(*arguments, **options):
         calls.append(None)
         if len(calls) == 3:
             _thread.interrupt_main()
-        return fit(*arguments)
+        return fit(*arguments, **options)
 
     monkeypatch.setattr(fitting.CriticFit, "fit", interrupted)
     policy = solve(ROBOTS["dubins"].problem(), seed=0)
