@@ -47,23 +47,12 @@ def times_vector(matrix: Array, vectors: Array) -> Array:
     return vectors @ matrix.T if matrix.ndim == 2 else (matrix * vectors[..., None, :]).sum(-1)
 
 
-def interpolate(times: Floats, rows: Floats, t: float) -> Array:
-    """The rows, one for each of the increasing `times`, interpolated linearly."""
-    before = bisect_right(times.data, t, 1, len(times) - 1) - 1
-    share = (t - times.item(before)) / (times.item(before + 1) - times.item(before))
-    return (1 - share) * rows[before] + share * rows[before + 1] if share else rows[before].copy()
-
-
-def time_by_time(function: Callable[..., Floats]) -> Callable[..., Floats]:
-    """Lets a function whose last arguments are states and one time take a time for each state."""
-
-    def at_any_times(*arguments: Any) -> Array:
-        *others, x, t = arguments
-        if isinstance(t, float) or not len(t):
-            return function(*others, x, t if isinstance(t, float) else 0.0)
-        order = t.argsort(kind="stable")
-        times, firsts = np.unique(t[order], return_index=True)
-        parts = zip(np.split(x[order], firsts[1:]), times.tolist(), strict=True)
-        return np.concatenate([function(*others, *part) for part in parts])[order.argsort()]
-
-    return at_any_times
+def interpolate(times: Floats, rows: Floats, t: Floats | float) -> Array:
+    """The rows, one for each of the increasing `times`, interpolated linearly to one time or to several."""
+    if isinstance(t, float):  # A control loop's call, kept short.
+        before = bisect_right(times.data, t, 1, len(times) - 1) - 1
+        share = (t - times.item(before)) / (times.item(before + 1) - times.item(before))
+        return (1 - share) * rows[before] + share * rows[before + 1] if share else rows[before].copy()
+    earlier = times[1:-1].searchsorted(t, "right")
+    shares = (t - times[earlier]) / (times[earlier + 1] - times[earlier])
+    return ((1 - shares) * rows[earlier].T + shares * rows[earlier + 1].T).T

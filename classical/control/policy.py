@@ -51,6 +51,8 @@ class Policy(Feedback):
     seed: int
     stopped: str | None = None
     """`time_limit` or `interrupt`, if that cut training short."""
+    is_nonnegative: bool = False
+    """Whether the problem's costs were nowhere found below zero, so that no value is."""
     problem: Problem | None = None
     iterates: tuple[Critic, ...] = ()
     hold: float | None = None
@@ -60,6 +62,10 @@ class Policy(Feedback):
     def free_control(self, x: Floats, t: Time) -> Floats:
         """Eq. 53, or with a hold its mean over the hold. The arguments are not checked."""
         return (self.zero_order_hold or Feedback.free_control)(self, x, t)
+
+    def value(self, x: ArrayLike, t: ArrayLike) -> Floats:
+        """The expected costs from time `t` on, (batch,)."""
+        return super().value(x, t).clip(0 if self.is_nonnegative else -math.inf)
 
     @property
     def gap(self) -> Estimate | None:
@@ -142,7 +148,7 @@ class Policy(Feedback):
         if not tried:
             raise RunError(f"Paths blow up with the hold {hold:g}. Use a shorter one.")
         best = min(tried, key=lambda policy: policy.cost.mean)
-        if best.gap is not None and best.gap.mean > SETTINGS.worst_excess:
+        if best.cost.mean - unheld.cost.mean > SETTINGS.worst_excess * best.cost.mean > 0:
             message = f"The hold {hold:g} raises the cost from {unheld.cost} to {best.cost}. Shorten it."
             warnings.warn(message, RuntimeWarning, stacklevel=2)
         return best

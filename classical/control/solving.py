@@ -58,7 +58,7 @@ def solve(
     with torch_settings(), progress("Planning", None) as advance:
         system = probing.checked_system(replace(problem, box=box), device)
         planner = plans.Planner(system, rng := np.random.default_rng(seed))
-        validation = Validation(planner, deadline.part(0.4))
+        validation = Validation(planner, deadline)
         selection = Selection(validation, deadline, advance)
         try:
             with suppress(OutOfTime):
@@ -75,5 +75,6 @@ def solve(
             stopped, (best, cost, excess) = "interrupt", selection.conclude(is_finished=False)
     return Policy(
         **vars(best), cost=cost, excess=excess, start=problem.start, name=problem.name, method=method,
-        seed=seed, stopped=stopped, problem=problem, iterates=tuple(selection.iterates),
+        seed=seed, stopped=stopped, is_nonnegative=validation.is_nonnegative, problem=problem,
+        iterates=tuple(selection.iterates),
     )  # fmt: skip

@@ -70,7 +70,7 @@ class Assessment:
         if self.rough_cost.mean == math.inf:
             return UNBOUNDED
         # Whole paths see every error, but beside a ridge only short windows have little noise.
-        for share in SETTINGS.test_windows:
+        for share in self._validation.windows:
             found = self._policy_iteration_saving(math.ceil(share * (len(self._validation.grid) - 1)))
             if found.margin < max(0.7 * found.mean, SETTINGS.sure_excess * self.cost_scale):
                 break
@@ -93,7 +93,7 @@ class Assessment:
         of the time steps counts as excess, so only a large loss is believed.
         """
         heat, problem = self._system.problem.temperature, self._system.problem
-        if heat is None or not self._has_start or problem.control_limits is not None:
+        if heat is None or self._plan_is_floor or not self._has_start or problem.control_limits is not None:
             return self.excess
         # The law's own paths may never visit a basin that paths without control do.
         x, nothing = self._paths.states[0].repeat(4, 1), 0 * self._paths.controls[0].repeat(4, 1)

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...checks import Floats
-from ..arrays import Array, interpolate, time_by_time
-from ..core.table import Table
+from ..arrays import Array, interpolate, times_vector
+from ..core.feedback import Critic, Time
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,37 +23,47 @@ class QuadraticCritic:
     b: Floats
     P: Floats
 
-    @time_by_time
-    def value(self, x: Floats, t: float) -> Array:
+    def value(self, x: Floats, t: Time) -> Array:
         """J(x, t), (batch,)."""
         z, (a, b) = x - self.centre, (interpolate(self.times, rows, t) for rows in (self.a, self.b))
         return a + ((b + self.gradient(x, t)) * z).sum(-1) / 2
 
-    @time_by_time
-    def gradient(self, x: Floats, t: float) -> Array:
+    def gradient(self, x: Floats, t: Time) -> Array:
         """∇J(x, t), (batch, n)."""
-        return interpolate(self.times, self.b, t) + (x - self.centre) @ interpolate(self.times, self.P, t)
+        b, P = interpolate(self.times, self.b, t), interpolate(self.times, self.P, t)
+        return b + times_vector(P, x - self.centre)
 
 
 @dataclass(frozen=True, eq=False)
-class PatchedTable:
-    """A table, but within a cell of the start's plan the expansion about it, which is far more precise."""
+class PatchedCritic:
+    """A critic for the whole box, but beside the start's plan the more precise expansion about it."""
 
-    table: Table
+    critic: Critic
     quadratic: QuadraticCritic
     plan: Floats
     """The plan's state at each of the quadratic's times."""
+    periods: Floats
+    reach: Floats
+    """How far from the plan the expansion is used, along each state."""
+    tolerance: float
+    """On the plan, the two values differ by the critic's error. The expansion is also used at any state where
+    they differ by less than this multiple of that, both there and halfway to the plan.
+    """
 
-    def value(self, x: Floats, t: Floats | float) -> Floats:
+    def value(self, x: Floats, t: Time) -> Floats:
         """J(x, t), (batch,)."""
-        return self._either(self.quadratic.value, self.table.value, x, t)
+        return self._either(self.quadratic.value, self.critic.value, x, t)
 
-    def gradient(self, x: Floats, t: Floats | float) -> Floats:
+    def gradient(self, x: Floats, t: Time) -> Floats:
         """∇J(x, t), (batch, n)."""
-        return self._either(self.quadratic.gradient, self.table.gradient, x, t)
+        return self._either(self.quadratic.gradient, self.critic.gradient, x, t)
 
-    @time_by_time
-    def _either(self, near: Callable[..., Floats], far: Callable[..., Floats], x: Floats, t: float) -> Floats:
-        x = self.table.turned(x, plan := interpolate(self.quadratic.times, self.plan, t))
-        is_near = abs(x - plan) * self.table.coefficients.shape[1:] < np.diff(self.table.bounds)[:, 0]
-        return np.where(is_near.all(-1), near(x, t).T, far(x, t).T).T
+    def _either(self, near: Callable[..., Floats], far: Callable[..., Floats], x: Floats, t: Time) -> Floats:
+        plan = interpolate(self.quadratic.times, self.plan, t)
+        x = x - self.periods * np.rint((x - plan) / (self.periods + (self.periods == 0)))
+        is_near = (abs(x - plan) < self.reach).all(-1)
+        if self.tolerance:
+            places = plan, (plan + x) / 2, x
+            on_plan, *away = (abs(self.critic.value(y, t) - self.quadratic.value(y, t)) for y in places)
+            is_near |= np.maximum(*away) < self.tolerance * on_plan
+        return np.where(is_near, near(x, t).T, far(x, t).T).T

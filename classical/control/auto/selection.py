@@ -27,6 +27,8 @@ class Selection:
         B, R = validation.system.problem.B, validation.system.problem.R
         self._gain: Any = fit_gain(validation, deadline.part(0.25)) if callable(B) else -inv(R) @ B.T
         self.best: Assessment | None = None
+        self.assessments: list[Assessment] = []
+        """Of each stage so far."""
         self.iterates: list[Critic] = []
         """The critic after each iteration that led to the best."""
         self.latest: list[Critic] = []
@@ -36,7 +38,7 @@ class Selection:
         """The time for the next stage, less what it will take to assess its critic."""
         reserve = SETTINGS.assessment_runs * self.validation.seconds_per_run
         # A stage that is much shorter than those before it would not beat them.
-        if self._deadline.part(reserve=reserve + self._deadline.elapsed / 4).has_passed and self.best:
+        if not self._deadline.allows(reserve + self._deadline.elapsed / 4) and self.best:
             raise OutOfTime
         return self._deadline.part(reserve=reserve)
 
@@ -47,7 +49,7 @@ class Selection:
             self._advance(1, self._describe)
         if not self.latest:
             return None
-        latest = Assessment(self._feedback(), self.validation)
+        self.assessments.append(latest := Assessment(self._feedback(), self.validation))
         if self.best is None or latest.beats(self.best):
             self.best, self.iterates = latest, self.iterates + self.latest
         self.latest = []

@@ -52,6 +52,10 @@ class AutoSettings:
     """It leaves that model's gains within 0.1% of the Riccati solution."""
     stable_step: float = 2
     """In time constants. On an unstable plant whose input is at its limit, a model's gain goes beyond."""
+    patch: float = 0.01
+    """A patch reaches this share of the region from the start's plan, which is about a table's cell."""
+    patch_tolerance: float = 1.5
+    """A critic cannot tell that the quadratic is wrong where they differ by little more than on the plan."""
     table_nodes: tuple[tuple[int, ...], ...] = ((241, 401, 641), (101, 171, 271))
     """For one state and for two. The first resolves strong noise's ridges, and the rest, jumps."""
     grading: float = 1 / 30
@@ -184,7 +188,7 @@ class AutoSettings:
     most_test_paths: int = 4096
     """Of a final cost. The excess may use four times as many short ones."""
     test_windows: tuple[float, ...] = (1, 0.25, 0.06)
-    """Shares of a whole path, tried in turn until the excess is known well enough."""
+    """Shares of a whole path, tried in turn until the excess is known well enough. Short ones are quick."""
     sure_excess: float = 0.004
     """A margin of this share of the cost is well enough."""
     winsorised: float = 0.02

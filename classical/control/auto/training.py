@@ -1,6 +1,7 @@
 """The stages of the default method. Each offers a critic, and training ends with the first that is good."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 
 import numpy as np
 import torch
@@ -15,7 +16,7 @@ from .fitting import CriticFit, learning_rates
 from .ilqr import Plans, joined
 from .local_models import LocalModels, Targets
 from .policy_iteration import sampled_targets
-from .quadratic import PatchedTable
+from .quadratic import PatchedCritic
 from .selection import Selection
 from .settings import SETTINGS
 from .tables import table_critics
@@ -35,7 +36,8 @@ def train(selection: Selection) -> None:
         list(network.imitate(SETTINGS.brief_effort, allowance().part(0.2)))
     else:
         efforts = SETTINGS.efforts if has_many_plans else (1,)
-        offer(critic for effort in efforts for critic in network.imitate(effort, allowance()))
+        rounds = (network.imitate(effort, allowance()) for effort in efforts)
+        _offer_with_patch(selection, chain.from_iterable(rounds))
         # Plans allow for noise only to first order, so unless it is weak, their values need paths.
         shares = SETTINGS.tolerable if has_many_plans else SETTINGS.good
         if validation.is_noise_weak and _is_good(selection.best, shares):
@@ -48,18 +50,31 @@ def train(selection: Selection) -> None:
 
 def _tabulate(selection: Selection) -> bool:
     """Offer finer and finer tables. Gives whether the best one leaves nothing for a network to gain."""
-    validation, models, best = selection.validation, selection.validation.models, None
-    needs_patch = validation.is_noise_weak
-    for table in table_critics(validation, selection.allowance):
-        found = selection.offer([table])
-        # A ridge at the start, or a goal finer than a cell, is beyond any grid, but not beyond the plan.
-        if needs_patch := needs_patch and (found is None or found.loses(SETTINGS.good[0])):
-            plan = to_numpy(models.plans.states[:, 0])
-            found = selection.offer([PatchedTable(table, models.critic(), plan)]) or found
-        if (best := found or best) and best.value_error < SETTINGS.good_values and _is_good(best):
+    best = None
+    for table in table_critics(selection.validation, selection.allowance):
+        best = _offer_with_patch(selection, [table]) or best
+        if best and best.value_error < SETTINGS.good_values and _is_good(best):
             return True
     are_values_right = best is not None and best.value_error < SETTINGS.good_values
     return _is_good(best, SETTINGS.tolerable if are_values_right else SETTINGS.good)
+
+
+def _offer_with_patch(selection: Selection, critics: Iterable[Critic]) -> Assessment | None:
+    """Run a stage. If the start's plan does better than its last critic, offer that again with a patch.
+
+    A ridge at the start, or a narrow goal, can be too fine for a table or a network, but not for the plan.
+    If the critic is poor over the box too, the patch is also tried wherever it agrees with the critic.
+    """
+    found, validation = selection.offer(critics), selection.validation
+    quadratic, last = selection.assessments[0], selection.assessments[-1]
+    lost = last.rough_cost.mean - quadratic.rough_cost.mean
+    if not (validation.is_noise_weak and lost > SETTINGS.good[0] * quadratic.cost_scale):
+        return found
+    models, reach = validation.models, SETTINGS.patch * np.diff(validation.region)[:, 0]
+    patch = models.critic(), to_numpy(models.plans.states[:, 0]), validation.periods, reach
+    for tolerance in [0, SETTINGS.patch_tolerance] if last.loses_over_box(SETTINGS.good[1]) else [0]:
+        found = selection.offer([PatchedCritic(last.feedback.critic, *patch, tolerance)]) or found
+    return found
 
 
 def _is_good(best: Assessment | None, shares: tuple[float, float] = SETTINGS.good) -> bool:
@@ -96,7 +111,7 @@ class NetworkTrainer:
         reach = SETTINGS.reach * share * self._system.tensor(validation.states.scales)
         rise = SETTINGS.rise * float((first.values[0] - validation.floor).median()) + 1e-300
         near_start = 0 if is_brief else int(size * SETTINGS.start_share / 2)
-        self._fit = self._fit or CriticFit(validation, anywhere.targets(size, reach, rise, rng))
+        self._fit = self._fit or CriticFit(validation, first.targets(size, reach, rise, rng))
         iterations = effort * SETTINGS.imitation_iterations
         for rates in learning_rates(iterations, SETTINGS.steps_per_iteration, deadline.part()):
             near = first.targets(near_start, reach, rise, rng, among=1)

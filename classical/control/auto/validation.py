@@ -12,6 +12,7 @@ from ..core.features import StateFeatures, TimeFeatures
 from ..core.probing import find_periods
 from ..core.rollout import Controls, Rollout, brownian_increments, half_steps, roll_out
 from ..core.scaling import uniform
+from ..core.system import System
 from ..errors import Diverged
 from ..problem import Problem
 from .ilqr import Plans, joined, tracking
@@ -26,7 +27,7 @@ class Validation:
     def __init__(self, planner: Planner, deadline: Deadline) -> None:
         self.planner, self.system, self.seed = planner, planner.system, int(planner.rng.integers(2**63))
         problem, self.periods = planner.system.problem, find_periods(planner.system)
-        self.models = LocalModels(self.system, plans := _test_plans(planner, deadline))
+        self.models = LocalModels(self.system, plans := _test_plans(planner, deadline.part(0.4)))
         self.grid: Floats = to_numpy(plans.times[:, 0])
         running = self.system.running_cost(plans.states.flatten(0, 1), plans.times.flatten())
         self.floor = float(running.min() * problem.horizon + plans.costs_to_go[-1].min())
@@ -34,6 +35,10 @@ class Validation:
         stopwatch, controls = Deadline(), tracking(self.system, plans, self.models.K, plans.controls[:, None])
         tracked = self.run(controls, plans.states[0].repeat(SETTINGS.copies, 1), held=True)
         self.seconds_per_run, visited = stopwatch.elapsed, torch.cat(tracked.states)
+        seconds = SETTINGS.assessment_runs * self.seconds_per_run
+        windows = [share for share in SETTINGS.test_windows if deadline.allows(share * seconds)]
+        self.windows = windows or [SETTINGS.test_windows[-1]]
+        """The shares of a path over which there is time to measure the excess."""
         self.tracking_costs = total_costs(tracked).reshape(SETTINGS.copies, -1)
         # What the noise adds to each plan, or saves it by luck, beside what is at stake without noise.
         saved = plans.costs - self.system.tensor(self.tracking_costs.mean(0))
@@ -46,6 +51,7 @@ class Validation:
         self.is_noise_weak = not (typical > SETTINGS.weak_noise or shares[0] > SETTINGS.strong_noise)
         self.visited: Floats = to_numpy(visited[visited.isfinite().all(1)])
         self.region = _widened(problem, self.periods, self.visited, to_numpy(plans.states))
+        self.is_nonnegative = self.floor >= 0 and _has_no_rewards(self.system, self.region)
         self.states = StateFeatures.create(self.region, self.periods)
         self.time = TimeFeatures(problem.horizon, planner.clock.terminal_layer)
 
@@ -73,13 +79,22 @@ def _test_plans(planner: Planner, deadline: Deadline) -> Plans:
         x = np.vstack([x, *np.dstack(np.meshgrid(*problem.box))])
     plans = joined([first, planner.plan(x, 0 * x[:, 0], min(guesses, few), deadline.part(0.5), guide)])
     planner.shorten_steps_for(plans)
-    plans = planner.refined(plans, SETTINGS.test_fineness, SETTINGS.plan_iterations[-1], deadline)
+    fineness = 1 if deadline.has_passed else SETTINGS.test_fineness
+    plans = planner.refined(plans, fineness, SETTINGS.plan_iterations[-1], deadline)
     if plans.costs[0].isinf() or plans.costs[1:].isinf().all():
         raise Diverged("even without noise, every plan blows up")
     if len(lost := to_numpy(plans.states[0, plans.costs.isinf()])):
         message = f"Plans blow up from part of the box, as from {lost[0]}. There, the policy is untrained."
         warnings.warn(message, RuntimeWarning, stacklevel=4)
     return plans.select(plans.costs.isfinite())
+
+
+def _has_no_rewards(system: System, region: Floats) -> bool:
+    """Whether no cost is below zero at many states in and around the region."""
+    rng, around = np.random.default_rng(0), region + np.diff(region) * [-0.5, 0.5]
+    x = system.tensor(np.vstack([uniform(each, SETTINGS.batch * 8, rng) for each in (region, around)]))
+    t = system.tensor(rng.uniform(0, system.problem.horizon, len(x)))
+    return not bool((system.running_cost(x, t) < 0).any() or (system.terminal_cost(x) < 0).any())
 
 
 def _widened(problem: Problem, periods: Floats, visited: Floats, plans: Floats) -> Floats:

@@ -12,8 +12,8 @@ import numpy as np
 
 from ...checks import Floats, positive_number
 from ...errors import InputError
-from ..arrays import Array, interpolate, time_by_time, times_vector, to_numpy
-from ..core.feedback import Feedback
+from ..arrays import Array, interpolate, times_vector, to_numpy
+from ..core.feedback import Feedback, Time
 from ..core.simulation import simulate, starting_states
 from ..problem import Problem
 from .quadratic import QuadraticCritic
@@ -29,11 +29,10 @@ class ZeroOrderHold:
     times: Floats
     matrices: Floats
 
-    @time_by_time
-    def __call__(self, feedback: Feedback, x: Floats, t: float) -> Array:
+    def __call__(self, feedback: Feedback, x: Floats, t: Time) -> Array:
         """The free controls."""
-        matrix = interpolate(self.times, self.matrices, t)
-        return _regressors(feedback, x, t).dot(matrix[:-1]) + matrix[-1]
+        matrix = interpolate(self.times, self.matrices, t).mT
+        return times_vector(matrix[..., :-1], _regressors(feedback, x, t)) + matrix[..., -1]
 
 
 def checked_hold(hold: float, horizon: float) -> float:
@@ -77,7 +76,7 @@ def fit_zero_order_hold(problem: Problem, feedback: Feedback, hold: float, seed:
     return ZeroOrderHold(np.append(times, problem.horizon), np.array([*matrices, unchanged]))
 
 
-def _regressors(feedback: Feedback, x: Floats, t: float) -> Floats:
+def _regressors(feedback: Feedback, x: Floats, t: Time) -> Floats:
     costate = feedback.critic.gradient(x, t)
     return np.concatenate([times_vector(feedback.gain_at(x, t), costate), costate], -1)
 

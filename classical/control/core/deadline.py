@@ -33,6 +33,10 @@ class Deadline:
         self._whole.has_cut_short |= (has_passed := self.share_used >= 1)
         return has_passed
 
+    def allows(self, seconds: float) -> bool:
+        """Whether that much time is left."""
+        return not self.part(reserve=seconds).has_passed
+
     def part(self, share: float = 1.0, reserve: float = 0.0) -> "Deadline":
         """A deadline for this share of the time that is left, once `reserve` seconds are set aside."""
         return Deadline(share * (self._seconds - self.elapsed - reserve), self)

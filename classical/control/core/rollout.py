@@ -61,48 +61,27 @@ def roll_out(
     A `held` control is asked for once, at the start of a step. Any other, in its middle too.
     """
     t, lengths = half_steps(times).unbind(), times.diff(dim=0)
-    states, history, variates, divided = [x], [], [], []
+    states, history, variates = [x], [], []
     B, sigma, earlier = system.B(x, t[0]), system.sigma(x, t[0]), 0 * system.R[0]
     for step, h in enumerate(lengths[..., None]):
-        begin, middle, end = t[2 * step : 2 * step + 3]
-        v = controls(2 * step, states[-1] if held else x)
-        u, entry, previous = system.limits(v), states[-1], x
+        v, entry, end = controls(2 * step, states[-1] if held else x), states[-1], t[2 * step + 2]
         if noise is not None:
             disturbance = times_vector(sigma, noise[step, 0])
             entry = entry + times_vector(B, disturbance)
             variates.append(((v @ system.R) * (earlier + disturbance)).sum(1))
-        first = system.drift(entry, begin)
-        seen = midpoint = entry + h / 2 * (first + times_vector(B, u))
-        if not held:
-            u = system.limits(controls(2 * step + 1, seen))
-            midpoint = entry + h / 2 * (first + times_vector(B, u))
-        second = system.drift(midpoint, middle)
-        x = entry + h * (second + times_vector(system.B(midpoint, middle), u))
-        if system.takes_substeps:
-            euler = 2 * (seen if system.resolves_feedback else midpoint) - entry
-            move = abs(euler - entry) + 2 * abs(entry - previous)  # The control answers the noise too.
-            bend = h * (first - 2 * second + system.drift(x.detach(), end))
-            if (rows := is_too_long(system, move, x - euler, bend)).any():
-                # The midpoint of an unstable step is far off, so the control is that of its beginning.
-                is_stable = ~is_too_long(system, move, x - euler, 0 * move)[:, None]
-                u, seen = u.where(is_stable, system.limits(v)), seen.where(is_stable, previous)
-                ask = partial(_ask_for, rows, system, controls, 2 * step + 1, entry)
-                control = ask if system.resolves_feedback and not held else u[rows]
-                ends, cost = substeps(system, control, entry[rows], middle[rows], h[rows])
-                x = x.index_put((rows,), ends)
-                midpoint = midpoint.where(~rows[:, None], (entry + x) / 2)
-                divided.append((step, rows, cost))
-        B = system.B(x, end)
+        ask = None if held else partial(controls, 2 * step + 1)
+        history.append(_step(system, x, entry, B, system.limits(v), ask, t[2 * step : 2 * step + 3], h))
+        B = system.B(x := history[-1].exit, end)
         if noise is not None:
             earlier = times_vector(sigma := system.sigma(x, end), noise[step, 1])
         states.append(x if noise is None else x + times_vector(B, earlier))
-        history.append((entry, seen, midpoint, x, u))
-    entries, observed, midpoints, exits, applied = zip(*history, strict=True)
+    entries, observed, midpoints, exits, applied, divided = zip(*history, strict=True)
     u = torch.stack(applied)
     running = system.running_cost(torch.cat(midpoints), torch.cat(t[1::2])).view_as(lengths)
     costs = torch.cat([(running + system.effort(u)) * lengths, system.terminal_cost(states[-1])[None]])
-    for step, rows, cost in divided:
-        costs[step, rows] = cost
+    for step, rows_and_costs in enumerate(divided):
+        if rows_and_costs:
+            costs[step, rows_and_costs[0]] = rows_and_costs[1]
     variate = torch.zeros_like(costs)
     if not held:  # A held control has seen the noise before it.
         variate[-1] = -((controls(len(t) - 1, x) @ system.R) * earlier).sum(1)
@@ -110,9 +89,51 @@ def roll_out(
     return Rollout(states, entries, observed, midpoints, exits, u, costs, variate)
 
 
-def _ask_for(rows: Tensor, system: System, controls: Controls, when: int, x: Tensor, some: Tensor) -> Array:
-    """The controls at `some` states, which take these rows of `x`, because `controls` needs every path."""
-    return system.limits(controls(when, x.index_put((rows,), some)))[rows]
+class _Step(NamedTuple):
+    entry: Tensor
+    observed: Tensor
+    midpoint: Tensor
+    exit: Tensor
+    control: Tensor
+    divided: tuple[Tensor, Tensor] | None = None
+    """Which paths took substeps, and what the step cost them."""
+
+
+def _step(
+    system: System, previous: Tensor, entry: Tensor, B: Tensor, first_u: Tensor,
+    ask: Callable[[Tensor], Tensor] | None, times: tuple[Tensor, ...], h: Tensor,
+) -> _Step:  # fmt: skip
+    """The deterministic step from `entry`, where the noise took the `previous` step's exit.
+
+    `ask` gives the free control in the middle of the step. Without it, `first_u` is held.
+    """
+    (begin, middle, end), u = times, first_u
+    first = system.drift(entry, begin)
+    seen = midpoint = entry + h / 2 * (first + times_vector(B, u))
+    if ask:
+        u = system.limits(ask(seen))
+        midpoint = entry + h / 2 * (first + times_vector(B, u))
+    second = system.drift(midpoint, middle)
+    x = entry + h * (second + times_vector(system.B(midpoint, middle), u))
+    if not system.takes_substeps:
+        return _Step(entry, seen, midpoint, x, u)
+    euler = 2 * (seen if system.resolves_feedback else midpoint) - entry
+    move = abs(euler - entry) + 2 * abs(entry - previous)  # The control answers the noise too.
+    bend = h * (first - 2 * second + system.drift(x.detach(), end))
+    if not (rows := is_too_long(system, move, x - euler, bend)).any():
+        return _Step(entry, seen, midpoint, x, u)
+    # The midpoint of an unstable step is far off, so the control is that of its beginning.
+    is_stable = ~is_too_long(system, move, x - euler, 0 * move)[:, None]
+    u, seen = u.where(is_stable, first_u), seen.where(is_stable, previous)
+    control = partial(_ask_for, rows, system, ask, entry) if ask and system.resolves_feedback else u[rows]
+    ends, cost = substeps(system, control, entry[rows], middle[rows], h[rows])
+    x = x.index_put((rows,), ends)
+    return _Step(entry, seen, midpoint.where(~rows[:, None], (entry + x) / 2), x, u, (rows, cost))
+
+
+def _ask_for(rows: Tensor, system: System, ask: Callable[[Tensor], Tensor], x: Tensor, some: Tensor) -> Array:
+    """The controls at `some` states, which take these rows of `x`, because `ask` needs every path."""
+    return system.limits(ask(x.index_put((rows,), some)))[rows]
 
 
 def closed_loop(system: System, feedback: Feedback, grid: Floats) -> Controls:

@@ -45,10 +45,6 @@ class Table:
         """The gradients in x, (batch, n)."""
         return self._at(x, t)[..., 1:]
 
-    def turned(self, x: Floats, towards: Floats) -> Any:
-        """The states, with each angle within half a period of that in `towards`."""
-        return x - self.periods * np.rint((x - towards) / (self.periods + (self.periods == 0)))
-
     def _at(self, x: Floats, t: Floats | float) -> Floats:
         rows = np.array(x, ndmin=2, order="C")
         found = _evaluate(rows, np.full(len(rows), t, float), *self._flat)

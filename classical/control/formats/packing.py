@@ -1,6 +1,7 @@
 """The format of `policy.json` and `policy.npz`. Every name in those files is written out here.
 
 From version 4 on, the kind of the critic is named, version 5 adds `patched`, and version 6 a table's `axes`.
+Version 7 can patch a network, and so saves the patch's extent. It adds `is_nonnegative`.
 In versions 1 to 3 the critic is always `splines`, and version 1 has no table.
 """
 
@@ -10,7 +11,7 @@ import numpy as np
 
 from ...statistics import Estimate
 from ..auto.critic import NeuralCritic, NeuralGain
-from ..auto.quadratic import PatchedTable, QuadraticCritic
+from ..auto.quadratic import PatchedCritic, QuadraticCritic
 from ..auto.zero_order_hold import ZeroOrderHold
 from ..core.features import StateFeatures, TimeFeatures
 from ..core.limits import Limits
@@ -18,15 +19,17 @@ from ..core.table import Table
 from ..dissertation.critic import SigmoidCritic
 from .splines import SplineCritic, SplineHold
 
-KIND, FORMAT_VERSION = "policy", 6
+KIND, FORMAT_VERSION = "policy", 7
 Names = dict[str, Any]
 
-PLAIN_FIELDS = ("name", "method", "seed", "hold", "stopped")
+PLAIN_FIELDS = ("name", "method", "seed", "hold", "stopped", "is_nonnegative")
 """The attributes of `Policy` that are read back as they were saved."""
+DEFAULTS = {"stopped": None, "is_nonnegative": False}
+"""For those that early versions lack."""
 LAYOUTS: dict[type, tuple[str, tuple[str, ...]]] = {
     NeuralCritic: ("network", ("states", "time", "weights", "unit", "offsets")),
     NeuralGain: ("gain", ("states", "time", "weights", "components")),
-    PatchedTable: ("patched", ("table", "quadratic", "plan")),
+    PatchedCritic: ("patched", ("critic", "quadratic", "plan", "periods", "reach", "tolerance")),
     QuadraticCritic: ("quadratic", ("centre", "times", "a", "b", "P")),
     SigmoidCritic: ("sigmoid", ("states", "time", "unit", "vector")),
     Table: ("table", ("times", "bounds", "periods", "coefficients", "axes")),
@@ -60,13 +63,13 @@ def unpack(fields: Names, arrays: Names) -> Names:
     is_splines = kind == "splines"
     critic = SplineCritic(fields, arrays, states) if is_splines else _unpack_model(kind, arrays, states)
     horizon = float(fields["clock"]["horizon"] if is_splines else fields["horizon"])
-    table = getattr(critic, "table", critic)
+    table = critic.table if is_splines else getattr(critic, "critic", critic)
     if not horizon > 0 or (isinstance(table, Table) and (table.times[0], table.times[-1]) != (0, horizon)):
         raise ValueError("its times do not span the horizon")
     held = None
     if fields["hold"] is not None:
         held = SplineHold(arrays["lead"]) if "lead" in arrays else _unpack_model("hold", arrays, states)
-    plain = {name: ({"stopped": None} | fields)[name] for name in PLAIN_FIELDS}  # Version 4 added `stopped`.
+    plain = {name: (DEFAULTS | fields)[name] for name in PLAIN_FIELDS}
     plain |= {"region": region, "periods": periods, "horizon": horizon}
     return plain | {
         "critic": critic,
@@ -88,7 +91,9 @@ def _pack_model(model: Any) -> Names:
     kind, names = LAYOUTS[type(model)]
     parts = {name: getattr(model, field) for name, field in zip(names, model.__match_args__, strict=True)}
     parts |= {f"weights.{index}": matrix for index, matrix in enumerate(parts.pop("weights", []))}
-    inner = _pack_model(parts.pop("table")) | _pack_model(parts.pop("quadratic")) if kind == "patched" else {}
+    inner = (
+        _pack_model(parts.pop("critic")) | _pack_model(parts.pop("quadratic")) if kind == "patched" else {}
+    )
     return inner | {f"{kind}.{name}": part for name, part in parts.items() if name != "states"}
 
 
@@ -98,7 +103,12 @@ def _unpack_model(kind: str, arrays: Names, states: StateFeatures) -> Any:
         name.removeprefix(f"{kind}."): array[()] for name, array in arrays.items()
     }
     parts["weights"] = [parts[name] for name in sorted(parts) if name.startswith("weights.")]
-    parts |= {name: _unpack_model(name, arrays, states) for name in names if name in ("table", "quadratic")}
+    if kind == "patched":
+        critic = _unpack_model("table" if "table.times" in arrays else "network", arrays, states)
+        parts |= {"critic": critic, "quadratic": _unpack_model("quadratic", arrays, states)}
+        if "reach" not in parts:  # Before version 7, it was one cell of the table.
+            cell = np.diff(critic.bounds)[:, 0] / critic.coefficients.shape[1:]
+            parts |= {"periods": critic.periods, "reach": cell, "tolerance": 0}
     if "time" in names:
         parts["time"] = TimeFeatures(*parts["time"].tolist())
     return model(*(states if name == "states" else parts[name] for name in names))

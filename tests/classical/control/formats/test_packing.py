@@ -9,6 +9,8 @@ import pytest
 from classical.control import Policy
 
 SAVED = Path(__file__).parents[3] / "saved"
+PRESENT = ["policy-4-network", "policy-6-graded", "policy-7-patched"]
+"""Their arrays are those of the present format."""
 
 
 def test_a_policy_of_format_version_1_gives_what_it_gave():
@@ -37,7 +39,7 @@ def test_an_old_policy_is_saved_again_whole(name, tmp_path):
 
 @pytest.mark.parametrize(
     "name",
-    ["policy-2-angle", "policy-4-network", "policy-4-quadratic", "policy-5-patched", "policy-6-graded"],
+    ["policy-2-angle", "policy-4-network", "policy-4-quadratic", "policy-5-patched", *PRESENT[1:]],
 )
 def test_a_policy_gives_what_it_gave_when_it_was_saved(name):
     policy, recorded = Policy.load(SAVED / name), np.load(SAVED / name / "outputs.npz")
@@ -45,11 +47,17 @@ def test_a_policy_gives_what_it_gave_when_it_was_saved(name):
     assert policy.value(recorded["x"], recorded["t"]) == pytest.approx(recorded["v"], rel=1e-7)
 
 
-@pytest.mark.parametrize("name", ["policy-4-network", "policy-5-patched", "policy-6-graded"])
+def test_a_patch_of_format_version_5_is_saved_again_whole(tmp_path):
+    Policy.load(SAVED / "policy-5-patched").save(tmp_path)
+    recorded = np.load(SAVED / "policy-5-patched" / "outputs.npz")
+    assert Policy.load(tmp_path)(recorded["x"], recorded["t"]) == pytest.approx(recorded["u"], rel=1e-7)
+
+
+@pytest.mark.parametrize("name", PRESENT)
 def test_saving_writes_the_names_and_values_of_the_present_format(name, tmp_path):
     folder = SAVED / name
     Policy.load(folder).save(tmp_path)
     new, old = (json.loads((each / "policy.json").read_bytes()) for each in (tmp_path, folder))
-    assert new == old | {"format_version": 6}
+    assert new == {"is_nonnegative": False} | old | {"format_version": 7}
     with np.load(tmp_path / "policy.npz") as written, np.load(folder / "policy.npz") as saved:
         np.testing.assert_equal(dict(written), dict(saved))
