@@ -72,7 +72,8 @@ class Policy(Feedback):
         """`excess` as a share of the cost, or None if there is none or the cost is not above zero."""
         if self.excess is None or self.cost.mean <= 0:
             return None
-        return Estimate(self.excess.mean / self.cost.mean, self.excess.margin / self.cost.mean)
+        share = min(self.excess.mean / self.cost.mean, 1 if self.is_nonnegative else math.inf)
+        return Estimate(share, self.excess.margin / self.cost.mean)
 
     @property
     def iterations(self) -> int:

@@ -98,7 +98,7 @@ def statement(problem: Problem) -> list[Item]:
 def gap_text(policy: Policy) -> str | None:
     """The gap as a share of the cost or, where that has no meaning, in the cost's units. None if unknown."""
     if (gap := policy.gap) is not None:
-        return f"{100 * gap.mean:.2g}% ± {100 * gap.margin:.2g}%"
+        return " ± ".join(f"{float(f'{100 * share:.2g}'):g}%" for share in gap)
     return None if policy.excess is None else str(policy.excess)
 
 

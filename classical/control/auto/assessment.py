@@ -29,8 +29,8 @@ class Assessment:
     def __init__(self, feedback: Feedback, validation: Validation) -> None:
         self.feedback, self._validation, self._system = feedback, validation, validation.system
         self._has_start = self._system.problem.start is not None
-        self._paths = sample_paths(feedback, validation, SETTINGS.test_paths)
-        self.rough_cost = mean_cost(self._paths)
+        self.paths = sample_paths(feedback, validation, SETTINGS.test_paths)
+        self.rough_cost = mean_cost(self.paths)
         """From a few paths, which meet the same noise under every law."""
         x, tracked = validation.models.plans.states[0].repeat(SETTINGS.copies, 1), validation.tracking_costs
         paths = validation.run(closed_loop(self._system, feedback, validation.grid), x)
@@ -52,6 +52,11 @@ class Assessment:
         self.value_error = max(self._value_errors[0], self._value_errors.mean())
         """That of the start, or the mean if it is larger."""
         self._plan_is_floor = self._has_start and validation.is_noise_weak
+        least = to_numpy(validation.models.plans.costs) if validation.is_noise_weak else [validation.floor]
+        self._most = self.rough_cost._replace(mean=self.rough_cost.mean - least[0])
+        """The largest excess that is possible."""
+        if validation.is_noise_weak and not self._has_start:
+            self._most = estimate((costs.mean(0) - least)[1:])
         # Weak noise can still tip a plan that has no margin over an edge. Only a table allows for that.
         is_in_doubt = self._plan_is_floor and not isinstance(feedback.critic, Table)
         above = self.rough_cost.mean - float(validation.models.values[0, 0]) if is_in_doubt else 0
@@ -75,9 +80,8 @@ class Assessment:
             if found.margin < max(0.7 * found.mean, SETTINGS.sure_excess * self.cost_scale):
                 break
         # Far from the optimum, that step promises too much. Under weak noise, a plan's cost is a floor.
-        least = self._validation.models.plans.costs[0] if self._plan_is_floor else self._validation.floor
-        if found.mean > (most := self.rough_cost.mean - float(least)) and (self._plan_is_floor or most > 0):
-            found = Estimate(most, self.rough_cost.margin)
+        if found.mean > self._most.mean and (self._validation.is_noise_weak or self._most.mean > 0):
+            found = self._most
         if self._unexplained and found.mean < self._unexplained / 2:  # None or all of it may be avoidable.
             found = Estimate(self._unexplained / 2, self._unexplained / 2)
         lost = estimate(self._losses[:, 0] if self._has_start else self._losses[:, 1:].mean(0))
@@ -96,8 +100,8 @@ class Assessment:
         if heat is None or self._plan_is_floor or not self._has_start or problem.control_limits is not None:
             return self.excess
         # The law's own paths may never visit a basin that paths without control do.
-        x, nothing = self._paths.states[0].repeat(4, 1), 0 * self._paths.controls[0].repeat(4, 1)
-        both = self._paths, self._validation.run(lambda *_: nothing, x)
+        x, nothing = self.paths.states[0].repeat(4, 1), 0 * self.paths.controls[0].repeat(4, 1)
+        both = self.paths, self._validation.run(lambda *_: nothing, x)
         actions = [each.costs_to_go[0].nan_to_num(math.inf) for each in both]
         least = min(-heat * (float((-S / heat).logsumexp(0)) - math.log(len(S))) for S in actions)
         lost = self.rough_cost.mean - least
@@ -131,7 +135,7 @@ class Assessment:
         paths = min(SETTINGS.test_work / window / (system.problem.states + 4), 4 * SETTINGS.most_test_paths)
         copies = max(2, int(paths / visits))
         steps = ((np.arange(visits) + rng.random(visits)) * len(lengths) / visits).astype(int)
-        x = torch.stack(self._paths.states)[steps, np.arange(visits)].repeat(copies, 1)
+        x = torch.stack(self.paths.states)[steps, np.arange(visits)].repeat(copies, 1)
         times = system.tensor(grid.take(np.arange(window + 1)[:, None] + np.tile(steps, copies), mode="clip"))
         if (noise := two_point_increments(system, times, rng)) is not None:
             noise[0, 0] = noise[0, 0, :visits].repeat(copies, 1)  # The paths part in the middle of the step.

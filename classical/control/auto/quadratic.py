@@ -44,7 +44,7 @@ class PatchedCritic:
     """The plan's state at each of the quadratic's times."""
     periods: Floats
     reach: Floats
-    """How far from the plan the expansion is used, along each state."""
+    """How far from the plan the expansion is used, along each state, at each of those times."""
     tolerance: float
     """On the plan, the two values differ by the critic's error. The expansion is also used at any state where
     they differ by less than this multiple of that, both there and halfway to the plan.
@@ -61,9 +61,11 @@ class PatchedCritic:
     def _either(self, near: Callable[..., Floats], far: Callable[..., Floats], x: Floats, t: Time) -> Floats:
         plan = interpolate(self.quadratic.times, self.plan, t)
         x = x - self.periods * np.rint((x - plan) / (self.periods + (self.periods == 0)))
-        is_near = (abs(x - plan) < self.reach).all(-1)
+        is_near = (abs(x - plan) < interpolate(self.quadratic.times, self.reach, t)).all(-1)
         if self.tolerance:
             places = plan, (plan + x) / 2, x
             on_plan, *away = (abs(self.critic.value(y, t) - self.quadratic.value(y, t)) for y in places)
             is_near |= np.maximum(*away) < self.tolerance * on_plan
+        if x.ndim == 1:
+            return near(x, t) if is_near else far(x, t)
         return np.where(is_near, near(x, t).T, far(x, t).T).T

@@ -52,8 +52,12 @@ class AutoSettings:
     """It leaves that model's gains within 0.1% of the Riccati solution."""
     stable_step: float = 2
     """In time constants. On an unstable plant whose input is at its limit, a model's gain goes beyond."""
-    patch: float = 0.01
-    """A patch reaches this share of the region from the start's plan, which is about a table's cell."""
+    patch: tuple[float, float] = (0.01, 0.15)
+    """A patch reaches between these shares of the region. The first is about a table's cell."""
+    poor_over_box: float = 0.01
+    """If the median state loses this share, wider patches are tried:"""
+    final_patch: tuple[float, float] = (0.1, 0.5)
+    """one for this last share of the horizon and this share of the region, and one by agreement."""
     patch_tolerance: float = 1.5
     """A critic cannot tell that the quadratic is wrong where they differ by little more than on the plan."""
     table_nodes: tuple[tuple[int, ...], ...] = ((241, 401, 641), (101, 171, 271))
@@ -157,6 +161,8 @@ class AutoSettings:
     """and while their curvature adds less than this share of a typical cost, as beside an obstacle."""
     start_share: float = 0.25
     """Of all targets, those near the start's own path."""
+    visited_share: float = 0.12
+    """Of plans, those that set out at once from where paths later go. The goal is too small to be drawn."""
     late_share: float = 0.25
     """Of plans and paths, those that set out after time 0, so that the box is covered at all times."""
     path_fineness: float = 1.25

@@ -7,7 +7,6 @@ import numpy as np
 import torch
 
 from ...checks import Floats
-from ..arrays import to_numpy
 from ..core.deadline import Deadline
 from ..core.feedback import Critic
 from ..core.scaling import uniform
@@ -15,8 +14,8 @@ from .assessment import Assessment
 from .fitting import CriticFit, learning_rates
 from .ilqr import Plans, joined
 from .local_models import LocalModels, Targets
+from .patches import patched_critics
 from .policy_iteration import sampled_targets
-from .quadratic import PatchedCritic
 from .selection import Selection
 from .settings import SETTINGS
 from .tables import table_critics
@@ -25,10 +24,10 @@ from .validation import Validation
 
 def train(selection: Selection) -> None:
     """Offer better and better critics, until one is good enough."""
-    validation, offer, allowance = selection.validation, selection.offer, selection.allowance
+    validation, allowance = selection.validation, selection.allowance
     network, is_linear = NetworkTrainer(validation), validation.models.agree()
     has_many_plans = validation.planner.affordable >= SETTINGS.many_guesses
-    first = offer([quadratic_critic(validation, is_linear)])
+    first = selection.offer([quadratic_critic(validation, is_linear)])
     if (is_linear and _is_good(first)) or (len(validation.region) <= 2 and _tabulate(selection)):
         return
     if validation.needs_paths:
@@ -43,7 +42,7 @@ def train(selection: Selection) -> None:
         if validation.is_noise_weak and _is_good(selection.best, shares):
             return
     for effort in SETTINGS.path_efforts:
-        best = offer(network.iterate(effort, allowance()))
+        best = _offer_with_patch(selection, network.iterate(effort, allowance()))
         if best is None or _is_good(best, SETTINGS.good_after_paths):
             return
 
@@ -60,20 +59,10 @@ def _tabulate(selection: Selection) -> bool:
 
 
 def _offer_with_patch(selection: Selection, critics: Iterable[Critic]) -> Assessment | None:
-    """Run a stage. If the start's plan does better than its last critic, offer that again with a patch.
-
-    A ridge at the start, or a narrow goal, can be too fine for a table or a network, but not for the plan.
-    If the critic is poor over the box too, the patch is also tried wherever it agrees with the critic.
-    """
-    found, validation = selection.offer(critics), selection.validation
-    quadratic, last = selection.assessments[0], selection.assessments[-1]
-    lost = last.rough_cost.mean - quadratic.rough_cost.mean
-    if not (validation.is_noise_weak and lost > SETTINGS.good[0] * quadratic.cost_scale):
-        return found
-    models, reach = validation.models, SETTINGS.patch * np.diff(validation.region)[:, 0]
-    patch = models.critic(), to_numpy(models.plans.states[:, 0]), validation.periods, reach
-    for tolerance in [0, SETTINGS.patch_tolerance] if last.loses_over_box(SETTINGS.good[1]) else [0]:
-        found = selection.offer([PatchedCritic(last.feedback.critic, *patch, tolerance)]) or found
+    """Run a stage, and if the start's plan may improve its last critic, offer that again with patches."""
+    found = selection.offer(critics)
+    for patched in patched_critics(selection.validation, selection.assessments[0], selection.assessments[-1]):
+        found = selection.offer([patched]) or found
     return found
 
 
@@ -122,10 +111,11 @@ class NetworkTrainer:
         """Plans from random states. Once there is a network, it guides them (Levine and Koltun, 2013)."""
         planner, guesses = self._planner, min(SETTINGS.guesses[1], self._planner.affordable)
         count = max(2, int(share * planner.affordable / guesses))
+        x, t = self._draw_starts(count if self._fit is None else guesses * count)
+        some = int(SETTINGS.visited_share * len(x))
+        x[:some] = planner.rng.choice(self._validation.visited, some)
         if self._fit is None:
-            x, t = self._draw_starts(count, 0)
             return planner.plan(x, t, guesses, deadline, self._validation.models.critic())
-        x, t = self._draw_starts(guesses * count, 0)
         return planner.improve_on(self._fit.on_numpy(), x, t, guesses, deadline)
 
     def iterate(self, effort: float, deadline: Deadline) -> Iterator[Critic]:
@@ -137,16 +127,16 @@ class NetworkTrainer:
         paths = int(size * np.clip(SETTINGS.path_steps / length, *SETTINGS.paths))
         share = 1 if self._validation.needs_paths else SETTINGS.refining_rate
         for rates in learning_rates(effort * SETTINGS.policy_iterations, steps, deadline):
-            x, begin = map(system.tensor, self._draw_starts(paths, SETTINGS.start_share))
+            x, begin = map(system.tensor, self._draw_starts(paths))
+            if system.problem.start is not None:
+                x[: int(SETTINGS.start_share * paths)] = system.tensor(system.problem.start)
             times = planner.times(begin, system.problem.horizon, SETTINGS.path_fineness)
             targets = sampled_targets(planner.rough_system, fit.network, x, times, planner.rng)
             yield fit.fit(targets, share * rates, are_sampled=True)
 
-    def _draw_starts(self, count: int, start_share: float) -> tuple[Floats, Floats]:
-        """Random states of the box at time 0. Some are the problem's start, and some set out later."""
+    def _draw_starts(self, count: int) -> tuple[Floats, Floats]:
+        """Random states of the box, and times. The last few set out after time 0."""
         problem, rng, late = self._system.problem, self._planner.rng, int(SETTINGS.late_share * count)
         x, t = uniform(problem.box, count, rng), np.zeros(count)
-        if problem.start is not None:
-            x[: int(start_share * count)] = problem.start
         t[count - late :] = problem.horizon * rng.uniform(0, 0.97, late)
         return x, t

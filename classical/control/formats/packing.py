@@ -108,7 +108,7 @@ def _unpack_model(kind: str, arrays: Names, states: StateFeatures) -> Any:
         parts |= {"critic": critic, "quadratic": _unpack_model("quadratic", arrays, states)}
         if "reach" not in parts:  # Before version 7, it was one cell of the table.
             cell = np.diff(critic.bounds)[:, 0] / critic.coefficients.shape[1:]
-            parts |= {"periods": critic.periods, "reach": cell, "tolerance": 0}
+            parts |= {"periods": critic.periods, "reach": cell + 0 * parts["plan"], "tolerance": 0}
     if "time" in names:
         parts["time"] = TimeFeatures(*parts["time"].tolist())
     return model(*(states if name == "states" else parts[name] for name in names))
