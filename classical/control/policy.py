@@ -3,7 +3,6 @@
 import math
 import warnings
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING
 
@@ -15,8 +14,9 @@ from ..checks import Floats, resolve_seed, whole_number
 from ..errors import InputError, RunError, require
 from ..statistics import Estimate, estimate
 from ..storage import PathLike, load_record, reading_record, save_record
+from ..wording import counted
 from .auto.settings import SETTINGS
-from .auto.zero_order_hold import checked_hold, fit_zero_order_hold
+from .auto.zero_order_hold import cheapest, checked_hold, fit_zero_order_hold
 from .core.deadline import Deadline
 from .core.feedback import Critic, Feedback, Time
 from .core.pictures import plot_policy
@@ -136,19 +136,17 @@ class Policy(Feedback):
             )
         require("torch", extra="control")
         hold = checked_hold(hold, self.horizon)
-        fitted, tried = fit_zero_order_hold(problem, self, hold, self.seed), []
+        fitted = fit_zero_order_hold(problem, self, hold, self.seed)
         # A loaded policy has no iterates, and its saved figures may be of another problem or start.
         unheld = self if self.iterates else self.evaluated(seed=self.seed)
-        # The last matrix changes nothing. Where the critic is poor, that can be better than the fit.
-        for matrices in (fitted.matrices, 0 * fitted.matrices + fitted.matrices[-1]):
-            policy = replace(unheld, hold=hold, zero_order_hold=replace(fitted, matrices=matrices))
-            with suppress(RunError):
-                paths = policy.simulate(paths=PATHS, optimal=self, seed=self.seed)
-                excess = _held_excess(unheld.cost, unheld.excess, paths)
-                tried.append(replace(policy, cost=paths.cost, excess=excess))
-        if not tried:
-            raise RunError(f"Paths blow up with the hold {hold:g}. Use a shorter one.")
-        best = min(tried, key=lambda policy: policy.cost.mean)
+        # The fit is linear, so half of its correction, or none, can be better.
+        tried = [replace(unheld, hold=hold, zero_order_hold=fitted.scaled(share)) for share in (1, 0.5, 0)]
+        best = tried[cheapest(problem, tried, hold, self.seed)]
+        try:
+            paths = best.simulate(paths=PATHS, optimal=self, seed=self.seed)
+        except RunError:
+            raise RunError(f"Paths blow up with the hold {hold:g}. Use a shorter one.") from None
+        best = replace(best, cost=paths.cost, excess=_held_excess(unheld.cost, unheld.excess, paths))
         if best.cost.mean - unheld.cost.mean > SETTINGS.worst_excess * best.cost.mean > 0:
             message = f"The hold {hold:g} raises the cost from {unheld.cost} to {best.cost}. Shorten it."
             warnings.warn(message, RuntimeWarning, stacklevel=2)
@@ -203,8 +201,8 @@ class Policy(Feedback):
         shape = len(policy.region), len(policy(corners[0], 0)), policy.horizon
         if problem is not None and (problem.states, problem.inputs, problem.horizon) != shape:
             raise InputError(
-                f"The policy in {folder} is for {shape[0]} states, {shape[1]} inputs and the horizon "
-                f"{policy.horizon:g}, so it does not fit {problem!r}."
+                f"The policy in {folder} is for {counted(shape[0], 'state')}, {counted(shape[1], 'input')} "
+                f"and the horizon {policy.horizon:g}, so it does not fit {problem!r}."
             )
         return policy
 

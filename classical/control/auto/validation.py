@@ -48,7 +48,8 @@ class Validation:
         typical, has_few_plans = float(shares.nanmedian()), planner.affordable < SETTINGS.plans_for_ridges
         self.needs_paths = typical > SETTINGS.strong_noise and has_few_plans
         """Whether the noise is so strong, and the states so many, that plans can teach a critic little."""
-        self.is_noise_weak = not (typical > SETTINGS.weak_noise or shares[0] > SETTINGS.strong_noise)
+        is_strong_at_start = problem.start is not None and shares[0] > SETTINGS.strong_noise
+        self.is_noise_weak = not (typical > SETTINGS.weak_noise or is_strong_at_start)
         self.visited: Floats = to_numpy(visited[visited.isfinite().all(1)])
         self.region = _widened(problem, self.periods, self.visited, to_numpy(plans.states))
         self.is_nonnegative = self.floor >= 0 and _has_no_rewards(self.system, self.region)

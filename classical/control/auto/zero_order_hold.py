@@ -6,12 +6,14 @@ and the control, however sharp J itself is.
 """
 
 import math
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
 from ...checks import Floats, positive_number
-from ...errors import InputError
+from ...errors import InputError, RunError
 from ..arrays import Array, interpolate, times_vector, to_numpy
 from ..core.feedback import Feedback, Time
 from ..core.simulation import simulate, starting_states
@@ -34,6 +36,10 @@ class ZeroOrderHold:
         matrix = interpolate(self.times, self.matrices, t).mT
         return times_vector(matrix[..., :-1], _regressors(feedback, x, t)) + matrix[..., -1]
 
+    def scaled(self, share: float) -> "ZeroOrderHold":
+        """With this share of the correction to v. The last matrix makes none."""
+        return ZeroOrderHold(self.times, share * self.matrices + (1 - share) * self.matrices[-1])
+
 
 def checked_hold(hold: float, horizon: float) -> float:
     """The hold, if it is neither too short nor longer than the horizon."""
@@ -44,27 +50,29 @@ def checked_hold(hold: float, horizon: float) -> float:
 
 
 def fit_zero_order_hold(problem: Problem, feedback: Feedback, hold: float, seed: int) -> ZeroOrderHold:
-    """Least squares at some multiples of the hold, on the law's own paths and all over its region."""
+    """Least squares at some multiples of the hold, on paths from start and box, and all over the region."""
     from ..core import probing, scaling
     from ..core.rollout import brownian_increments, closed_loop, roll_out
     from ..core.system import torch_settings
 
     rng, count, m = np.random.default_rng(seed), SETTINGS.hold_paths + 4 * problem.states, problem.inputs
-    paths = simulate(problem, feedback, starting_states(problem, None, count, rng), seed=seed)
+    steps = simulate(problem, feedback, paths=1, seed=seed).times
     periods = np.arange(math.ceil(problem.horizon / hold - 1e-6))
     if len(periods) > SETTINGS.hold_nodes:
-        nodes = paths.times[np.linspace(0, len(paths.times) - 1, SETTINGS.hold_nodes).astype(int)]
+        nodes = steps[np.linspace(0, len(steps) - 1, SETTINGS.hold_nodes).astype(int)]
         periods = np.unique(np.minimum(nodes // hold, periods[-1]))
-    # The model about one plan holds only near it, unless the problem is linear, and then that is enough.
-    times, reach = hold * periods, SETTINGS.reach if isinstance(feedback.critic, QuadraticCritic) else 1
+    times, starts = hold * periods, np.vstack(_starts(problem, feedback, count // 2, rng))
     unchanged, matrices = np.eye(m + problem.states + 1, m), []
     with torch_settings():
         system = probing.checked_system(problem)
+        whole = system.tensor(steps)[:, None].expand(-1, len(starts))
+        controls, noise = closed_loop(system, feedback, steps), brownian_increments(system, whole, rng)
+        paths = roll_out(system, controls, system.tensor(starts), whole, noise)
         for t, end in zip(times.tolist(), np.minimum(times + hold, problem.horizon), strict=True):
-            visited = paths.states[:, paths.times.searchsorted(t)]
-            anywhere = scaling.uniform(feedback.region, count, rng)
-            x = np.vstack([visited, visited + reach * (anywhere - visited)])
-            grid = np.union1d(paths.times[(t < paths.times) & (paths.times < end)], [t, end])
+            visited = to_numpy(paths.states[steps.searchsorted(t)])
+            anywhere = scaling.uniform(feedback.region, len(starts), rng)
+            x = np.vstack([visited, visited + _reach(feedback) * (anywhere - visited)])
+            grid = np.union1d(steps[(t < steps) & (steps < end)], [t, end])
             window = system.tensor(grid)[:, None].expand(-1, len(x))
             noise, inputs = brownian_increments(system, window, rng), _regressors(feedback, x, t)
             controls, means = closed_loop(system, feedback, grid), []
@@ -74,6 +82,29 @@ def fit_zero_order_hold(problem: Problem, feedback: Feedback, hold: float, seed:
                 means.append(np.average(list(free), 0, np.diff(grid)))
             matrices.append(unchanged + _least_squares(inputs, np.mean(means, 0) - inputs[:, :m], problem.R))
     return ZeroOrderHold(np.append(times, problem.horizon), np.array([*matrices, unchanged]))
+
+
+def cheapest(problem: Problem, laws: Sequence[Feedback], hold: float, seed: int) -> int:
+    """The index of the law that loses least to the others, path by path, from the start and from the box."""
+    starts = _starts(problem, laws[0], SETTINGS.hold_paths // 2, np.random.default_rng(seed))
+    costs = np.full((len(laws), *np.shape(starts)[:2]), np.inf)
+    for law, place in np.ndindex(costs.shape[:2]):
+        with suppress(RunError):
+            costs[law, place] = simulate(problem, laws[law], starts[place], hold=hold, seed=seed).costs
+    with np.errstate(all="ignore"):
+        kept = 1 / (1 + (costs - costs.min(0)) / abs(costs.min(0)))
+    return int(np.nansum(kept, (1, 2)).argmax())
+
+
+def _reach(law: Feedback) -> float:
+    """The model about one plan holds only near it, unless the problem is linear, and then that is enough."""
+    return SETTINGS.reach if isinstance(law.critic, QuadraticCritic) else 1
+
+
+def _starts(problem: Problem, law: Feedback, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
+    """Copies of the start, and states of the box within the law's reach of it."""
+    start, (low, high) = starting_states(problem, None, count, rng), problem.box.T
+    return start, start + _reach(law) * (rng.uniform(low, high, start.shape) - start)
 
 
 def _regressors(feedback: Feedback, x: Floats, t: Time) -> Floats:

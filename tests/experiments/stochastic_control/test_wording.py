@@ -22,6 +22,7 @@ def result():
     ("changes", "words"),
     [
         ({"cost": Estimate(2, 0.1), "excess": Estimate(0.1, 0.02)}, "5% ± 1% of that cost"),
+        ({"cost": Estimate(2, 0.1), "excess": Estimate(2.2, 0.3)}, "100% ± 15% of that cost"),
         ({"excess": None}, "unknown"),
         ({"cost": Estimate(-2, 0.1), "excess": Estimate(0.1, 0.02)}, "0.1 ± 0.02 in the cost's own units"),
         ({"excess": Estimate(-0.01, 0.02)}, "No true gap is negative"),

@@ -9,7 +9,7 @@ import pytest
 import torch
 from scipy.integrate import solve_ivp
 
-from classical.control import Policy, Problem, examples, simulate, solve
+from classical.control import Policy, Problem, examples, linear, simulate, solve
 from classical.control.auto import fitting, training
 from classical.errors import InputError, RunError
 from qagents.benchmarks.suites._control_cases import hjb
@@ -323,3 +323,45 @@ def test_plans_alone_are_never_trusted_under_strong_noise(monkeypatch):
     monkeypatch.setattr(training, "_is_good", lambda best, *_: best is not None)
     policy = solve(examples.double_well(3), seed=0)
     assert policy.value(policy.start, 0) == pytest.approx(3 * 2.2427, rel=0.05)
+
+
+def test_without_a_start_the_gap_under_weak_noise_is_bounded_by_the_plans(monkeypatch):
+    plant = linear.LinearProblem(A=[[0, 1], [0, 0]], B=[[0], [1]], Q=0, R=1, Qf=1e4, sigma=0.002, horizon=2)
+    offering(
+        monkeypatch,
+        lambda critic: dataclasses.replace(critic, P=critic.P * (critic.times < 1.998)[:, None, None]),
+    )
+    policy = solve(plant.as_problem([(-1, 1)] * 2), seed=0)
+    truth = policy.simulate(paths=500, optimal=linear.riccati(plant), seed=1).excess.mean
+    assert truth / 2 < policy.excess.mean < 2 * truth
+
+
+def test_with_no_time_left_a_stiff_problem_is_measured_in_few_steps(monkeypatch):
+    offering(monkeypatch, lambda critic: critic)
+    calls = []
+
+    def drift(x, t):
+        calls[-1] += 1
+        return -30 * x
+
+    problem = dataclasses.replace(examples.scalar(), drift=drift, sigma=0.01, horizon=2)
+    costs = []
+    for time_limit in (None, 1e-3):
+        calls.append(0)
+        costs.append(solve(problem, seed=0, time_limit=time_limit).cost.mean)
+    assert calls[1] < 0.4 * calls[0]
+    assert costs[1] == pytest.approx(costs[0], rel=0.01)
+
+
+def test_a_held_policy_is_no_worse_over_the_box_than_plain_holding():
+    def growth(x, t):
+        return np.c_[x[:, 0] * (1 - x[:, 1]), x[:, 1] * (x[:, 0] - 1)]
+
+    fishery = Problem(
+        drift=growth, running_cost=lambda x, t: ((x - 1) ** 2).sum(1), terminal_cost=lambda x: 0 * x[:, 0],
+        B=lambda x, t: (x * [-0.4, -0.2])[:, :, None], sigma=0.05, R=0.1, horizon=12, box=[(0.3, 2)] * 2,
+        control_limits=[(0, 1)], start=[0.5, 0.7], arrays="numpy",
+    )  # fmt: skip
+    policy, x = solve(fishery, seed=0), np.random.default_rng(0).uniform(0.3, 2, (300, 2))
+    plain, held = (each.simulate(x, hold=0.25, seed=1).costs for each in (policy, policy.held(0.25)))
+    assert np.mean(held / plain) < 1
