@@ -6,9 +6,10 @@ and the control, however sharp J itself is.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -52,7 +53,7 @@ def checked_hold(hold: float, horizon: float) -> float:
 def fit_zero_order_hold(problem: Problem, feedback: Feedback, hold: float, seed: int) -> ZeroOrderHold:
     """Least squares at some multiples of the hold, on paths from start and box, and all over the region."""
     from ..core import probing, scaling
-    from ..core.rollout import brownian_increments, closed_loop, roll_out
+    from ..core.rollout import Rollout, brownian_increments, closed_loop, roll_out
     from ..core.system import torch_settings
 
     rng, count, m = np.random.default_rng(seed), SETTINGS.hold_paths + 4 * problem.states, problem.inputs
@@ -61,26 +62,27 @@ def fit_zero_order_hold(problem: Problem, feedback: Feedback, hold: float, seed:
     if len(periods) > SETTINGS.hold_nodes:
         nodes = steps[np.linspace(0, len(steps) - 1, SETTINGS.hold_nodes).astype(int)]
         periods = np.unique(np.minimum(nodes // hold, periods[-1]))
-    times, starts = hold * periods, np.vstack(_starts(problem, feedback, count // 2, rng))
+    times, visited = hold * periods, np.vstack(_starts(problem, feedback, count // 2, rng))
     unchanged, matrices = np.eye(m + problem.states + 1, m), []
+
+    def antithetic_paths(x: Floats, begin: float, end: float) -> Iterator[tuple[Floats, Rollout]]:
+        grid = np.union1d(steps[(begin < steps) & (steps < end)], [begin, end])
+        window = system.tensor(grid)[:, None].expand(-1, len(x))
+        noise, controls = brownian_increments(system, window, rng), closed_loop(system, feedback, grid)
+        for each in [None] if noise is None else [noise, -noise]:
+            yield grid, roll_out(system, controls, system.tensor(x), window, each)
+
     with torch_settings():
         system = probing.checked_system(problem)
-        whole = system.tensor(steps)[:, None].expand(-1, len(starts))
-        controls, noise = closed_loop(system, feedback, steps), brownian_increments(system, whole, rng)
-        paths = roll_out(system, controls, system.tensor(starts), whole, noise)
-        for t, end in zip(times.tolist(), np.minimum(times + hold, problem.horizon), strict=True):
-            visited = to_numpy(paths.states[steps.searchsorted(t)])
-            anywhere = scaling.uniform(feedback.region, len(starts), rng)
-            x = np.vstack([visited, visited + _reach(feedback) * (anywhere - visited)])
-            grid = np.union1d(steps[(t < steps) & (steps < end)], [t, end])
-            window = system.tensor(grid)[:, None].expand(-1, len(x))
-            noise, inputs = brownian_increments(system, window, rng), _regressors(feedback, x, t)
-            controls, means = closed_loop(system, feedback, grid), []
-            for antithetic in [None] if noise is None else [noise, -noise]:
-                seen = roll_out(system, controls, system.tensor(x), window, antithetic)
-                free = map(feedback.free_control, map(to_numpy, seen.observed), (grid[1:] + grid[:-1]) / 2)
+        for t, next_node in pairwise([*times.tolist(), problem.horizon]):
+            anywhere = scaling.uniform(feedback.region, len(visited), rng)
+            x, means = np.vstack([visited, visited + _reach(feedback) * (anywhere - visited)]), []
+            for grid, paths in antithetic_paths(x, t, min(t + hold, problem.horizon)):
+                free = map(feedback.free_control, map(to_numpy, paths.observed), (grid[1:] + grid[:-1]) / 2)
                 means.append(np.average(list(free), 0, np.diff(grid)))
+            inputs = _regressors(feedback, x, t)
             matrices.append(unchanged + _least_squares(inputs, np.mean(means, 0) - inputs[:, :m], problem.R))
+            visited = to_numpy(next(antithetic_paths(visited, t, next_node))[1].states[-1])
     return ZeroOrderHold(np.append(times, problem.horizon), np.array([*matrices, unchanged]))
 
 

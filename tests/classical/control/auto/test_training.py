@@ -314,7 +314,10 @@ def test_a_part_of_the_box_that_no_plan_can_leave_is_named(monkeypatch):
         examples.scalar(), drift=lambda x, t: x**3, box=[(-0.5, 1.5)], control_limits=[(-1, 1)], start=[0.2]
     )
     with pytest.warns(RuntimeWarning, match=r"from part of the box, as from \[1\.\d+\]"):
-        assert solve(problem, seed=0).gap.mean < 0.01
+        policy = solve(problem, seed=0)
+    assert policy.gap.mean < 0.01
+    # Under the gain √10, the noise that arrives during a hold h costs ¼ · 10σ²h in each unit of time.
+    assert policy.held(0.05).excess.mean == pytest.approx(2.5 * 0.01 * 0.05 * 5, rel=0.25)
 
 
 def test_plans_alone_are_never_trusted_under_strong_noise(monkeypatch):
