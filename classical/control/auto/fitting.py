@@ -103,6 +103,8 @@ class CriticFit(Descent[NeuralCritic]):
             both = both * is_tame[rows]
             if control_misfit:
                 both[0] += control_misfit(gradient, rows)
+            else:  # A noisy path that is an outlier is one in both. Near a plan, either may be right alone.
+                both = both.sum(0, keepdim=True)
             return both * self._residual_weights(gradient.detach())
 
         outlier = SETTINGS.outlier_among_paths if are_sampled else SETTINGS.outlier_among_plans
