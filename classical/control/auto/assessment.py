@@ -52,11 +52,7 @@ class Assessment:
         self.value_error = max(self._value_errors[0], self._value_errors.mean())
         """That of the start, or the mean if it is larger."""
         self._plan_is_floor = self._has_start and validation.is_noise_weak
-        least = to_numpy(validation.models.plans.costs) if validation.is_noise_weak else [validation.floor]
-        self._most = self.rough_cost._replace(mean=self.rough_cost.mean - least[0])
-        """The largest excess that is possible."""
-        if validation.is_noise_weak and not self._has_start:
-            self._most = estimate((costs.mean(0) - least)[1:])
+        self._over_plans = costs.mean(0) - to_numpy(validation.models.plans.costs)
         # Weak noise can still tip a plan that has no margin over an edge. Only a table allows for that.
         is_in_doubt = self._plan_is_floor and not isinstance(feedback.critic, Table)
         above = self.rough_cost.mean - float(validation.models.values[0, 0]) if is_in_doubt else 0
@@ -79,9 +75,7 @@ class Assessment:
             found = self._policy_iteration_saving(math.ceil(share * (len(self._validation.grid) - 1)))
             if found.margin < max(0.7 * found.mean, SETTINGS.sure_excess * self.cost_scale):
                 break
-        # Far from the optimum, that step promises too much. Under weak noise, a plan's cost is a floor.
-        if found.mean > self._most.mean and (self._validation.is_noise_weak or self._most.mean > 0):
-            found = self._most
+        found = min(found, self._largest_excess())  # Far from the optimum, that step promises too much.
         if self._unexplained and found.mean < self._unexplained / 2:  # None or all of it may be avoidable.
             found = Estimate(self._unexplained / 2, self._unexplained / 2)
         lost = estimate(self._losses[:, 0] if self._has_start else self._losses[:, 1:].mean(0))
@@ -123,6 +117,15 @@ class Assessment:
         errors = np.array([each.box_losses + each._value_errors[1:] for each in (self, other)])
         ours, theirs = (errors / (1 + abs(errors) / cap)).mean(1)
         return bool(saved + weight * (theirs - ours) > 0)
+
+    def _largest_excess(self) -> Estimate:
+        """The cost above a floor. Under weak noise, a plan's cost is one."""
+        validation, (cost, margin) = self._validation, self.rough_cost
+        if self._plan_is_floor:
+            return Estimate(cost - float(validation.models.plans.costs[0]), margin)
+        if validation.is_noise_weak:
+            return estimate(self._over_plans[1:])
+        return Estimate(cost - validation.floor, margin) if cost > validation.floor else UNBOUNDED
 
     def _policy_iteration_saving(self, window: int) -> Estimate:
         """E∫½(u − u′)ᵀR(u − u′) dt, where u′ is the control of one more step of policy iteration.

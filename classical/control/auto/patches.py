@@ -20,6 +20,8 @@ def patched_critics(
     validation: Validation, quadratic: Assessment, last: Assessment
 ) -> Iterator[PatchedCritic]:
     """The `last` critic with each patch that may help. Plans are precise only under weak noise."""
+    if last is quadratic or isinstance(last.feedback.critic, PatchedCritic):  # The stage had no time to run.
+        return
     lost = last.rough_cost.mean - quadratic.rough_cost.mean
     is_poor = last.loses_over_box(SETTINGS.poor_over_box)
     if not (validation.is_noise_weak and (is_poor or lost > SETTINGS.good[0] * quadratic.cost_scale)):

@@ -27,8 +27,8 @@ class Selection:
         B, R = validation.system.problem.B, validation.system.problem.R
         self._gain: Any = fit_gain(validation, deadline.part(0.25)) if callable(B) else -inv(R) @ B.T
         self.best: Assessment | None = None
-        self.assessments: list[Assessment] = []
-        """Of each stage so far."""
+        self.first_and_last: list[Assessment] = []
+        """Of all the stages so far."""
         self.iterates: list[Critic] = []
         """The critic after each iteration that led to the best."""
         self.latest: list[Critic] = []
@@ -49,7 +49,8 @@ class Selection:
             self._advance(1, self._describe)
         if not self.latest:
             return None
-        self.assessments.append(latest := Assessment(self._feedback(), self.validation))
+        latest = Assessment(self._feedback(), self.validation)
+        self.first_and_last = [(self.first_and_last or [latest])[0], latest]
         if self.best is None or latest.beats(self.best):
             self.best, self.iterates = latest, self.iterates + self.latest
         self.latest = []

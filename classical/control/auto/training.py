@@ -1,13 +1,13 @@
 """The stages of the default method. Each offers a critic, and training ends with the first that is good."""
 
-from collections.abc import Iterable, Iterator
-from itertools import chain
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 
 import numpy as np
 import torch
 
 from ...checks import Floats
-from ..core.deadline import Deadline
+from ..core.deadline import Deadline, OutOfTime
 from ..core.feedback import Critic
 from ..core.scaling import uniform
 from .assessment import Assessment
@@ -35,8 +35,7 @@ def train(selection: Selection) -> None:
         list(network.imitate(SETTINGS.brief_effort, allowance().part(0.2)))
     else:
         efforts = SETTINGS.efforts if has_many_plans else (1,)
-        rounds = (network.imitate(effort, allowance()) for effort in efforts)
-        _offer_with_patch(selection, chain.from_iterable(rounds))
+        _offer_with_patch(selection, network.imitate_in_rounds(efforts, allowance))
         # Plans allow for noise only to first order, so unless it is weak, their values need paths.
         shares = SETTINGS.tolerable if has_many_plans else SETTINGS.good
         if validation.is_noise_weak and _is_good(selection.best, shares):
@@ -61,7 +60,7 @@ def _tabulate(selection: Selection) -> bool:
 def _offer_with_patch(selection: Selection, critics: Iterable[Critic]) -> Assessment | None:
     """Run a stage, and if the start's plan may improve its last critic, offer that again with patches."""
     found = selection.offer(critics)
-    for patched in patched_critics(selection.validation, selection.assessments[0], selection.assessments[-1]):
+    for patched in patched_critics(selection.validation, *selection.first_and_last):
         found = selection.offer([patched]) or found
     return found
 
@@ -87,6 +86,14 @@ class NetworkTrainer:
         self._validation, self._planner, self._system = validation, validation.planner, validation.system
         self._plans: list[Plans] = []
         self._fit: CriticFit | None = None
+
+    def imitate_in_rounds(
+        self, efforts: Iterable[float], allowance: Callable[[], Deadline]
+    ) -> Iterator[Critic]:
+        """As many of the rounds as there is time for."""
+        with suppress(OutOfTime):
+            for effort in efforts:
+                yield from self.imitate(effort, allowance())
 
     def imitate(self, effort: float, deadline: Deadline) -> Iterator[Critic]:
         """Make more plans, and fit the local models of all so far, and of the start's own plan."""

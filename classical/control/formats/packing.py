@@ -91,9 +91,7 @@ def _pack_model(model: Any) -> Names:
     kind, names = LAYOUTS[type(model)]
     parts = {name: getattr(model, field) for name, field in zip(names, model.__match_args__, strict=True)}
     parts |= {f"weights.{index}": matrix for index, matrix in enumerate(parts.pop("weights", []))}
-    inner = (
-        _pack_model(parts.pop("critic")) | _pack_model(parts.pop("quadratic")) if kind == "patched" else {}
-    )
+    inner = _pack_model(parts.pop("critic")) | _pack_model(parts.pop("quadratic")) if "plan" in parts else {}
     return inner | {f"{kind}.{name}": part for name, part in parts.items() if name != "states"}
 
 

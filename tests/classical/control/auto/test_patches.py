@@ -7,7 +7,9 @@ import pytest
 
 from classical.control import linear, simulate, solve
 from classical.control.auto import patches, tables, training
+from classical.control.core.deadline import Deadline, OutOfTime
 from qagents.benchmarks.suites._ipopt import least_costs
+from qagents.benchmarks.suites._robots import ROBOTS
 from qagents.benchmarks.suites._vehicles import ROCKET
 
 
@@ -41,6 +43,22 @@ def test_the_plan_finishes_a_precise_ending_from_all_over_the_box(monkeypatch):
     policy = solved_with(monkeypatch, plant := cart(Q=0, Qf=1e4, sigma=0.002), lambda t: 1.0 * (t < 1.85))
     x = np.random.default_rng(0).uniform(-1, 1, (30, 2))
     assert policy.simulate(x, seed=1).costs == pytest.approx(linear.riccati(plant).value(x, 0), rel=0.03)
+
+
+def test_a_network_whose_later_rounds_find_no_time_is_still_patched(monkeypatch):
+    def allowance(selection):
+        if selection.latest:
+            raise OutOfTime
+        return Deadline()
+
+    monkeypatch.setattr(training, "SETTINGS", dataclasses.replace(training.SETTINGS, efforts=(0.1, 1)))
+    monkeypatch.setattr(training.Selection, "allowance", allowance)
+    monkeypatch.setattr(training, "_is_good", lambda *_: True)
+    policy = solve(problem := ROBOTS["dubins"].problem(), seed=0)
+    x = np.vstack([problem.start, ROBOTS["dubins"].random_states(5)])
+    over = simulate(problem, policy, x, noise=False).costs / least_costs(ROBOTS["dubins"], x, 8) - 1
+    assert over[0] < 0.001
+    assert np.median(over) < 0.5  # The plan's model alone costs several times the optimum there.
 
 
 def test_a_rocket_lands_from_its_box_and_knows_where_it_cannot(monkeypatch):

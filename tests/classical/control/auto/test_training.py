@@ -48,15 +48,8 @@ def test_no_value_is_negative_unless_a_cost_is(monkeypatch):
     assert solve(rewarded, seed=0).value([0.9], 0.0) == pytest.approx(1.3634 - 2, abs=0.002)
 
 
-def test_a_rough_network_is_kept_for_the_box_and_the_plan_for_the_start(monkeypatch, tmp_path):
-    monkeypatch.setattr(
-        training, "SETTINGS", dataclasses.replace(training.SETTINGS, efforts=(0.1,), path_efforts=())
-    )
-    solve(problem := ROBOTS["dubins"].problem(), seed=0).save(tmp_path)
-    policy = Policy.load(tmp_path, problem)
-    assert policy.simulate(paths=1, noise=False).costs[0] == pytest.approx(1.0184, rel=0.001)
-    # The plan's model alone costs ten times the optimum there.
-    assert np.median(over_optimum(policy, ROBOTS["dubins"], ROBOTS["dubins"].random_states(5))) < 0.5
+def test_a_pole_that_starts_upright_has_almost_no_cost_to_go(cart_pole):
+    assert cart_pole.value([0, 0, 0, 0], 0) < 0.02 * cart_pole.cost.mean
 
 
 def test_a_policy_for_a_varying_b_runs_without_the_problem_also_with_a_hold(cart_pole, tmp_path):
