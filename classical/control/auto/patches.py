@@ -10,6 +10,7 @@ import numpy as np
 import torch
 
 from ..arrays import to_numpy
+from ..core.table import Table
 from .assessment import Assessment
 from .quadratic import PatchedCritic
 from .settings import SETTINGS
@@ -37,4 +38,6 @@ def patched_critics(
         time_share, width_share = SETTINGS.final_patch
         is_late = validation.grid[:, None] > (1 - time_share) * validation.grid[-1]
         yield patch(validation.periods, np.where(is_late, width_share * widths, reach), 0)
+    if is_poor and isinstance(last.feedback.critic, Table):
+        # A goal finer than a cell adds about the same error to a table's values everywhere.
         yield patch(validation.periods, reach, SETTINGS.patch_tolerance)

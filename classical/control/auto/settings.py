@@ -59,7 +59,7 @@ class AutoSettings:
     final_patch: tuple[float, float] = (0.1, 0.5)
     """one for this last share of the horizon and this share of the region, and one by agreement."""
     patch_tolerance: float = 1.5
-    """A critic cannot tell that the quadratic is wrong where they differ by little more than on the plan."""
+    """A table cannot tell that the quadratic is wrong where they differ by little more than on the plan."""
     table_nodes: tuple[tuple[int, ...], ...] = ((241, 401, 641), (101, 171, 271))
     """For one state and for two. The first resolves strong noise's ridges, and the rest, jumps."""
     grading: float = 1 / 30
@@ -142,7 +142,7 @@ class AutoSettings:
 
     # Training
     efforts: tuple[float, ...] = (0.6, 0.6, 1.6)
-    """The rounds of imitation, each with more plans. All together take under a minute."""
+    """The rounds of imitation, each with more plans. Unless noise is weak, all but the first do harm."""
     path_efforts: tuple[float, ...] = (1, 1, 1.5)
     """The rounds of policy iteration, which is slower, and so is assessed after each."""
     brief_effort: float = 0.08

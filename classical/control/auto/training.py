@@ -34,7 +34,7 @@ def train(selection: Selection) -> None:
         # Plans only give a rough start. Their sharp ridges would be wrong.
         list(network.imitate(SETTINGS.brief_effort, allowance().part(0.2)))
     else:
-        efforts = SETTINGS.efforts if has_many_plans else (1,)
+        efforts = SETTINGS.efforts[: None if validation.is_noise_weak else 1] if has_many_plans else (1,)
         _offer_with_patch(selection, network.imitate_in_rounds(efforts, allowance))
         # Plans allow for noise only to first order, so unless it is weak, their values need paths.
         shares = SETTINGS.tolerable if has_many_plans else SETTINGS.good

@@ -94,8 +94,9 @@ def cheapest(problem: Problem, laws: Sequence[Feedback], hold: float, seed: int)
         with suppress(RunError):
             costs[law, place] = simulate(problem, laws[law], starts[place], hold=hold, seed=seed).costs
     with np.errstate(all="ignore"):
-        kept = 1 / (1 + (costs - costs.min(0)) / abs(costs.min(0)))
-    return int(np.nansum(kept, (1, 2)).argmax())
+        losses = np.nan_to_num((costs - costs.min(0)) / abs(costs.min(0)), posinf=1e100)
+    losses[:, 1] /= 1 + losses[:, 1] / SETTINGS.start_against_box[1]  # A wild corner must not decide.
+    return int(losses.mean((1, 2)).argmin())
 
 
 def _reach(law: Feedback) -> float:
