@@ -160,7 +160,7 @@ class AutoSettings:
     rise: float = 0.1
     """and while their curvature adds less than this share of a typical cost, as beside an obstacle."""
     start_share: float = 0.25
-    """Of all targets, those near the start's own path."""
+    """Of noisy paths, those from the start. Of the plans' targets, half this share are near its plan."""
     visited_share: float = 0.12
     """Of plans, those that set out at once from where paths later go. The goal is too small to be drawn."""
     late_share: float = 0.25

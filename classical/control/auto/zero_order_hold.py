@@ -17,7 +17,7 @@ from ...checks import Floats, positive_number
 from ...errors import InputError, RunError
 from ..arrays import Array, interpolate, times_vector, to_numpy
 from ..core.feedback import Feedback, Time
-from ..core.simulation import simulate, starting_states
+from ..core.simulation import FINENESS, simulate, starting_states
 from ..problem import Problem
 from .quadratic import QuadraticCritic
 from .settings import SETTINGS
@@ -57,7 +57,9 @@ def fit_zero_order_hold(problem: Problem, feedback: Feedback, hold: float, seed:
     from ..core.system import torch_settings
 
     rng, count, m = np.random.default_rng(seed), SETTINGS.hold_paths + 4 * problem.states, problem.inputs
-    steps = simulate(problem, feedback, paths=1, seed=seed).times
+    with torch_settings():
+        system = probing.checked_system(problem)
+        steps = scaling.find_clock(system).grid(FINENESS)
     periods = np.arange(math.ceil(problem.horizon / hold - 1e-6))
     if len(periods) > SETTINGS.hold_nodes:
         nodes = steps[np.linspace(0, len(steps) - 1, SETTINGS.hold_nodes).astype(int)]
@@ -73,7 +75,6 @@ def fit_zero_order_hold(problem: Problem, feedback: Feedback, hold: float, seed:
             yield grid, roll_out(system, controls, system.tensor(x), window, each)
 
     with torch_settings():
-        system = probing.checked_system(problem)
         for t, next_node in pairwise([*times.tolist(), problem.horizon]):
             anywhere = scaling.uniform(feedback.region, len(visited), rng)
             x, means = np.vstack([visited, visited + _reach(feedback) * (anywhere - visited)]), []
