@@ -12,11 +12,12 @@ import torch
 
 from ...statistics import Estimate, estimate
 from ..arrays import through_numpy, times_vector, to_numpy
-from ..core.feedback import Feedback
+from ..core.feedback import Actor, Feedback
 from ..core.rollout import Rollout, closed_loop, half_steps, two_point_increments
+from ..core.scaling import uniform
 from ..core.simulation import starting_states
 from ..core.table import Table
-from .policy_iteration import evaluate_policy
+from .policy_iteration import Law, evaluate_policy
 from .settings import SETTINGS
 from .validation import Validation, total_costs
 
@@ -110,13 +111,29 @@ class Assessment:
         """Whether the median test state loses more than this share to its plan."""
         return bool(np.median(self.box_losses) > share)
 
+    @cached_property
+    def tail(self) -> float:
+        """The mean share, up to 1, by which a path from the box misses its value by more than a little.
+
+        It needs no plans, so it can afford enough states to meet the few from which the law misses its goal.
+        """
+        validation, rng = self._validation, np.random.default_rng(self._validation.seed)
+        x = uniform(self._system.problem.box, 2 * SETTINGS.test_paths, rng)
+        paths = validation.run(
+            closed_loop(self._system, self.feedback, validation.grid), self._system.tensor(x)
+        )
+        both = np.array([to_numpy(paths.costs_to_go[0]), self.feedback.value(x, 0.0)]) - validation.floor
+        shares = np.ptp(both, axis=0) / abs(both).min(0).clip(SETTINGS.value_unit * validation.typical_cost)
+        return float((np.nan_to_num(shares, nan=np.inf) - SETTINGS.tail[0]).clip(0, 1).mean())
+
     def beats(self, other: "Assessment") -> bool:
         """Whether this law is the better one, by the start first, and then by the box's costs and values."""
         weight, cap = SETTINGS.start_against_box
         saved = (other.rough_cost.mean - self.rough_cost.mean) / min(self.cost_scale, other.cost_scale)
         errors = np.array([each.box_losses + each._value_errors[1:] for each in (self, other)])
         ours, theirs = (errors / (1 + abs(errors) / cap)).mean(1)
-        return bool(saved + weight * (theirs - ours) > 0)
+        in_tail = other.tail - self.tail if isinstance(self.feedback.critic, Actor) else 0
+        return bool(saved + weight * (theirs - ours + in_tail) > 0)
 
     def _largest_excess(self) -> Estimate:
         """The cost above a floor. Under weak noise, a plan's cost is one."""
@@ -142,7 +159,9 @@ class Assessment:
         times = system.tensor(grid.take(np.arange(window + 1)[:, None] + np.tile(steps, copies), mode="clip"))
         if (noise := two_point_increments(system, times, rng)) is not None:
             noise[0, 0] = noise[0, 0, :visits].repeat(copies, 1)  # The paths part in the middle of the step.
-        law = through_numpy(self.feedback.gain_at), through_numpy(self.feedback.critic.gradient)
+        critic = self.feedback.critic
+        actor = through_numpy(critic.free_control) if isinstance(critic, Actor) else None
+        law = Law(through_numpy(self.feedback.gain_at), through_numpy(critic.gradient), actor)
         branches, midpoints, costates = evaluate_policy(system, law, x, times, noise)
         u = branches.controls[0].view(copies, visits, -1)
         errors = times_vector(system.gain(midpoints[0], times[:2].mean(0)), costates[0]).view_as(u) - u

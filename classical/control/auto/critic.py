@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, pairwise
 from operator import matmul
-from typing import NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -131,7 +131,25 @@ class NeuralCritic(Network):
 
 
 @dataclass(frozen=True, eq=False)
-class NeuralGain(Network):
+class VectorNetwork(Network):
+    """Its outputs are linear in all the layers, and in the polynomials in time."""
+
+    reads_slopes: ClassVar[bool] = False
+    """Whether they are linear in the layers' slopes instead. Those are sigmoids, and so can hold a jump."""
+
+    def outputs(self, x: Array, t: Array | float) -> Array:
+        """The outputs, (batch, k)."""
+        head = self.weights[-1]
+        if x.ndim == 1:
+            terms, *flat = kernels.forward(x, t, *self.flat)
+            return np.concatenate([flat[self.reads_slopes], terms]).dot(head)
+        basis, *units = self.layers(x, t)
+        of_time = basis @ head[self._spans[-1].stop :]
+        return sum(map(matmul, units[self.reads_slopes], (head[span] for span in self._spans)), of_time)
+
+
+@dataclass(frozen=True, eq=False)
+class NeuralGain(VectorNetwork):
     """−R⁻¹Bᵀ(x, t), so that a policy can run without the user's B."""
 
     components: Array
@@ -139,15 +157,5 @@ class NeuralGain(Network):
 
     def __call__(self, x: Array, t: Array | float) -> Array:
         """The gains, (batch, m, n)."""
-        if x.ndim == 1:
-            basis, outputs, _ = kernels.forward(x, t, *self.flat)
-            shares = np.concatenate([outputs, basis]).dot(self.weights[-1])
-        else:
-            shares = self.outputs(self.layers(x, t))
-        flat = shares.dot(self.components[:-1].reshape(shares.shape[-1], -1))
+        flat = self.outputs(x, t).dot(self.components[:-1].reshape(len(self.components) - 1, -1))
         return flat.reshape(*x.shape[:-1], *self.components.shape[1:]) + self.components[-1]
-
-    def outputs(self, layers: Layers) -> Array:
-        """The weight of each component. The output layer has a row for each polynomial in time too."""
-        of_time = layers.basis @ self.weights[-1][self._spans[-1].stop :]
-        return sum(map(matmul, layers.outputs, (self.weights[-1][span] for span in self._spans)), of_time)

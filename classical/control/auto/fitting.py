@@ -1,10 +1,7 @@
 """Fits the neural critic to values and costates together (Sobolev training), and a network to B."""
 
-import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
-from itertools import pairwise
-from typing import Generic, TypeVar
 
 import numpy as np
 import torch
@@ -14,51 +11,11 @@ from ...checks import Floats
 from ..arrays import Array, like, times_vector
 from ..core.deadline import Deadline
 from ..core.scaling import uniform
-from ..functions import gradients
-from .critic import Network, NeuralCritic, NeuralGain
+from .critic import NeuralCritic, NeuralGain
+from .descent import Descent, learning_rates, random_layers
 from .local_models import Targets
 from .settings import SETTINGS
-from .soap import Soap
 from .validation import Validation
-
-Model = TypeVar("Model", bound=Network)
-
-
-def learning_rates(iterations: float, steps: int, deadline: Deadline) -> Iterator[Floats]:
-    """For each iteration, the rates of its steps. They fall to zero by the last, or by the deadline."""
-    for iteration in range(math.ceil(iterations)):
-        passed = iteration + np.linspace(0, 1, steps + 1)[1:]
-        left = 1 - np.maximum(passed / iterations, deadline.share_used)
-        yield SETTINGS.learning_rate * passed.clip(max=1) * left.clip(0.01)
-        if deadline.has_passed:
-            break
-
-
-class Descent(Generic[Model]):
-    """A network on torch, in single precision, and its optimiser."""
-
-    def __init__(self, network: Model, validation: Validation) -> None:
-        self._system, self._rng = validation.system, validation.planner.rng
-        self.network = network.with_weights([self._system.tensor(each).float() for each in network.weights])
-        self._optimisers = [Soap(matrix) for matrix in self.network.weights]
-
-    def descend(self, loss: Callable[[Model, Tensor], Tensor], count: int, rates: Floats) -> None:
-        """A step for each rate. `loss` takes a network and the indices of a batch among `count` samples."""
-        for rate in rates:
-            with torch.enable_grad():
-                variables = [matrix.detach().requires_grad_() for matrix in self.network.weights]
-                network = replace(self.network, weights=variables)
-                slopes = gradients(loss(network, self._rows(count)), variables)
-            for optimiser, slope in zip(self._optimisers, slopes, strict=True):
-                optimiser.step(slope, rate * (SETTINGS.output_rate if slope is slopes[-1] else 1))
-
-    def on_numpy(self) -> Model:
-        """A copy of the network, in double precision."""
-        return self.network.with_weights([like(each, np.empty(0)) for each in self.network.weights])
-
-    def _rows(self, count: int, batches: int = 1) -> Tensor:
-        rows = self._rng.integers(count, size=batches * SETTINGS.batch)
-        return torch.from_numpy(rows).to(self._system.device)
 
 
 class CriticFit(Descent[NeuralCritic]):
@@ -73,15 +30,14 @@ class CriticFit(Descent[NeuralCritic]):
         unit = float(typical.square().mean().sqrt()) or 1.0
         later = SETTINGS.layers_for_noise if validation.needs_paths else SETTINGS.layers_for_plans
         widths = int(np.clip(SETTINGS.neurons_per_state * count, *SETTINGS.first_layer)), *later
-        hidden, terms = _random_layers(validation, widths)
+        hidden, terms = random_layers(validation, count, widths)
         weights, offsets = [*hidden, np.zeros((2 * count + sum(widths), terms))], np.zeros(2 * terms)
         super().__init__(NeuralCritic(states, validation.time, weights, unit, offsets), validation)
         self._axis_weights = (typical / unit + SETTINGS.axis_floor).reciprocal().float()
 
     def fit(self, targets: Targets, rates: Floats, are_sampled: bool) -> NeuralCritic:
         """Steps on a soft L1 loss, in which a residual of many medians counts for little."""
-        is_finite = targets.values.isfinite() & targets.costates.isfinite().all(1)
-        x, t, values, costates = (part[is_finite] for part in targets)
+        x, t, values, costates = targets.finite()
         costates = costates / self.network.gradient_unit
         wildness = costates.abs().amax(1) / SETTINGS.wild
         is_tame = (wildness < 1) & ((values - values.median()).abs() < SETTINGS.wild**2 * self.network.unit)
@@ -159,30 +115,15 @@ def fit_gain(validation: Validation, deadline: Deadline) -> NeuralGain:
     axes = axes[: int((spreads > 1e-5 * spreads[0]).sum().clamp(1, SETTINGS.gain_components))]
     components = like(torch.cat([axes.view(-1, *mean.shape) * sizes, mean[None]]), places)
     widths = max(SETTINGS.gain_layer, 4 * len(axes)), SETTINGS.gain_layer // 2
-    hidden, terms = _random_layers(validation, widths)
+    hidden, terms = random_layers(validation, problem.states, widths)
     weights = [*hidden, np.zeros((2 * problem.states + sum(widths) + terms, len(axes)))]
     descent = Descent(NeuralGain(validation.states, validation.time, weights, components), validation)
 
     wanted = (changes @ axes.T).float()
 
     def loss(gain: NeuralGain, rows: Tensor) -> Array:
-        return (wanted[rows] - gain.outputs(gain.layers(x[rows], t[rows]))).norm(dim=1)
+        return (wanted[rows] - gain.outputs(x[rows], t[rows])).norm(dim=1)
 
     for rates in learning_rates(SETTINGS.gain_iterations, SETTINGS.steps_per_iteration, deadline):
         descent.descend(loss, len(x), rates)
     return descent.on_numpy()
-
-
-def _random_layers(validation: Validation, widths: tuple[int, ...]) -> tuple[list[Floats], int]:
-    """Hidden weights, and the number of polynomials in time. Each first neuron starts along one state."""
-    clock, rng, states = validation.planner.clock, validation.planner.rng, len(validation.region)
-    terms = min(SETTINGS.time_terms + round(clock.variation * clock.horizon), SETTINGS.most_time_terms)
-    layers = []
-    for inputs, width in pairwise((2 * states, *widths)):
-        of_inputs = rng.normal(0, inputs**-0.5, (inputs, width))
-        # Centred, because every neuron's output is at least 1.
-        layers.append(np.vstack([of_inputs - of_inputs.mean(0), rng.normal(0, terms**-0.5, (terms, width))]))
-    layers[0][: 2 * states] *= SETTINGS.first_mixing
-    layers[0][np.arange(widths[0]) % states, np.arange(widths[0])] += SETTINGS.first_slope
-    layers[0][2 * states] = SETTINGS.first_slope * rng.uniform(-0.8, 0.8, widths[0])
-    return layers, terms

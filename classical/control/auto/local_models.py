@@ -21,6 +21,11 @@ class Targets(NamedTuple):
     values: Tensor
     costates: Tensor
 
+    def finite(self) -> "Targets":
+        """Without those of paths that blew up."""
+        is_finite = self.values.isfinite() & self.costates.isfinite().all(1)
+        return Targets(*(part[is_finite] for part in self))
+
 
 class LocalModels:
     """At each step of each plan, J = value + pᵀδx + ½δxᵀP δx and δu = K δx."""
@@ -34,19 +39,28 @@ class LocalModels:
         added = torch.cat([(rate[1:] + rate[:-1]) / 2 * plans.times.diff(dim=0), 0 * rate[:1]])
         self.values = plans.costs_to_go + added.flip(0).cumsum(0).flip(0)  # Eq. 124 along each plan.
 
-    def targets(self, count: int, reach: Tensor, rise: float, rng: Generator, among: int = 0) -> Targets:
+    def targets(
+        self, count: int, reach: Tensor, rise: float, rng: Generator, room: Tensor | None, among: int = 0
+    ) -> Targets:
         """Targets at random states near all the plans, or near the first `among`.
 
         A model is trusted within about `reach`, (n,), and while δxᵀP δx stays below `rise`. Plans soon run
-        together, so their early steps are drawn more often.
+        together, so their early steps are drawn more often. An actor gives a `room`, (m,). It gets all steps
+        alike, and only states whose controls differ from the plan's by less, so that the same limits bind.
         """
         steps, plans, states = self.p.shape
         copies = max(2, states // 2)
         shape, column = (count // copies, copies), (count // copies, 1)
-        at = (steps * rng.random(column) ** 2).astype(int), rng.integers(among or plans, size=column)
+        shares = rng.random(column) ** (2 if room is None else 1)
+        at = (steps * shares).astype(int), rng.integers(among or plans, size=column)
         shifts = reach * self._system.tensor(rng.normal(size=(*shape, states)) * rng.random((*shape, 1)) ** 2)
         p, bend = self.p[at], shifts @ self.P[at][:, 0]
         shrink = (1 + (shifts * bend).sum(-1, keepdim=True).abs() / rise).rsqrt()
+        if room is not None:
+            gains = self._system.gain(self.plans.states[at][:, 0], self.plans.times[at][:, 0]).mT
+            free, change = p @ gains, shrink * bend @ gains
+            ratios = change / (room + (free - self._system.limits(free)).abs())
+            shrink *= (1 + ratios.square().amax(-1, keepdim=True)).rsqrt()
         shifts, bend = shrink * shifts, shrink * bend
         values = self.values[at] + ((p + bend / 2) * shifts).sum(-1)
         parts = self.plans.states[at] + shifts, self.plans.times[at].expand(shape), values, p + bend

@@ -8,7 +8,7 @@ their fixed point, and the mean needs no Eq. 56 and allows limits.
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from numpy.random import Generator
@@ -22,8 +22,15 @@ from .critic import NeuralCritic
 from .local_models import Targets
 from .settings import SETTINGS
 
-Law = tuple[Callable[[Tensor, Tensor], Tensor], Callable[[Tensor, Tensor], Tensor]]
-"""The two factors of Eq. 53 as functions of states and times: the gain −R⁻¹Bᵀ, and ∇J."""
+
+class Law(NamedTuple):
+    """A control law, as functions of states and times."""
+
+    gain: Callable[[Tensor, Tensor], Tensor]
+    """−R⁻¹Bᵀ, which Eq. 53 applies to the `gradient`, ∇J."""
+    gradient: Callable[[Tensor, Tensor], Tensor]
+    actor: Callable[[Tensor, Tensor], Tensor] | None = None
+    """Free controls in place of those of Eq. 53, whose derivative stands in for theirs."""
 
 
 class _Costate(torch.autograd.Function):
@@ -53,7 +60,7 @@ def evaluate_policy(
     1 − λ of every path does so at each step, which is TD(λ). Both damp the derivatives of paths along a
     ridge, which grow very large.
     """
-    t, (gain, gradient) = half_steps(times), law
+    t, (gain, gradient, actor) = half_steps(times), law
     is_whole = (times[-1] == system.problem.horizon).to(x)[:, None]
 
     def controls(half_step: int, x: Tensor) -> Array:
@@ -61,7 +68,8 @@ def evaluate_policy(
         if half_step > 0 and half_step % 2 == 0:
             kept = is_whole if half_step == len(t) - 1 else decay
             x.register_hook(partial(torch.lerp, costate.detach(), weight=kept))
-        return times_vector(gain(x, t[half_step]), costate)
+        free = times_vector(gain(x, t[half_step]), costate)
+        return free - free.detach() + actor(x, t[half_step]) if actor else free
 
     with torch.enable_grad():
         paths = roll_out(system, controls, x.clone().requires_grad_(), times, noise)
@@ -77,7 +85,7 @@ def sampled_targets(
     """Monte Carlo values and TD(λ) costates along paths from `x` to the horizon, under a critic on torch."""
     steps = len(times) - 1
     decay, noise = 1 - SETTINGS.bootstraps / steps, two_point_increments(system, times, rng)
-    law = system.gain, critic.gradient
+    law = Law(system.gain, critic.gradient)
     paths, midpoints, costates = evaluate_policy(system, law, x, times, noise, decay)
     # Paths soon leave most of the box, so their first steps count several times.
     rows = [*range(steps), *list(range(steps // 10)) * SETTINGS.first_steps_again]

@@ -55,11 +55,9 @@ class AutoSettings:
     patch: tuple[float, float] = (0.01, 0.15)
     """A patch reaches between these shares of the region. The first is about a table's cell."""
     poor_over_box: float = 0.01
-    """If the median state loses this share, wider patches are tried:"""
+    """If the median state loses this share, a wider patch is tried too:"""
     final_patch: tuple[float, float] = (0.1, 0.5)
-    """one for this last share of the horizon and this share of the region, and one by agreement."""
-    patch_tolerance: float = 1.5
-    """A table cannot tell that the quadratic is wrong where they differ by little more than on the plan."""
+    """for this last share of the horizon, and this share of the region."""
     table_nodes: tuple[tuple[int, ...], ...] = ((241, 401, 641), (101, 171, 271))
     """For one state and for two. The first resolves strong noise's ridges, and the rest, jumps."""
     grading: float = 1 / 30
@@ -179,6 +177,28 @@ class AutoSettings:
     """Below this share of what is at stake, plans bound the optimum closely."""
     strong_noise: float = 0.3
     """Above this, they mislead."""
+
+    # The actor
+    tail: tuple[float, float] = (0.1, 0.002)
+    """It is tried if what paths miss their values by, beyond the first share, has a mean above the second."""
+    actor_efforts: tuple[float, ...] = (1.2, 2)
+    """Its rounds of imitation. The second has plans from its own paths."""
+    actor_layers: tuple[int, ...] = (64, 48, 32)
+    """Half as wide again does no better."""
+    actor_rate: float = 0.5
+    """Its share of the learning rate."""
+    large_effort: float = 0.9
+    """This quantile of the plans' effort sets the size of each input."""
+    room: float = 0.2
+    """In those sizes, how far a local model's control is trusted. Further off, other limits may bind."""
+    past_limits: float = 0.3
+    """In those sizes, how far past a limit the wanted control lies, so that small errors leave it there."""
+    value_unit: float = 0.5
+    """The share of a typical cost above which a value's error counts as relative."""
+    actor_value_weight: float = 0.3
+    """Of a value's error beside the control's."""
+    actor_knee: float = 0.01
+    """Below this, an error counts by its square."""
 
     # Assessment
     test_states: int = 32

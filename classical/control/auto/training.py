@@ -2,18 +2,18 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
-import torch
 
-from ...checks import Floats
 from ..core.deadline import Deadline, OutOfTime
 from ..core.feedback import Critic
-from ..core.scaling import uniform
+from .actor_fitting import ActorFit
 from .assessment import Assessment
-from .fitting import CriticFit, learning_rates
-from .ilqr import Plans, joined
-from .local_models import LocalModels, Targets
+from .descent import learning_rates
+from .fitting import CriticFit
+from .imitation import Demonstrations, draw_starts
+from .local_models import LocalModels
 from .patches import patched_critics
 from .policy_iteration import sampled_targets
 from .selection import Selection
@@ -24,26 +24,44 @@ from .validation import Validation
 
 def train(selection: Selection) -> None:
     """Offer better and better critics, until one is good enough."""
-    validation, allowance = selection.validation, selection.allowance
-    network, is_linear = NetworkTrainer(validation), validation.models.agree()
-    has_many_plans = validation.planner.affordable >= SETTINGS.many_guesses
+    validation = selection.validation
+    trainer, is_linear = NetworkTrainer(validation), validation.models.agree()
     first = selection.offer([quadratic_critic(validation, is_linear)])
-    if (is_linear and _is_good(first)) or (len(validation.region) <= 2 and _tabulate(selection)):
+    if is_linear and _is_good(first):
         return
+    if not (len(validation.region) <= 2 and _tabulate(selection)):
+        _train_network(selection, trainer)
+    if (best := selection.best) and validation.suits_an_actor and best.tail > SETTINGS.tail[1]:
+        imitate = partial(trainer.imitate_with_actor, ActorFit(validation, best.feedback.critic))
+        selection.offer(_in_rounds(imitate, SETTINGS.actor_efforts, selection))
+
+
+def _train_network(selection: Selection, trainer: "NetworkTrainer") -> None:
+    """Offer a network that imitates plans, and then, unless that is enough, rounds of policy iteration."""
+    validation, has_many_plans = selection.validation, selection.validation.has_many_plans
     if validation.needs_paths:
         # Plans only give a rough start. Their sharp ridges would be wrong.
-        list(network.imitate(SETTINGS.brief_effort, allowance().part(0.2)))
+        list(trainer.imitate(SETTINGS.brief_effort, selection.allowance().part(0.2)))
     else:
         efforts = SETTINGS.efforts[: None if validation.is_noise_weak else 1] if has_many_plans else (1,)
-        _offer_with_patch(selection, network.imitate_in_rounds(efforts, allowance))
+        _offer_with_patch(selection, _in_rounds(trainer.imitate, efforts, selection))
         # Plans allow for noise only to first order, so unless it is weak, their values need paths.
         shares = SETTINGS.tolerable if has_many_plans else SETTINGS.good
         if validation.is_noise_weak and _is_good(selection.best, shares):
             return
     for effort in SETTINGS.path_efforts:
-        best = _offer_with_patch(selection, network.iterate(effort, allowance()))
+        best = _offer_with_patch(selection, trainer.iterate(effort, selection.allowance()))
         if best is None or _is_good(best, SETTINGS.good_after_paths):
             return
+
+
+def _in_rounds(
+    imitate: Callable[[float, Deadline], Iterator[Critic]], efforts: Iterable[float], selection: Selection
+) -> Iterator[Critic]:
+    """As many of the rounds as there is time for."""
+    with suppress(OutOfTime):
+        for effort in efforts:
+            yield from imitate(effort, selection.allowance())
 
 
 def _tabulate(selection: Selection) -> bool:
@@ -80,50 +98,28 @@ def quadratic_critic(validation: Validation, is_exact: bool) -> Critic:
 
 
 class NetworkTrainer:
-    """Trains one neural critic, first on plans and then on noisy paths. It yields each iteration's critic."""
+    """Trains a neural critic on plans and on noisy paths, and an actor. It yields each iteration's model."""
 
     def __init__(self, validation: Validation) -> None:
         self._validation, self._planner, self._system = validation, validation.planner, validation.system
-        self._plans: list[Plans] = []
+        self._demonstrations = Demonstrations(validation)
         self._fit: CriticFit | None = None
 
-    def imitate_in_rounds(
-        self, efforts: Iterable[float], allowance: Callable[[], Deadline]
-    ) -> Iterator[Critic]:
-        """As many of the rounds as there is time for."""
-        with suppress(OutOfTime):
-            for effort in efforts:
-                yield from self.imitate(effort, allowance())
-
     def imitate(self, effort: float, deadline: Deadline) -> Iterator[Critic]:
-        """Make more plans, and fit the local models of all so far, and of the start's own plan."""
-        validation, rng, size = self._validation, self._planner.rng, SETTINGS.targets_per_iteration
-        is_brief = validation.needs_paths  # Then the plans are few, and the start's has no special place.
-        share = effort if is_brief else 1
-        self._plans.append(self._new_plans(share, deadline.part(0.4)))
-        plans, first = joined(self._plans), validation.models
-        is_finite = plans.costs.isfinite()
-        anywhere = LocalModels(self._system, plans.select(is_finite)) if is_finite.any() else first
-        reach = SETTINGS.reach * share * self._system.tensor(validation.states.scales)
-        rise = SETTINGS.rise * float((first.values[0] - validation.floor).median()) + 1e-300
-        near_start = 0 if is_brief else int(size * SETTINGS.start_share / 2)
-        self._fit = self._fit or CriticFit(validation, first.targets(size, reach, rise, rng))
-        iterations = effort * SETTINGS.imitation_iterations
+        """Make more plans, and fit the critic to all so far."""
+        demonstrations, iterations = self._demonstrations, effort * SETTINGS.imitation_iterations
+        demonstrations.add(self._fit.on_numpy() if self._fit else None, deadline.part(0.4))
+        self._fit = self._fit or CriticFit(self._validation, demonstrations.near_test_plans())
         for rates in learning_rates(iterations, SETTINGS.steps_per_iteration, deadline.part()):
-            near = first.targets(near_start, reach, rise, rng, among=1)
-            parts = zip(near, anywhere.targets(size - near_start, reach, rise, rng), strict=True)
-            yield self._fit.fit(Targets(*map(torch.cat, parts)), rates, are_sampled=False)
+            yield self._fit.fit(demonstrations.targets(), rates, are_sampled=False)
 
-    def _new_plans(self, share: float, deadline: Deadline) -> Plans:
-        """Plans from random states. Once there is a network, it guides them (Levine and Koltun, 2013)."""
-        planner, guesses = self._planner, min(SETTINGS.guesses[1], self._planner.affordable)
-        count = max(2, int(share * planner.affordable / guesses))
-        x, t = self._draw_starts(count if self._fit is None else guesses * count)
-        some = int(SETTINGS.visited_share * len(x))
-        x[:some] = planner.rng.choice(self._validation.visited, some)
-        if self._fit is None:
-            return planner.plan(x, t, guesses, deadline, self._validation.models.critic())
-        return planner.improve_on(self._fit.on_numpy(), x, t, guesses, deadline)
+    def imitate_with_actor(self, fit: ActorFit, effort: float, deadline: Deadline) -> Iterator[Critic]:
+        """The same for an actor. Its first round makes do with the critic's plans, if there are any."""
+        demonstrations, iterations = self._demonstrations, effort * SETTINGS.imitation_iterations
+        if fit.steps or not demonstrations.plans:
+            demonstrations.add(fit.on_numpy() if fit.steps else None, deadline.part(0.4))
+        for rates in learning_rates(iterations, SETTINGS.steps_per_iteration, deadline.part()):
+            yield fit.fit(demonstrations.targets(SETTINGS.room * fit.sizes), SETTINGS.actor_rate * rates)
 
     def iterate(self, effort: float, deadline: Deadline) -> Iterator[Critic]:
         """Policy iteration: fit the costs of noisy paths under the critic's own control."""
@@ -134,16 +130,9 @@ class NetworkTrainer:
         paths = int(size * np.clip(SETTINGS.path_steps / length, *SETTINGS.paths))
         share = 1 if self._validation.needs_paths else SETTINGS.refining_rate
         for rates in learning_rates(effort * SETTINGS.policy_iterations, steps, deadline):
-            x, begin = map(system.tensor, self._draw_starts(paths))
+            x, begin = map(system.tensor, draw_starts(planner, paths))
             if system.problem.start is not None:
                 x[: int(SETTINGS.start_share * paths)] = system.tensor(system.problem.start)
             times = planner.times(begin, system.problem.horizon, SETTINGS.path_fineness)
             targets = sampled_targets(planner.rough_system, fit.network, x, times, planner.rng)
             yield fit.fit(targets, share * rates, are_sampled=True)
-
-    def _draw_starts(self, count: int) -> tuple[Floats, Floats]:
-        """Random states of the box, and times. The last few set out after time 0."""
-        problem, rng, late = self._system.problem, self._planner.rng, int(SETTINGS.late_share * count)
-        x, t = uniform(problem.box, count, rng), np.zeros(count)
-        t[count - late :] = problem.horizon * rng.uniform(0, 0.97, late)
-        return x, t

@@ -32,6 +32,8 @@ class Validation:
         running = self.system.running_cost(plans.states.flatten(0, 1), plans.times.flatten())
         self.floor = float(running.min() * problem.horizon + plans.costs_to_go[-1].min())
         """The part of every cost that no control avoids. Shares of the cost leave it out."""
+        avoidable = self.models.values[0] - self.floor
+        self.typical_cost = max(float(avoidable.median()), 1e-3 * float(avoidable.mean()), 1e-300)
         stopwatch, controls = Deadline(), tracking(self.system, plans, self.models.K, plans.controls[:, None])
         tracked = self.run(controls, plans.states[0].repeat(SETTINGS.copies, 1), held=True)
         self.seconds_per_run, visited = stopwatch.elapsed, torch.cat(tracked.states)
@@ -55,6 +57,19 @@ class Validation:
         self.is_nonnegative = self.floor >= 0 and _has_no_rewards(self.system, self.region)
         self.states = StateFeatures.create(self.region, self.periods)
         self.time = TimeFeatures(problem.horizon, planner.clock.terminal_layer)
+
+    @property
+    def has_many_plans(self) -> bool:
+        """Whether plans can cover the box."""
+        return self.planner.affordable >= SETTINGS.many_guesses
+
+    @property
+    def suits_an_actor(self) -> bool:
+        """Whether plans can teach the control all over the box, and some of them meet a limit."""
+        bounds, controls = self.system.limits.bounds, self.models.plans.controls[..., None]
+        return (
+            self.is_noise_weak and self.has_many_plans and bounds is not None and (controls == bounds).any()
+        )
 
     def run(self, controls: Controls, x: torch.Tensor, held: bool = False, is_final: bool = False) -> Rollout:
         """Noisy paths from `x`, all under one seed's noise. A final run has new noise, and half steps."""

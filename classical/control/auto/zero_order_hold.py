@@ -16,7 +16,7 @@ import numpy as np
 from ...checks import Floats, positive_number
 from ...errors import InputError, RunError
 from ..arrays import Array, interpolate, times_vector, to_numpy
-from ..core.feedback import Feedback, Time
+from ..core.feedback import Actor, Feedback, Time
 from ..core.simulation import FINENESS, simulate, starting_states
 from ..problem import Problem
 from .quadratic import QuadraticCritic
@@ -112,8 +112,13 @@ def _starts(problem: Problem, law: Feedback, count: int, rng: np.random.Generato
 
 
 def _regressors(feedback: Feedback, x: Floats, t: Time) -> Floats:
-    costate = feedback.critic.gradient(x, t)
-    return np.concatenate([times_vector(feedback.gain_at(x, t), costate), costate], -1)
+    costate = (critic := feedback.critic).gradient(x, t)
+    free = (
+        critic.free_control(x, t)
+        if isinstance(critic, Actor)
+        else times_vector(feedback.gain_at(x, t), costate)
+    )
+    return np.concatenate([free, costate], -1)
 
 
 def _least_squares(inputs: Floats, changes: Floats, R: Floats) -> Array:

@@ -31,6 +31,13 @@ class StateFeatures(NamedTuple):
         amplitudes = np.maximum(scales / half, 1)
         return cls(region.mean(1), scales, reach, is_angle if is_angle.any() else None, amplitudes)
 
+    def extended(self, count: int) -> "StateFeatures":
+        """For the states and then `count` more inputs, which are inverse hyperbolic sines."""
+        pairs = zip(self, (0.0, 2.0, 2 * REACH, False, 1.0), strict=True)
+        return StateFeatures(
+            *(None if part is None else np.append(part, [new] * count) for part, new in pairs)
+        )
+
     def __call__(self, x: Array) -> tuple[Array, Array]:
         """The features, (batch, 2n), and the slope of each in its own state, (batch, 2n)."""
         xp = library(x)

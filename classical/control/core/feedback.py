@@ -1,5 +1,6 @@
 """A control law: Eq. 53 on the gradient of a critic. It needs no torch, and none of the user's functions."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
@@ -29,6 +30,14 @@ class Critic(Protocol):
         """∇J(x, t), the costate."""
 
 
+class Actor(ABC):
+    """A critic that has a model of the control too, which takes the place of Eq. 53."""
+
+    @abstractmethod
+    def free_control(self, x: Floats, t: Time) -> Floats:
+        """The controls before any limits."""
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Feedback:
     """A control law, and its cost-to-go."""
@@ -53,6 +62,8 @@ class Feedback:
 
     def free_control(self, x: Floats, t: Time) -> Floats:
         """Eq. 53, before any limits. The arguments are not checked."""
+        if isinstance(self.critic, Actor):
+            return self.critic.free_control(x, t)
         return np.asarray(times_vector(self.gain_at(x, t), self.critic.gradient(x, t)))
 
     def gain_at(self, x: Floats, t: Time) -> Floats:

@@ -15,7 +15,7 @@ from torch import Tensor
 
 from ...checks import Floats
 from ..arrays import Array, through_numpy, times_vector, to_numpy
-from .feedback import Critic, Feedback
+from .feedback import Actor, Critic, Feedback
 from .substeps import is_too_long, substeps
 from .system import System
 
@@ -144,6 +144,8 @@ def closed_loop(system: System, feedback: Feedback, grid: Floats) -> Controls:
 
 def critic_controls(system: System, critic: Critic, t: Tensor) -> Controls:
     """Eq. 53 on a critic, with the problem's own B. `t` holds each path's `half_steps`."""
+    if isinstance(critic, Actor):
+        return lambda i, x: through_numpy(critic.free_control)(x, t[i])
     return lambda i, x: times_vector(system.gain(x, t[i]), through_numpy(critic.gradient)(x, t[i]))
 
 

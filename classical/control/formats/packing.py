@@ -2,14 +2,16 @@
 
 From version 4 on, the kind of the critic is named, version 5 adds `patched`, and version 6 a table's `axes`.
 Version 7 can patch a network, and so saves the patch's extent. It adds `is_nonnegative`.
-In versions 1 to 3 the critic is always `splines`, and version 1 has no table.
+Version 8 adds `actor`. In versions 1 to 3 the critic is always `splines`, and version 1 has no table.
 """
 
+from collections import ChainMap
 from typing import Any
 
 import numpy as np
 
 from ...statistics import Estimate
+from ..auto.actor import NeuralActor
 from ..auto.critic import NeuralCritic, NeuralGain
 from ..auto.quadratic import PatchedCritic, QuadraticCritic
 from ..auto.zero_order_hold import ZeroOrderHold
@@ -19,7 +21,7 @@ from ..core.table import Table
 from ..dissertation.critic import SigmoidCritic
 from .splines import SplineCritic, SplineHold
 
-KIND, FORMAT_VERSION = "policy", 7
+KIND, FORMAT_VERSION = "policy", 8
 Names = dict[str, Any]
 
 PLAIN_FIELDS = ("name", "method", "seed", "hold", "stopped", "is_nonnegative")
@@ -27,6 +29,10 @@ PLAIN_FIELDS = ("name", "method", "seed", "hold", "stopped", "is_nonnegative")
 DEFAULTS = {"stopped": None, "is_nonnegative": False}
 """For those that early versions lack."""
 LAYOUTS: dict[type, tuple[str, tuple[str, ...]]] = {
+    NeuralActor: (
+        "actor",
+        ("states", "time", "weights", "critic", "centre", "times", "matrices", "floors", "units"),
+    ),
     NeuralCritic: ("network", ("states", "time", "weights", "unit", "offsets")),
     NeuralGain: ("gain", ("states", "time", "weights", "components")),
     PatchedCritic: ("patched", ("critic", "quadratic", "plan", "periods", "reach", "tolerance")),
@@ -36,6 +42,8 @@ LAYOUTS: dict[type, tuple[str, tuple[str, ...]]] = {
     ZeroOrderHold: ("hold", ("times", "matrices")),
 }
 """Each model's kind, and the names of its arguments in their order. An array is saved as `kind.name`."""
+NESTING = ("actor", "patched", "table", "network", "quadratic")
+"""A model's `critic` is of the first kind after its own that has arrays."""
 
 
 def pack(policy: Any) -> tuple[Names, Names]:
@@ -63,8 +71,8 @@ def unpack(fields: Names, arrays: Names) -> Names:
     is_splines = kind == "splines"
     critic = SplineCritic(fields, arrays, states) if is_splines else _unpack_model(kind, arrays, states)
     horizon = float(fields["clock"]["horizon"] if is_splines else fields["horizon"])
-    table = critic.table if is_splines else getattr(critic, "critic", critic)
-    if not horizon > 0 or (isinstance(table, Table) and (table.times[0], table.times[-1]) != (0, horizon)):
+    spans = [arrays[name][[0, -1]].tolist() for name in ("table.times", "table_times") if name in arrays]
+    if not horizon > 0 or any(span != [0, horizon] for span in spans):
         raise ValueError("its times do not span the horizon")
     held = None
     if fields["hold"] is not None:
@@ -87,12 +95,14 @@ def _unpack_estimate(fields: Names) -> Estimate:
 
 
 def _pack_model(model: Any) -> Names:
-    """`states` follow from the region and the periods, `weights` are a list, and `patched` holds models."""
+    """`states` follow from the region and the periods, `weights` are a list, and some parts are models."""
     kind, names = LAYOUTS[type(model)]
     parts = {name: getattr(model, field) for name, field in zip(names, model.__match_args__, strict=True)}
     parts |= {f"weights.{index}": matrix for index, matrix in enumerate(parts.pop("weights", []))}
-    inner = _pack_model(parts.pop("critic")) | _pack_model(parts.pop("quadratic")) if "plan" in parts else {}
-    return inner | {f"{kind}.{name}": part for name, part in parts.items() if name != "states"}
+    inner = [_pack_model(parts.pop(name)) for name in ("critic", "quadratic") if name in parts]
+    return dict(
+        ChainMap(*inner, {f"{kind}.{name}": part for name, part in parts.items() if name != "states"})
+    )
 
 
 def _unpack_model(kind: str, arrays: Names, states: StateFeatures) -> Any:
@@ -101,9 +111,14 @@ def _unpack_model(kind: str, arrays: Names, states: StateFeatures) -> Any:
         name.removeprefix(f"{kind}."): array[()] for name, array in arrays.items()
     }
     parts["weights"] = [parts[name] for name in sorted(parts) if name.startswith("weights.")]
+    if "critic" in names:
+        saved = {name.partition(".")[0] for name in arrays}
+        inner = min(saved.intersection(NESTING[NESTING.index(kind) + 1 :]), key=NESTING.index)
+        parts["critic"] = critic = _unpack_model(inner, arrays, states)
+    if kind == "actor":
+        states = states.extended(parts["matrices"].shape[1])
     if kind == "patched":
-        critic = _unpack_model("table" if "table.times" in arrays else "network", arrays, states)
-        parts |= {"critic": critic, "quadratic": _unpack_model("quadratic", arrays, states)}
+        parts["quadratic"] = _unpack_model("quadratic", arrays, states)
         if "reach" not in parts:  # Before version 7, it was one cell of the table.
             cell = np.diff(critic.bounds)[:, 0] / critic.coefficients.shape[1:]
             parts |= {"periods": critic.periods, "reach": cell + 0 * parts["plan"], "tolerance": 0}

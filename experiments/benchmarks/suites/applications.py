@@ -1,23 +1,28 @@
-"""The critic on ten applications, each in its natural units, beside IPOPT's optimum or a closed form."""
+"""The critic on applications, each in its natural units, beside IPOPT's optimum or a closed form."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
+from classical.checks import Floats
 from classical.control import simulate
 
 from ..measurement import Measurement
 from ._control_runs import estimated_gap, missing, train, training_time
+from ._endings import ENDINGS
 from ._model import Model
 from ._plants import PLANTS, SHAKEN_PENDULUM
 from ._vehicles import VEHICLES
 
 APPLICATIONS = {model.name: model for model in (*VEHICLES, *PLANTS)}
-GUESSES = 100
+GUESSES, BOX_STARTS = 100, 100
 
 
 def measure(quick: bool) -> Iterator[Measurement]:
-    """For one seed: the cost over the optimum from the start, `policy.gap`, and the training time."""
+    """For one seed: the cost over the optimum from the start, `policy.gap`, and the training time.
+
+    For precise endings, the costs and values from many starts in the box.
+    """
     if absent := missing("torch", "casadi"):
         yield from absent
         return
@@ -26,6 +31,21 @@ def measure(quick: bool) -> Iterator[Measurement]:
     for model in [SHAKEN_PENDULUM] if quick else APPLICATIONS.values():
         (optimum,) = least_costs(model, np.array([model.start]), GUESSES)
         yield from measure_application(model, optimum, time_limit=1 if quick else None)
+    for model in () if quick else ENDINGS:
+        yield from measure_box(model, least_costs(model, model.random_states(BOX_STARTS), 1))
+
+
+def measure_box(model: Model, optima: Floats) -> Iterator[Measurement]:
+    """Without noise, from the model's first random states, whose least costs are the `optima`."""
+    problem, x = model.problem(), model.random_states(len(optima))
+    (run,) = train(problem, 1)
+    costs, values = simulate(problem, run.policy, x, noise=False).costs, run.policy.value(x, 0)
+    losses, errors = 100 * (costs / optima - 1), 100 * abs(values / costs - 1)
+    detail = f"{np.sum(losses > 10)} of {len(x)} starts lose over 10%, and the worst {losses.max():.3g}%"
+    yield Measurement(f"{model.name}: median over the optimum", float(np.median(losses)), "%", detail=detail)
+    detail = f"the 90th percentile is {np.quantile(errors, 0.9):.2g}%"
+    yield Measurement(f"{model.name}: median value error", float(np.median(errors)), "%", detail=detail)
+    yield training_time(model.name, [run], at_most=None)
 
 
 def measure_application(

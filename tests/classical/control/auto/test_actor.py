@@ -1,0 +1,67 @@
+"""The actor, against IPOPT's optima from the box."""
+
+import dataclasses
+
+import numpy as np
+import pytest
+
+from classical.control import Policy, linear, simulate, solve
+from classical.control.auto import training
+from classical.control.auto.actor import NeuralActor
+from qagents.benchmarks.suites._endings import DOCKING
+from qagents.benchmarks.suites._ipopt import least_costs
+
+
+def solved_without_a_critic(problem, efforts, **options):
+    """The actor follows the quadratic critic at once, which saves the time of tables and networks."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(training, "SETTINGS", dataclasses.replace(training.SETTINGS, actor_efforts=efforts))
+        patch.setattr(training, "_tabulate", lambda _: True)
+        return solve(problem, seed=0, **options)
+
+
+@pytest.fixture(scope="module")
+def ferry():
+    return solved_without_a_critic(DOCKING.problem(), training.SETTINGS.actor_efforts)
+
+
+def test_a_ferry_docks_from_all_over_its_box(ferry):
+    x = np.vstack([[-102, 3.4], [-117, 5.4], [-112, 2.7], [-147, 0.9], DOCKING.random_states(8)])
+    least = least_costs(DOCKING, x, 1)
+    over = simulate(ferry.problem, ferry, x, noise=False).costs / least - 1
+    assert over[:4].max() < 0.1  # The first three brake at the limit to the end, and the fourth is too far.
+    assert np.median(over) < 0.01
+    assert least[3] > 1000 * np.median(least)
+    assert ferry.value(x[:4], 0) == pytest.approx(least[:4], rel=0.25)
+    assert ferry.gap.mean < 0.005
+
+
+def test_an_actor_is_saved_whole_and_treats_one_state_as_a_row(ferry, tmp_path):
+    ferry.save(tmp_path)
+    loaded, x, t = Policy.load(tmp_path), DOCKING.random_states(9), np.linspace(0, 30, 9)
+    assert np.array_equal(loaded(x, t), ferry(x, t))
+    assert np.array_equal(loaded.value(x, t), ferry.value(x, t))
+    assert np.array(list(map(loaded, x, t))) == pytest.approx(ferry(x, t))
+    assert np.array(list(map(loaded.value, x, t))) == pytest.approx(ferry.value(x, t))
+
+
+def test_a_hold_corrects_the_actor_and_not_its_critic(ferry):
+    x = [[-102, 3.4], [-117, 5.4]]
+    assert ferry.held(0.05).simulate(x, noise=False).costs == pytest.approx([1.718, 1.984], rel=0.1)
+
+
+def test_the_gap_of_an_actor_counts_its_own_errors(ferry):
+    weak = dataclasses.replace(ferry.critic, units=ferry.critic.units * [1, 0.8])
+    cost = simulate(ferry.problem, worse := dataclasses.replace(ferry, critic=weak), seed=1).cost
+    lost = cost.mean - ferry.cost.mean
+    assert lost > 0.005 * ferry.cost.mean
+    assert lost / 2 < dataclasses.replace(worse, cost=cost).evaluated(seed=1).excess.mean < 2 * lost
+
+
+def test_an_actor_shares_the_work_between_coupled_inputs_as_the_limits_allow():
+    # With one input at its limit, the other's best value is not its free one clipped.
+    plant = linear.LinearProblem(A=0, B=[[1, 1]], Q=0, Qf=500, R=[[1, 0.8], [0.8, 2]], horizon=1, sigma=1e-3)
+    problem = plant.as_problem([(-2, 2)], control_limits=[(-0.5, 0.5), (-np.inf, np.inf)], start=[0.2])
+    policy = solved_without_a_critic(problem, (0.6,))
+    assert isinstance(policy.critic, NeuralActor)
+    assert policy([[1.5], [-1.0]], 0.0) == pytest.approx(np.array([[-0.5, -1], [0.5, 0.5]]), abs=0.03)
