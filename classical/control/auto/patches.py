@@ -10,6 +10,7 @@ import numpy as np
 import torch
 
 from ..arrays import to_numpy
+from ..core.table import Table
 from .assessment import Assessment
 from .quadratic import PatchedCritic
 from .settings import SETTINGS
@@ -31,9 +32,12 @@ def patched_critics(
     # The patch must hold the quadratic critic's own noisy paths.
     strays = (torch.stack(quadratic.paths.states) - plan).abs().nan_to_num(torch.inf).amax(0).median(0).values
     reach = (3 * to_numpy(strays)).clip(*np.outer(SETTINGS.patch, widths)) * np.ones((len(plan), 1))
-    yield patch(validation.periods, reach)
+    yield patch(validation.periods, reach, 0)
     if is_poor:
         # Paths from the whole box often end beside the plan, where a large terminal weight needs precision.
         time_share, width_share = SETTINGS.final_patch
         is_late = validation.grid[:, None] > (1 - time_share) * validation.grid[-1]
-        yield patch(validation.periods, np.where(is_late, width_share * widths, reach))
+        yield patch(validation.periods, np.where(is_late, width_share * widths, reach), 0)
+    if is_poor and isinstance(last.feedback.critic, Table):
+        # A goal finer than a cell adds about the same error to a table's values everywhere.
+        yield patch(validation.periods, reach, SETTINGS.patch_tolerance)

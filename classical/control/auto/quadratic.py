@@ -45,9 +45,9 @@ class PatchedCritic:
     periods: Floats
     reach: Floats
     """How far from the plan the expansion is used, along each state, at each of those times."""
-    tolerance: float = 0
-    """Only saved policies of format 7 have one. The expansion is then also used where the two values differ
-    by less than this multiple of their difference on the plan, both at the state and halfway to the plan.
+    tolerance: float
+    """On the plan, the two values differ by the critic's error. The expansion is also used at any state where
+    they differ by less than this multiple of that, both there and halfway to the plan.
     """
 
     def value(self, x: Floats, t: Time) -> Floats:

@@ -55,9 +55,11 @@ class AutoSettings:
     patch: tuple[float, float] = (0.01, 0.15)
     """A patch reaches between these shares of the region. The first is about a table's cell."""
     poor_over_box: float = 0.01
-    """If the median state loses this share, a wider patch is tried too:"""
+    """If the median state loses this share, wider patches are tried:"""
     final_patch: tuple[float, float] = (0.1, 0.5)
-    """for this last share of the horizon, and this share of the region."""
+    """one for this last share of the horizon and this share of the region, and one by agreement."""
+    patch_tolerance: float = 1.5
+    """A table cannot tell that the quadratic is wrong where they differ by little more than on the plan."""
     table_nodes: tuple[tuple[int, ...], ...] = ((241, 401, 641), (101, 171, 271))
     """For one state and for two. The first resolves strong noise's ridges, and the rest, jumps."""
     grading: float = 1 / 30

@@ -32,8 +32,7 @@ class Validation:
         running = self.system.running_cost(plans.states.flatten(0, 1), plans.times.flatten())
         self.floor = float(running.min() * problem.horizon + plans.costs_to_go[-1].min())
         """The part of every cost that no control avoids. Shares of the cost leave it out."""
-        avoidable = self.models.values[0] - self.floor
-        self.typical_cost = max(float(avoidable.median()), 1e-3 * float(avoidable.mean()), 1e-300)
+        self.typical_cost = float((self.models.values[0] - self.floor).median()) + 1e-100
         stopwatch, controls = Deadline(), tracking(self.system, plans, self.models.K, plans.controls[:, None])
         tracked = self.run(controls, plans.states[0].repeat(SETTINGS.copies, 1), held=True)
         self.seconds_per_run, visited = stopwatch.elapsed, torch.cat(tracked.states)

@@ -5,7 +5,7 @@ import dataclasses
 import numpy as np
 import pytest
 
-from classical.control import linear, simulate, solve
+from classical.control import Policy, linear, simulate, solve
 from classical.control.auto import patches, tables, training
 from classical.control.core.deadline import Deadline, OutOfTime
 from qagents.benchmarks.suites._ipopt import least_costs
@@ -61,7 +61,7 @@ def test_a_network_whose_later_rounds_find_no_time_is_still_patched(monkeypatch)
     assert np.median(over) < 0.5  # The plan's model alone costs several times the optimum there.
 
 
-def test_a_rocket_lands_from_its_box_and_knows_where_it_cannot(monkeypatch):
+def test_a_rocket_lands_from_its_box_and_knows_where_it_cannot(monkeypatch, tmp_path):
     monkeypatch.setattr(
         tables, "SETTINGS", dataclasses.replace(tables.SETTINGS, table_nodes=((), (101, 171)))
     )
@@ -71,3 +71,5 @@ def test_a_rocket_lands_from_its_box_and_knows_where_it_cannot(monkeypatch):
     assert least[0] > 50 * np.median(least)
     assert policy.value(x, 0) == pytest.approx(least, rel=0.15)
     assert np.median(simulate(problem, policy, x, noise=False).costs / least) < 1.01
+    policy.save(tmp_path)  # An actor, whose critic is a patched table.
+    assert np.array_equal(Policy.load(tmp_path).value(x, 5.0), policy.value(x, 5.0))

@@ -9,7 +9,7 @@ import pytest
 from classical.control import Policy
 
 SAVED = Path(__file__).parents[3] / "saved"
-PRESENT = ["policy-4-network", "policy-6-graded", "policy-7-patched"]
+PRESENT = ["policy-4-network", "policy-6-graded", "policy-7-patched", "policy-8-actor"]
 """Their arrays are those of the present format."""
 
 
@@ -58,6 +58,6 @@ def test_saving_writes_the_names_and_values_of_the_present_format(name, tmp_path
     folder = SAVED / name
     Policy.load(folder).save(tmp_path)
     new, old = (json.loads((each / "policy.json").read_bytes()) for each in (tmp_path, folder))
-    assert new == {"is_nonnegative": False} | old | {"format_version": 7}
+    assert new == {"is_nonnegative": False} | old | {"format_version": 8}
     with np.load(tmp_path / "policy.npz") as written, np.load(folder / "policy.npz") as saved:
         np.testing.assert_equal(dict(written), dict(saved))
