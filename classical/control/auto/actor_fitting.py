@@ -23,13 +23,12 @@ class ActorFit(Descent[NeuralActor]):
     def __init__(self, validation: Validation, critic: Critic) -> None:
         system, models = validation.system, validation.models
         effort = system.effort(models.plans.controls).quantile(SETTINGS.large_effort)
-        sizes = (
-            (2 * effort * system.inverse_R.diag()).sqrt().minimum(models.plans.controls.abs().amax((0, 1)))
-        )
+        largest = models.plans.controls.abs().amax((0, 1))
+        sizes = (2 * effort * system.inverse_R.diag()).sqrt().minimum(largest)
         self.sizes = sizes.where(sizes > 0, 1)
         """Of a large control, for each input."""
         units = np.r_[SETTINGS.value_unit * validation.typical_cost, 2 * to_numpy(self.sizes)]
-        centre, matrices = _magnifier(validation, self.sizes)
+        centre, matrices = _input_map(validation, self.sizes)
         states = validation.states.extended(matrices.shape[1])
         hidden, terms = random_layers(validation, len(states.centre), SETTINGS.actor_layers)
         head = np.zeros((2 * len(states.centre) + sum(SETTINGS.actor_layers) + terms, len(units)))
@@ -39,13 +38,8 @@ class ActorFit(Descent[NeuralActor]):
 
     def fit(self, targets: Targets, rates: Floats) -> NeuralActor:
         """Steps on a soft L1 loss. At a limit, the wanted control lies a little past it, or further."""
-        system, actor, (x, t, values, costates) = self._system, self.network, targets.finite()
-        free = times_vector(system.gain(x, t), costates)
-        # The limits' multipliers are made smaller. That leaves the control as it is, whatever R.
-        past = SETTINGS.past_limits * self.sizes * system.R.diag()
-        multipliers = ((free - system.limits(free)) @ system.R).clamp(-past, past)
-        controls = system.limits(free) + multipliers @ system.inverse_R
-        sides = (multipliers / past).trunc().float()
+        system, (x, t, values, costates) = self._system, targets.finite()
+        controls, sides = self._near_limits(times_vector(system.gain(x, t), costates))
         actor, states, times = self.on_numpy(), to_numpy(x), to_numpy(t)
         rises = actor.height(to_numpy(values), times) - actor.height(actor.critic.value(states, times), times)
         wanted = system.tensor(np.c_[rises, np.arcsinh(to_numpy(controls) / actor.units[1:])]).float()
@@ -61,8 +55,18 @@ class ActorFit(Descent[NeuralActor]):
         self.descend(loss, len(x), rates)
         return self.on_numpy()
 
+    def _near_limits(self, free: Tensor) -> tuple[Tensor, Tensor]:
+        """Free controls that give the same controls but lie near the limits, and ±1 where one was moved.
 
-def _magnifier(validation: Validation, sizes: Tensor) -> tuple[Floats, Floats]:
+        The limits' Lagrange multipliers are clipped, which leaves the control as it is, whatever R.
+        """
+        system, allowed = self._system, self._system.limits(free)
+        most = SETTINGS.past_limits * self.sizes * system.R.diag()
+        multipliers = ((free - allowed) @ system.R).clamp(-most, most)
+        return allowed + multipliers @ system.inverse_R, (multipliers / most).trunc().float()
+
+
+def _input_map(validation: Validation, sizes: Tensor) -> tuple[Floats, Floats]:
     """The actor's centre and matrices: √P δx and the control, for the start's plan and with no limits."""
     unlimited, plan = copy(validation.system), validation.models.plans.select(slice(1))
     unlimited.limits = Limits(None, None)

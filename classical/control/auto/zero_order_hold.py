@@ -96,7 +96,8 @@ def cheapest(problem: Problem, laws: Sequence[Feedback], hold: float, seed: int)
             costs[law, place] = simulate(problem, laws[law], starts[place], hold=hold, seed=seed).costs
     with np.errstate(all="ignore"):
         losses = np.nan_to_num((costs - costs.min(0)) / abs(costs.min(0)), posinf=1e100)
-    losses[:, 1] /= 1 + losses[:, 1] / SETTINGS.start_against_box[1]  # A wild corner must not decide.
+    from_box = losses if problem.start is None else losses[:, 1:]
+    from_box /= 1 + from_box / SETTINGS.start_against_box[1]  # A wild corner must not decide.
     return int(losses.mean((1, 2)).argmin())
 
 

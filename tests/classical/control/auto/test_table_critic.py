@@ -8,7 +8,7 @@ import torch
 from scipy.integrate import solve_ivp, trapezoid
 
 from classical.control import Policy, Problem, examples, linear, solve, solve_on_grid
-from classical.control.auto import tables
+from classical.control.auto import tables, training
 from classical.errors import InputError
 from qagents.benchmarks.suites._robots import ROBOTS
 
@@ -116,7 +116,10 @@ def test_a_goal_on_flat_ground_is_found(cost, tolerance):
     assert policy.value([0.0], 0.0) == pytest.approx(least, rel=tolerance)
 
 
-def test_a_saturated_input_under_little_noise_gets_right_values_and_reaches_its_goal(mountain_car):
+def test_a_saturated_input_under_little_noise_gets_right_values_and_reaches_its_goal(
+    mountain_car, monkeypatch
+):
+    monkeypatch.setattr(training, "SETTINGS", dataclasses.replace(training.SETTINGS, actor_efforts=(0.1,)))
     policy = solve(mountain_car, seed=4)
     assert 3.39 < policy.cost.mean < 1.06 * 3.39
     x = np.random.default_rng(0).uniform([-0.8, -1.5], [0.4, 1.5], (9, 2))

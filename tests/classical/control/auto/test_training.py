@@ -10,7 +10,7 @@ import torch
 from scipy.integrate import solve_ivp
 
 from classical.control import Policy, Problem, examples, linear, simulate, solve
-from classical.control.auto import fitting, training
+from classical.control.auto import fitting, training, zero_order_hold
 from classical.errors import InputError, RunError
 from qagents.benchmarks.suites._control_cases import hjb
 from qagents.benchmarks.suites._ipopt import least_costs
@@ -361,3 +361,14 @@ def test_a_held_policy_is_no_worse_over_the_box_than_plain_holding():
     policy, x = solve(fishery, seed=0), np.random.default_rng(0).uniform(0.3, 2, (300, 2))
     plain, held = (each.simulate(x, hold=0.25, seed=1).costs for each in (policy, policy.held(0.25)))
     assert np.mean(held / plain) < 1
+
+
+def test_without_a_start_a_wild_corner_does_not_choose_the_fit_of_a_hold():
+    def weak(x, t):
+        return -x
+
+    def wild_in_a_corner(x, t):
+        return np.where(x > 0.9, -190 * x, -3 * x)
+
+    problem, weak.critic = dataclasses.replace(examples.scalar(), start=None, box=[(-1, 1)]), None
+    assert zero_order_hold.cheapest(problem, [weak, wild_in_a_corner], 0.01, seed=0) == 1
