@@ -117,11 +117,9 @@ class Assessment:
 
         It needs no plans, so it can afford enough states to meet the few from which the law misses its goal.
         """
-        validation, rng = self._validation, np.random.default_rng(self._validation.seed)
-        x = uniform(self._system.problem.box, 2 * SETTINGS.test_paths, rng)
-        paths = validation.run(
-            closed_loop(self._system, self.feedback, validation.grid), self._system.tensor(x)
-        )
+        validation, system = self._validation, self._system
+        x = uniform(system.problem.box, 2 * SETTINGS.test_paths, np.random.default_rng(validation.seed))
+        paths = validation.run(closed_loop(system, self.feedback, validation.grid), system.tensor(x))
         both = np.array([to_numpy(paths.costs_to_go[0]), self.feedback.value(x, 0.0)]) - validation.floor
         shares = np.ptp(both, axis=0) / abs(both).min(0).clip(SETTINGS.value_unit * validation.typical_cost)
         return float((np.nan_to_num(shares, nan=np.inf) - SETTINGS.tail[0]).clip(0, 1).mean())

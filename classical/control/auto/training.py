@@ -31,9 +31,8 @@ def train(selection: Selection) -> None:
         return
     if not (len(validation.region) <= 2 and _tabulate(selection)):
         _train_network(selection, trainer)
-    if (best := selection.best) and validation.suits_an_actor and best.tail > SETTINGS.tail[1]:
-        imitate = partial(trainer.imitate_with_actor, ActorFit(validation, best.feedback.critic))
-        selection.offer(_in_rounds(imitate, SETTINGS.actor_efforts, selection))
+    if validation.suits_an_actor:
+        _train_actor(selection, trainer)
 
 
 def _train_network(selection: Selection, trainer: "NetworkTrainer") -> None:
@@ -53,6 +52,14 @@ def _train_network(selection: Selection, trainer: "NetworkTrainer") -> None:
         best = _offer_with_patch(selection, trainer.iterate(effort, selection.allowance()))
         if best is None or _is_good(best, SETTINGS.good_after_paths):
             return
+
+
+def _train_actor(selection: Selection, trainer: "NetworkTrainer") -> None:
+    """Offer an actor, if some paths under the best critic miss its values."""
+    selection.allowance()  # With no time for the stage, its check is left out too.
+    if (best := selection.best) and best.tail > SETTINGS.tail[1]:
+        imitate = partial(trainer.imitate_with_actor, ActorFit(selection.validation, best.feedback.critic))
+        selection.offer(_in_rounds(imitate, SETTINGS.actor_efforts, selection))
 
 
 def _in_rounds(

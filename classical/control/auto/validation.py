@@ -66,9 +66,8 @@ class Validation:
     def suits_an_actor(self) -> bool:
         """Whether plans can teach the control all over the box, and some of them meet a limit."""
         bounds, controls = self.system.limits.bounds, self.models.plans.controls[..., None]
-        return (
-            self.is_noise_weak and self.has_many_plans and bounds is not None and (controls == bounds).any()
-        )
+        is_limited = bounds is not None and bool((controls == bounds).any())
+        return is_limited and self.is_noise_weak and self.has_many_plans
 
     def run(self, controls: Controls, x: torch.Tensor, held: bool = False, is_final: bool = False) -> Rollout:
         """Noisy paths from `x`, all under one seed's noise. A final run has new noise, and half steps."""

@@ -113,13 +113,10 @@ def _starts(problem: Problem, law: Feedback, count: int, rng: np.random.Generato
 
 
 def _regressors(feedback: Feedback, x: Floats, t: Time) -> Floats:
-    costate = (critic := feedback.critic).gradient(x, t)
-    free = (
-        critic.free_control(x, t)
-        if isinstance(critic, Actor)
-        else times_vector(feedback.gain_at(x, t), costate)
-    )
-    return np.concatenate([free, costate], -1)
+    costate = feedback.critic.gradient(x, t)
+    if isinstance(feedback.critic, Actor):
+        return np.concatenate([feedback.critic.free_control(x, t), costate], -1)
+    return np.concatenate([times_vector(feedback.gain_at(x, t), costate), costate], -1)
 
 
 def _least_squares(inputs: Floats, changes: Floats, R: Floats) -> Array:

@@ -5,7 +5,6 @@ Version 7 can patch a network, and so saves the patch's extent. It adds `is_nonn
 Version 8 adds `actor`. In versions 1 to 3 the critic is always `splines`, and version 1 has no table.
 """
 
-from collections import ChainMap
 from typing import Any
 
 import numpy as np
@@ -99,10 +98,9 @@ def _pack_model(model: Any) -> Names:
     kind, names = LAYOUTS[type(model)]
     parts = {name: getattr(model, field) for name, field in zip(names, model.__match_args__, strict=True)}
     parts |= {f"weights.{index}": matrix for index, matrix in enumerate(parts.pop("weights", []))}
-    inner = [_pack_model(parts.pop(name)) for name in ("critic", "quadratic") if name in parts]
-    return dict(
-        ChainMap(*inner, {f"{kind}.{name}": part for name, part in parts.items() if name != "states"})
-    )
+    inner = _pack_model(parts.pop("critic")) if "critic" in parts else {}
+    inner |= _pack_model(parts.pop("quadratic")) if "quadratic" in parts else {}
+    return inner | {f"{kind}.{name}": part for name, part in parts.items() if name != "states"}
 
 
 def _unpack_model(kind: str, arrays: Names, states: StateFeatures) -> Any:

@@ -4,7 +4,7 @@ from typing import Any
 
 from ._model import GRAVITY, Model, squares
 
-# A ferry stops at its berth. States: position and speed. From a fifth of the box it cannot get there in time.
+# A ferry stops at its berth. States: position and speed. From a tenth of the box it cannot get there in time.
 DOCKING = Model(
     name="docking",
     drift=lambda x, t, m: [x[1], -0.02 * x[1] * m.fabs(x[1])],

@@ -15,7 +15,7 @@ from ._plants import PLANTS, SHAKEN_PENDULUM
 from ._vehicles import VEHICLES
 
 APPLICATIONS = {model.name: model for model in (*VEHICLES, *PLANTS)}
-GUESSES, BOX_STARTS = 100, 100
+GUESSES, BOX_STARTS, BOX_GUESSES = 100, 100, 4
 
 
 def measure(quick: bool) -> Iterator[Measurement]:
@@ -32,7 +32,7 @@ def measure(quick: bool) -> Iterator[Measurement]:
         (optimum,) = least_costs(model, np.array([model.start]), GUESSES)
         yield from measure_application(model, optimum, time_limit=1 if quick else None)
     for model in () if quick else ENDINGS:
-        yield from measure_box(model, least_costs(model, model.random_states(BOX_STARTS), 1))
+        yield from measure_box(model, least_costs(model, model.random_states(BOX_STARTS), BOX_GUESSES))
 
 
 def measure_box(model: Model, optima: Floats) -> Iterator[Measurement]:

@@ -4,6 +4,7 @@ import dataclasses
 
 import numpy as np
 import pytest
+import torch
 
 from classical.control import Policy, linear, simulate, solve
 from classical.control.auto import training
@@ -12,12 +13,12 @@ from qagents.benchmarks.suites._endings import DOCKING
 from qagents.benchmarks.suites._ipopt import least_costs
 
 
-def solved_without_a_critic(problem, efforts, **options):
+def solved_without_a_critic(problem, efforts):
     """The actor follows the quadratic critic at once, which saves the time of tables and networks."""
-    with pytest.MonkeyPatch.context() as patch:
+    with pytest.MonkeyPatch.context() as patch, torch.device("meta"):
         patch.setattr(training, "SETTINGS", dataclasses.replace(training.SETTINGS, actor_efforts=efforts))
         patch.setattr(training, "_tabulate", lambda _: True)
-        return solve(problem, seed=0, **options)
+        return solve(problem, seed=0)
 
 
 @pytest.fixture(scope="module")
