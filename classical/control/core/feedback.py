@@ -1,6 +1,5 @@
 """A control law: Eq. 53 on the gradient of a critic. It needs no torch, and none of the user's functions."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
@@ -30,12 +29,11 @@ class Critic(Protocol):
         """∇J(x, t), the costate."""
 
 
-class Actor(ABC):
+class Actor:
     """A critic that has a model of the control too, which takes the place of Eq. 53."""
 
-    @abstractmethod
-    def free_control(self, x: Floats, t: Time) -> Floats:
-        """The controls before any limits."""
+    free_control: Callable[[Floats, Time], Floats]
+    """The controls before any limits."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
