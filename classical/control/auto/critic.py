@@ -141,11 +141,12 @@ class VectorNetwork(Network):
         """The outputs, (batch, k)."""
         head = self.weights[-1]
         if x.ndim == 1:
-            terms, *flat = kernels.forward(x, t, *self.flat)
-            return np.concatenate([flat[self.reads_slopes], terms]).dot(head)
-        basis, *units = self.layers(x, t)
-        of_time = basis @ head[self._spans[-1].stop :]
-        return sum(map(matmul, units[self.reads_slopes], (head[span] for span in self._spans)), of_time)
+            basis, outputs, slopes = kernels.forward(x, t, *self.flat)
+            return np.concatenate([slopes if self.reads_slopes else outputs, basis]).dot(head)
+        layers = self.layers(x, t)
+        units = layers.slopes if self.reads_slopes else layers.outputs
+        of_time = layers.basis @ head[self._spans[-1].stop :]
+        return sum(map(matmul, units, (head[span] for span in self._spans)), of_time)
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,14 +16,14 @@ from .validation import Validation
 
 
 class Demonstrations:
-    """Where the noise leaves plans little to teach, they are few, and the start's has no special place."""
+    """The plans so far. Under strong noise they are few, and the start's has no special place."""
 
     def __init__(self, validation: Validation) -> None:
         self._validation, self._planner, self._anywhere = validation, validation.planner, validation.models
         self.plans: list[Plans] = []
         self._share = SETTINGS.brief_effort if validation.needs_paths else 1
-        reach = SETTINGS.reach * self._share * validation.system.tensor(validation.states.scales)
-        self._trust = reach, SETTINGS.rise * validation.typical_cost, self._planner.rng
+        self._reach = SETTINGS.reach * self._share * validation.system.tensor(validation.states.scales)
+        self._rise = SETTINGS.rise * validation.typical_cost
 
     def add(self, guide: Critic | None, deadline: Deadline) -> None:
         """Plan from random states. A `guide`'s own paths are optimised (Levine and Koltun, 2013)."""
@@ -41,15 +41,16 @@ class Demonstrations:
 
     def near_test_plans(self) -> Targets:
         """Targets that show a network the sizes to expect."""
-        return self._validation.models.targets(SETTINGS.targets_per_iteration, *self._trust, None)
+        size, rng = SETTINGS.targets_per_iteration, self._planner.rng
+        return self._validation.models.targets(size, self._reach, self._rise, rng)
 
     def targets(self, room: Tensor | None = None) -> Targets:
         """Those of one iteration, near all the plans so far and the start's. See `LocalModels.targets`."""
-        size = SETTINGS.targets_per_iteration
+        size, rng = SETTINGS.targets_per_iteration, self._planner.rng
         near_start = 0 if self._validation.needs_paths else int(size * SETTINGS.start_share / 2)
-        near = self._validation.models.targets(near_start, *self._trust, room, among=1)
-        parts = zip(near, self._anywhere.targets(size - near_start, *self._trust, room), strict=True)
-        return Targets(*map(torch.cat, parts))
+        near = self._validation.models.targets(near_start, self._reach, self._rise, rng, room, among=1)
+        rest = self._anywhere.targets(size - near_start, self._reach, self._rise, rng, room)
+        return Targets(*map(torch.cat, zip(near, rest, strict=True)))
 
 
 def draw_starts(planner: Planner, count: int) -> tuple[Floats, Floats]:

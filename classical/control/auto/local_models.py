@@ -40,7 +40,13 @@ class LocalModels:
         self.values = plans.costs_to_go + added.flip(0).cumsum(0).flip(0)  # Eq. 124 along each plan.
 
     def targets(
-        self, count: int, reach: Tensor, rise: float, rng: Generator, room: Tensor | None, among: int = 0
+        self,
+        count: int,
+        reach: Tensor,
+        rise: float,
+        rng: Generator,
+        room: Tensor | None = None,
+        among: int = 0,
     ) -> Targets:
         """Targets at random states near all the plans, or near the first `among`.
 

@@ -59,7 +59,7 @@ class Feedback:
         return self._in_batches(self.critic.value, x, t)
 
     def free_control(self, x: Floats, t: Time) -> Floats:
-        """Eq. 53, before any limits. The arguments are not checked."""
+        """Eq. 53, or an actor's control, before any limits. The arguments are not checked."""
         if isinstance(self.critic, Actor):
             return self.critic.free_control(x, t)
         return np.asarray(times_vector(self.gain_at(x, t), self.critic.gradient(x, t)))

@@ -143,7 +143,7 @@ def closed_loop(system: System, feedback: Feedback, grid: Floats) -> Controls:
 
 
 def critic_controls(system: System, critic: Critic, t: Tensor) -> Controls:
-    """Eq. 53 on a critic, with the problem's own B. `t` holds each path's `half_steps`."""
+    """An actor's control, or Eq. 53 with the problem's own B. `t` holds each path's `half_steps`."""
     if isinstance(critic, Actor):
         return lambda i, x: through_numpy(critic.free_control)(x, t[i])
     return lambda i, x: times_vector(system.gain(x, t[i]), through_numpy(critic.gradient)(x, t[i]))
