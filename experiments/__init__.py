@@ -6,4 +6,4 @@ import classical.tasks  # noqa: F401  (It registers the built-in tasks with Gymn
 
 # The exports are listed in __init__.pyi, and each is imported on first use.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
-__version__ = "0.3.4"
+__version__ = "0.3.5"

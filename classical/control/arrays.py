@@ -35,9 +35,9 @@ def to_numpy(array: Array) -> Any:
     return array if isinstance(array, np.ndarray) else array.detach().cpu().numpy()
 
 
-def through_numpy(function: Callable[[Floats, Floats], Floats]) -> Callable[[Array, Array], Array]:
-    """A function of states and times on NumPy, as one on torch. Autograd does not follow it."""
-    return lambda x, t: like(function(to_numpy(x), to_numpy(t)), x)
+def through_numpy(function: Callable[..., Floats]) -> Callable[..., Array]:
+    """A function of NumPy arrays, as one of tensors. Autograd does not follow it."""
+    return lambda *tensors: like(function(*map(to_numpy, tensors)), tensors[0])
 
 
 def times_vector(matrix: Array, vectors: Array) -> Array:

@@ -60,7 +60,7 @@ class Policy(Feedback):
     zero_order_hold: Callable[[Feedback, Floats, Time], Floats] | None = None
 
     def free_control(self, x: Floats, t: Time) -> Floats:
-        """Eq. 53, or with a hold its mean over the hold. The arguments are not checked."""
+        """The controls before any limits, fitted to any hold. The arguments are not checked."""
         return (self.zero_order_hold or Feedback.free_control)(self, x, t)
 
     def value(self, x: ArrayLike, t: ArrayLike) -> Floats:
@@ -125,8 +125,7 @@ class Policy(Feedback):
     def held(self, hold: float) -> "Policy":
         """The policy for a controller that is asked only every `hold`, and keeps its control in between.
 
-        It gives the mean control over the coming hold. Its `cost` and `excess` include what holding loses,
-        and its `value` does not.
+        Its `cost` and `excess` include what holding loses, and its `value` does not.
         """
         problem = self._known_problem("Fitting a hold")
         if self.hold is not None:

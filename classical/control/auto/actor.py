@@ -1,7 +1,7 @@
-"""An actor: a network for the control itself, where limits make the critic's gradient too coarse for it.
+"""An actor: a network for the control itself, where J is too steep for a critic. It runs on NumPy.
 
-Past the states from which the limits just allow a goal, J rises so steeply that a critic blurs the gradient
-beside them. The control stays bounded there, and is far easier to fit. It runs on NumPy.
+J is that steep past the states from which limits just allow a goal, and under a large terminal weight when
+little time is left. The control, and J on a logarithmic scale, are far easier to fit there.
 """
 
 from dataclasses import dataclass
@@ -46,15 +46,48 @@ class NeuralActor(VectorNetwork, Actor):
         """Values on the scale of the first output."""
         return np.arcsinh((values - np.interp(t, self.times, self.floors)) / self.units[0])
 
-    def free_control(self, x: Floats, t: Time) -> Array:
-        """The controls before any limits, (batch, m)."""
-        return np.sinh(self.outputs(self.inputs(x, t), t)[..., 1:]) * self.units[1:]
+    def baseline(self, x: Floats, t: Time) -> Array:
+        """The height to which the first output is added."""
+        return self.height(self.critic.value(x, t), t)
+
+    def share(self, first_outputs: Floats, t: Time) -> Array:
+        """How far the actor takes the critic's place, from 0 to 1."""
+        return np.ones_like(first_outputs)
+
+    def corrected(self, x: Floats, t: Time, free: Floats) -> Array:
+        """The controls before any limits, (batch, m), where those of Eq. 53 are `free`."""
+        if isinstance(self.critic, Actor):
+            free = self.critic.corrected(x, t, free)
+        outputs = self.outputs(self.inputs(x, t), t)
+        share = self.share(outputs[..., 0], t)[..., None]
+        return (1 - share) * free + share * np.sinh(outputs[..., 1:]) * self.units[1:]
 
     def value(self, x: Floats, t: Time) -> Array:
         """J(x, t), (batch,)."""
-        height = self.height(self.critic.value(x, t), t) + self.outputs(self.inputs(x, t), t)[..., 0]
-        return np.sinh(height) * self.units[0] + np.interp(t, self.times, self.floors)
+        first = self.outputs(self.inputs(x, t), t)[..., 0]
+        own = np.sinh(self.baseline(x, t) + first) * self.units[0] + np.interp(t, self.times, self.floors)
+        share = self.share(first, t)
+        return (1 - share) * self.critic.value(x, t) + share * own
 
     def gradient(self, x: Floats, t: Time) -> Floats:
         """The critic's ∇J(x, t), (batch, n)."""
         return self.critic.gradient(x, t)
+
+
+@dataclass(frozen=True, eq=False)
+class LateActor(NeuralActor):
+    """It acts only where the value is higher than on paths that left the box at time 0.
+
+    The critic never saw such values, so the first output is the height itself.
+    """
+
+    ceilings: Floats
+    """At each time, the height up to which the critic stays in use."""
+
+    def baseline(self, x: Floats, t: Time) -> Array:
+        """Zero."""
+        return 0.0
+
+    def share(self, first_outputs: Floats, t: Time) -> Array:
+        """It rises from 0 at the ceiling to 1 a little above, so that the control has no jump."""
+        return (2 * (first_outputs - np.interp(t, self.times, self.ceilings))).clip(0, 1)

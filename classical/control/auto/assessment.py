@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 import torch
 
+from ...checks import Floats
 from ...statistics import Estimate, estimate
 from ..arrays import through_numpy, times_vector, to_numpy
 from ..core.feedback import Actor, Feedback
@@ -34,7 +35,7 @@ class Assessment:
         self.rough_cost = mean_cost(self.paths)
         """From a few paths, which meet the same noise under every law."""
         x, tracked = validation.models.plans.states[0].repeat(SETTINGS.copies, 1), validation.tracking_costs
-        paths = validation.run(closed_loop(self._system, feedback, validation.grid), x)
+        paths = validation.run(closed_loop(self._system, feedback, validation.grid), x, validation.grid)
         costs = total_costs(paths).reshape(tracked.shape)
         self._losses = np.where(costs < math.inf, costs - tracked, math.inf)
         scales = abs(np.minimum(costs.mean(0), tracked.mean(0)) - validation.floor)
@@ -96,7 +97,7 @@ class Assessment:
             return self.excess
         # The law's own paths may never visit a basin that paths without control do.
         x, nothing = self.paths.states[0].repeat(4, 1), 0 * self.paths.controls[0].repeat(4, 1)
-        both = self.paths, self._validation.run(lambda *_: nothing, x)
+        both = self.paths, self._validation.run(lambda *_: nothing, x, self._validation.grid)
         actions = [each.costs_to_go[0].nan_to_num(math.inf) for each in both]
         least = min(-heat * (float((-S / heat).logsumexp(0)) - math.log(len(S))) for S in actions)
         lost = self.rough_cost.mean - least
@@ -113,14 +114,27 @@ class Assessment:
 
     @cached_property
     def tail(self) -> float:
+        """The share by which paths from the box miss their values, if they set out at time 0."""
+        return self._miss(self._validation.grid, 2 * SETTINGS.test_paths)
+
+    @cached_property
+    def late_tail(self) -> float:
+        """The same, if they set out shortly before the horizon."""
+        grid = self._validation.grid
+        firsts = grid[:-2].searchsorted(grid[-1] * np.array(SETTINGS.late_starts))
+        return float(np.mean([self._miss(grid[first:], SETTINGS.test_paths // 4) for first in firsts]))
+
+    def _miss(self, grid: Floats, count: int) -> float:
         """The mean share, up to 1, by which a path from the box misses its value by more than a little.
 
         It needs no plans, so it can afford enough states to meet the few from which the law misses its goal.
         """
         validation, system = self._validation, self._system
-        x = uniform(system.problem.box, 2 * SETTINGS.test_paths, np.random.default_rng(validation.seed))
-        paths = validation.run(closed_loop(system, self.feedback, validation.grid), system.tensor(x))
-        both = np.array([to_numpy(paths.costs_to_go[0]), self.feedback.value(x, 0.0)]) - validation.floor
+        x = uniform(system.problem.box, count, np.random.default_rng(validation.seed))
+        # Late paths from the box can be so wild that substeps would take longer than training.
+        controls = closed_loop(system, self.feedback, grid)
+        paths = validation.run(controls, system.tensor(x), grid, is_rough=grid[0] > 0)
+        both = np.array([to_numpy(paths.costs_to_go[0]), self.feedback.value(x, grid[0])]) - validation.floor
         shares = np.ptp(both, axis=0) / abs(both).min(0).clip(SETTINGS.value_unit * validation.typical_cost)
         return float((np.nan_to_num(shares, nan=np.inf) - SETTINGS.tail[0]).clip(0, 1).mean())
 
@@ -130,7 +144,9 @@ class Assessment:
         saved = (other.rough_cost.mean - self.rough_cost.mean) / min(self.cost_scale, other.cost_scale)
         errors = np.array([each.box_losses + each._value_errors[1:] for each in (self, other)])
         ours, theirs = (errors / (1 + abs(errors) / cap)).mean(1)
-        in_tail = other.tail - self.tail if isinstance(self.feedback.critic, Actor) else 0
+        in_tail = 0.0
+        if isinstance(self.feedback.critic, Actor):
+            in_tail = other.tail - self.tail + SETTINGS.late_weight * (other.late_tail - self.late_tail)
         return bool(saved + weight * (theirs - ours + in_tail) > 0)
 
     def _largest_excess(self) -> Estimate:
@@ -158,7 +174,7 @@ class Assessment:
         if (noise := two_point_increments(system, times, rng)) is not None:
             noise[0, 0] = noise[0, 0, :visits].repeat(copies, 1)  # The paths part in the middle of the step.
         critic = self.feedback.critic
-        actor = through_numpy(critic.free_control) if isinstance(critic, Actor) else None
+        actor = through_numpy(critic.corrected) if isinstance(critic, Actor) else None
         law = Law(through_numpy(self.feedback.gain_at), through_numpy(critic.gradient), actor)
         branches, midpoints, costates = evaluate_policy(system, law, x, times, noise)
         u = branches.controls[0].view(copies, visits, -1)
@@ -177,7 +193,14 @@ def sample_paths(feedback: Feedback, validation: Validation, count: int, is_fina
     system, seed = validation.system, validation.seed + is_final
     grid = half_steps(validation.grid) if is_final else validation.grid
     x = system.tensor(starting_states(system.problem, None, count, np.random.default_rng([seed, 1])))
-    return validation.run(closed_loop(system, feedback, grid), x, is_final=is_final)
+    return validation.run(closed_loop(system, feedback, grid), x, grid, is_final=is_final)
+
+
+def blows_up_everywhere(validation: Validation, feedback: Feedback) -> bool:
+    """Whether a law's paths do so from the start and every test state, if they take no substeps."""
+    x, grid = validation.models.plans.states[0], validation.grid
+    paths = validation.run(closed_loop(validation.system, feedback, grid), x, grid, is_rough=True)
+    return bool(np.isinf(total_costs(paths)).all())
 
 
 def mean_cost(paths: Rollout) -> Estimate:

@@ -38,12 +38,10 @@ class Descent(Generic[Model]):
     def __init__(self, network: Model, validation: Validation) -> None:
         self._system, self._rng = validation.system, validation.planner.rng
         self.network = network.with_weights([self._system.tensor(each).float() for each in network.weights])
-        self.steps = 0
         self._optimisers = [Soap(matrix) for matrix in self.network.weights]
 
     def descend(self, loss: Callable[[Model, Tensor], Tensor], count: int, rates: Floats) -> None:
         """A step for each rate. `loss` takes a network and the indices of a batch among `count` samples."""
-        self.steps += len(rates)
         for rate in rates:
             with torch.enable_grad():
                 variables = [matrix.detach().requires_grad_() for matrix in self.network.weights]

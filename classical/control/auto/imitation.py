@@ -25,11 +25,13 @@ class Demonstrations:
         self._reach = SETTINGS.reach * self._share * validation.system.tensor(validation.states.scales)
         self._rise = SETTINGS.rise * validation.typical_cost
 
-    def add(self, guide: Critic | None, deadline: Deadline) -> None:
+    def add(self, guide: Critic | None, deadline: Deadline, are_late: bool = False) -> None:
         """Plan from random states. A `guide`'s own paths are optimised (Levine and Koltun, 2013)."""
         planner, guesses = self._planner, min(SETTINGS.guesses[1], self._planner.affordable)
         count = max(2, int(self._share * planner.affordable / guesses))
         x, t = draw_starts(planner, guesses * count if guide else count)
+        if are_late:
+            t = planner.clock.horizon * (1 - planner.rng.uniform(0.05, 1, len(t)) ** SETTINGS.lateness)
         some = int(SETTINGS.visited_share * len(x))
         x[:some] = planner.rng.choice(self._validation.visited, some)
         if guide:

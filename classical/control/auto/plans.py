@@ -4,8 +4,6 @@ Most guesses are random controls that first solve a shorter problem, whose horiz
 forces a plan to reach its goal early, and finds basins which the whole horizon almost never leads to.
 """
 
-from copy import copy
-
 import numpy as np
 import torch
 from torch import Tensor
@@ -37,9 +35,8 @@ class Planner:
                 f"The horizon spans {span:,.0f} of the problem's fastest time constants. That number times "
                 f"(states + inputs)² must be at most {MAX_SIZE:,}. Shorten the horizon, or raise R."
             )
-        self.rough_system = copy(system)
+        self.rough_system = system.without_substeps()
         """For guesses and training paths. They are many and some are wild, so substeps would be too slow."""
-        self.rough_system.takes_substeps = False
         costs = self.idle_costs(system.tensor(uniform(problem.box, 64, rng)))
         costs = costs[costs.isfinite()] if costs.isfinite().any() else costs.new_ones(1)
         self._least_credible = -(SETTINGS.wild**2) * float(costs.abs().max())

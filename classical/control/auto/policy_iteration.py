@@ -29,8 +29,8 @@ class Law(NamedTuple):
     gain: Callable[[Tensor, Tensor], Tensor]
     """−R⁻¹Bᵀ, which Eq. 53 applies to the `gradient`, ∇J."""
     gradient: Callable[[Tensor, Tensor], Tensor]
-    actor: Callable[[Tensor, Tensor], Tensor] | None = None
-    """Free controls in place of those of Eq. 53, whose derivative stands in for theirs."""
+    actor: Callable[[Tensor, Tensor, Tensor], Tensor] | None = None
+    """`Actor.corrected`. It replaces the controls of Eq. 53, whose derivative stands in for theirs."""
 
 
 class _Costate(torch.autograd.Function):
@@ -69,7 +69,7 @@ def evaluate_policy(
             kept = is_whole if half_step == len(t) - 1 else decay
             x.register_hook(partial(torch.lerp, costate.detach(), weight=kept))
         free = times_vector(gain(x, t[half_step]), costate)
-        return free - free.detach() + actor(x, t[half_step]) if actor else free
+        return free - free.detach() + actor(x, t[half_step], free) if actor else free
 
     with torch.enable_grad():
         paths = roll_out(system, controls, x.clone().requires_grad_(), times, noise)

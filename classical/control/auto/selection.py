@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 from numpy.linalg import inv
@@ -13,7 +14,7 @@ from ..core.deadline import Deadline, OutOfTime
 from ..core.feedback import Critic, Feedback
 from ..core.limits import Limits
 from ..errors import Diverged
-from .assessment import Assessment, mean_cost, sample_paths
+from .assessment import Assessment, blows_up_everywhere, mean_cost, sample_paths
 from .fitting import fit_gain
 from .settings import SETTINGS
 from .validation import Validation
@@ -47,7 +48,8 @@ class Selection:
         for critic in critics:
             self.latest.append(critic)
             self._advance(1, self._describe)
-        if not self.latest:
+        if not self.latest or self._is_hopeless():
+            self.latest = []
             return None
         latest = Assessment(self._feedback(), self.validation)
         self.first_and_last = [(self.first_and_last or [latest])[0], latest]
@@ -78,6 +80,11 @@ class Selection:
         validation, problem = self.validation, self.validation.system.problem
         limits, horizon = Limits.create(problem.R, problem.control_limits), problem.horizon
         return Feedback(self.latest[-1], self._gain, limits, validation.region, validation.periods, horizon)
+
+    def _is_hopeless(self) -> bool:
+        """Whether the latest law is unstable and the best is not. Its substeps could take minutes."""
+        blows_up = partial(blows_up_everywhere, self.validation)
+        return self.best is not None and blows_up(self._feedback()) and not blows_up(self.best.feedback)
 
     def _describe(self) -> str:
         paths = sample_paths(self._feedback(), self.validation, 4 * SETTINGS.copies)

@@ -202,6 +202,22 @@ class AutoSettings:
     actor_knee: float = 0.01
     """Below this, an error counts by its square."""
 
+    # The late actor
+    late_starts: tuple[float, ...] = (0.8, 0.93, 0.99)
+    """Paths set out from the box at these shares of the horizon, to test late values."""
+    late_tail: float = 0.4
+    """It is tried if they miss their values by this mean share. A critic that needs none stays under half."""
+    late_weight: float = 0.1
+    """Of that share beside the one at time 0, which matters more."""
+    late_efforts: tuple[float, ...] = (0.6, 1)
+    """Its rounds of imitation. Values on a logarithmic scale are smooth, and soon learnt."""
+    lateness: float = 3
+    """Its plans have this power of a uniform share of the horizon left, because J changes fastest last."""
+    ceiling: float = 1
+    """It acts where a value's height is this far above the test plans', which is a factor of about three,"""
+    early_share: float = 0.3
+    """but not in this first share of the horizon, so that it cannot spoil a hard start."""
+
     # Assessment
     test_states: int = 32
     """Plans from the box that no critic is fitted to. With two states, its corners are added."""

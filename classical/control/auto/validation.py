@@ -10,7 +10,7 @@ from ..arrays import Array, to_numpy
 from ..core.deadline import Deadline
 from ..core.features import StateFeatures, TimeFeatures
 from ..core.probing import find_periods
-from ..core.rollout import Controls, Rollout, brownian_increments, half_steps, roll_out
+from ..core.rollout import Controls, Rollout, brownian_increments, roll_out
 from ..core.scaling import uniform
 from ..core.system import System
 from ..errors import Diverged
@@ -34,7 +34,7 @@ class Validation:
         """The part of every cost that no control avoids. Shares of the cost leave it out."""
         self.typical_cost = float((self.models.values[0] - self.floor).median()) + 1e-100
         stopwatch, controls = Deadline(), tracking(self.system, plans, self.models.K, plans.controls[:, None])
-        tracked = self.run(controls, plans.states[0].repeat(SETTINGS.copies, 1), held=True)
+        tracked = self.run(controls, plans.states[0].repeat(SETTINGS.copies, 1), self.grid, held=True)
         self.seconds_per_run, visited = stopwatch.elapsed, torch.cat(tracked.states)
         seconds = SETTINGS.assessment_runs * self.seconds_per_run
         windows = [share for share in SETTINGS.test_windows if deadline.allows(share * seconds)]
@@ -69,11 +69,16 @@ class Validation:
         is_limited = bounds is not None and bool((controls == bounds).any())
         return is_limited and self.is_noise_weak and self.has_many_plans
 
-    def run(self, controls: Controls, x: torch.Tensor, held: bool = False, is_final: bool = False) -> Rollout:
-        """Noisy paths from `x`, all under one seed's noise. A final run has new noise, and half steps."""
-        times = self.system.tensor(half_steps(self.grid) if is_final else self.grid).expand(len(x), -1).T
+    def run(
+        self, controls: Controls, x: torch.Tensor, grid: Floats, *,
+        held: bool = False, is_final: bool = False, is_rough: bool = False,
+    ) -> Rollout:  # fmt: skip
+        """Paths over `grid`, under one seed's noise. Final ones have new noise, rough ones no substeps."""
+        times = self.system.tensor(grid).expand(len(x), -1).T
         noise = brownian_increments(self.system, times, np.random.default_rng(self.seed + is_final))
-        return roll_out(self.system, controls, x, times, noise, held=held)
+        return roll_out(
+            self.planner.rough_system if is_rough else self.system, controls, x, times, noise, held=held
+        )
 
 
 def total_costs(paths: Rollout) -> Array:

@@ -3,6 +3,9 @@
 The best such control is close to the mean of the optimal control over the hold. Along an optimal path ∇J
 drifts by −∇Q − (∂f/∂x)ᵀ∇J, and near the path ∇J stands for the state. So that mean is nearly linear in ∇J
 and the control, however sharp J itself is.
+
+Over a hold longer than the closed loop's time constants, the mean overshoots. A quadratic critic is smooth
+enough to be looked ahead to instead.
 """
 
 import math
@@ -16,7 +19,7 @@ import numpy as np
 from ...checks import Floats, positive_number
 from ...errors import InputError, RunError
 from ..arrays import Array, interpolate, times_vector, to_numpy
-from ..core.feedback import Actor, Feedback, Time
+from ..core.feedback import Feedback, Time
 from ..core.simulation import FINENESS, simulate, starting_states
 from ..problem import Problem
 from .quadratic import QuadraticCritic
@@ -27,7 +30,7 @@ MAX_PERIODS = 20_000
 
 @dataclass(frozen=True, eq=False)
 class ZeroOrderHold:
-    """The mean free control over the coming hold, as [v, ∇J, 1] times a matrix that depends on time."""
+    """The free control for the coming hold, as [v, ∇J, 1] times a matrix that depends on time."""
 
     times: Floats
     matrices: Floats
@@ -55,6 +58,7 @@ def fit_zero_order_hold(problem: Problem, feedback: Feedback, hold: float, seed:
     from ..core import probing, scaling
     from ..core.rollout import Rollout, brownian_increments, closed_loop, roll_out
     from ..core.system import torch_settings
+    from .lookahead import lookahead_controls
 
     rng, count, m = np.random.default_rng(seed), SETTINGS.hold_paths + 4 * problem.states, problem.inputs
     with torch_settings():
@@ -81,8 +85,10 @@ def fit_zero_order_hold(problem: Problem, feedback: Feedback, hold: float, seed:
             for grid, paths in antithetic_paths(x, t, min(t + hold, problem.horizon)):
                 free = map(feedback.free_control, map(to_numpy, paths.observed), (grid[1:] + grid[:-1]) / 2)
                 means.append(np.average(list(free), 0, np.diff(grid)))
-            inputs = _regressors(feedback, x, t)
-            matrices.append(unchanged + _least_squares(inputs, np.mean(means, 0) - inputs[:, :m], problem.R))
+            inputs, wanted = _regressors(feedback, x, t), np.mean(means, 0)
+            if isinstance(feedback.critic, QuadraticCritic):
+                wanted = lookahead_controls(system, feedback.critic, x, wanted, grid)
+            matrices.append(unchanged + _least_squares(inputs, wanted - inputs[:, :m], problem.R))
             visited = to_numpy(next(antithetic_paths(visited, t, next_node))[1].states[-1])
     return ZeroOrderHold(np.append(times, problem.horizon), np.array([*matrices, unchanged]))
 
@@ -114,9 +120,7 @@ def _starts(problem: Problem, law: Feedback, count: int, rng: np.random.Generato
 
 def _regressors(feedback: Feedback, x: Floats, t: Time) -> Floats:
     costate = feedback.critic.gradient(x, t)
-    if isinstance(feedback.critic, Actor):
-        return np.concatenate([feedback.critic.free_control(x, t), costate], -1)
-    return np.concatenate([times_vector(feedback.gain_at(x, t), costate), costate], -1)
+    return np.concatenate([feedback.free_control_for(costate, x, t), costate], -1)
 
 
 def _least_squares(inputs: Floats, changes: Floats, R: Floats) -> Array:

@@ -30,10 +30,10 @@ class Critic(Protocol):
 
 
 class Actor:
-    """A critic that has a model of the control too, which takes the place of Eq. 53."""
+    """A critic that has a model of the control too, which can take the place of Eq. 53."""
 
-    free_control: Callable[[Floats, Time], Floats]
-    """The controls before any limits."""
+    corrected: Callable[[Floats, Time, Floats], Floats]
+    """From states, times and the free controls of Eq. 53, the free controls to use."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,10 +59,13 @@ class Feedback:
         return self._in_batches(self.critic.value, x, t)
 
     def free_control(self, x: Floats, t: Time) -> Floats:
-        """Eq. 53, or an actor's control, before any limits. The arguments are not checked."""
-        if isinstance(self.critic, Actor):
-            return self.critic.free_control(x, t)
-        return np.asarray(times_vector(self.gain_at(x, t), self.critic.gradient(x, t)))
+        """The controls before any limits. The arguments are not checked."""
+        return self.free_control_for(self.critic.gradient(x, t), x, t)
+
+    def free_control_for(self, costate: Floats, x: Floats, t: Time) -> Floats:
+        """Eq. 53 on the critic's ∇J, and then an actor's correction."""
+        free: Floats = times_vector(self.gain_at(x, t), costate)
+        return self.critic.corrected(x, t, free) if isinstance(self.critic, Actor) else free
 
     def gain_at(self, x: Floats, t: Time) -> Floats:
         """−R⁻¹Bᵀ, as (m, n) or (batch, m, n)."""

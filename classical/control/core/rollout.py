@@ -143,10 +143,13 @@ def closed_loop(system: System, feedback: Feedback, grid: Floats) -> Controls:
 
 
 def critic_controls(system: System, critic: Critic, t: Tensor) -> Controls:
-    """An actor's control, or Eq. 53 with the problem's own B. `t` holds each path's `half_steps`."""
-    if isinstance(critic, Actor):
-        return lambda i, x: through_numpy(critic.free_control)(x, t[i])
-    return lambda i, x: times_vector(system.gain(x, t[i]), through_numpy(critic.gradient)(x, t[i]))
+    """A critic's control, with the problem's own B. `t` holds each path's `half_steps`."""
+
+    def controls(half_step: int, x: Tensor) -> Array:
+        free = times_vector(system.gain(x, t[half_step]), through_numpy(critic.gradient)(x, t[half_step]))
+        return through_numpy(critic.corrected)(x, t[half_step], free) if isinstance(critic, Actor) else free
+
+    return controls
 
 
 def brownian_increments(system: System, times: Tensor, rng: np.random.Generator) -> Tensor | None:

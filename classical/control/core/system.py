@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -33,7 +34,7 @@ class System:
         self.limits: Limits = all_like(Limits.create(problem.R, problem.control_limits), self.R)
         self.half_widths = self.tensor(np.diff(problem.box)[:, 0] / 2)
         self.takes_substeps = True
-        """Whether paths that are too fast for a step divide it. Otherwise they may blow up."""
+        """Whether paths that are too fast for a step divide it."""
         self.resolves_feedback = self.limits.bounds is None or bool(self.limits.bounds.isinf().any())
         """Whether substeps also follow the control, which must be smooth. Within limits it cannot blow up."""
         self.is_noisy = callable(problem.sigma) or bool(problem.sigma.any())
@@ -46,6 +47,18 @@ class System:
             return lambda x, t: constant
         self.functions.append(UserFunction(name, given, shape, self.problem.arrays))
         return self.functions[-1]
+
+    def without_limits(self) -> "System":
+        """A copy that allows any control."""
+        other = copy(self)
+        other.limits = Limits(None, None)
+        return other
+
+    def without_substeps(self) -> "System":
+        """A copy whose paths may blow up if they are too fast for a step."""
+        other = copy(self)
+        other.takes_substeps = False
+        return other
 
     def tensor(self, values: ArrayLike) -> Tensor:
         """A copy of the values on the system's device."""

@@ -2,7 +2,8 @@
 
 From version 4 on, the kind of the critic is named, version 5 adds `patched`, and version 6 a table's `axes`.
 Version 7 can patch a network, and so saves the patch's extent. It adds `is_nonnegative`.
-Version 8 adds `actor`. In versions 1 to 3 the critic is always `splines`, and version 1 has no table.
+Version 8 adds `actor`, and version 9 `late_actor`. In versions 1 to 3 the critic is always `splines`, and
+version 1 has no table.
 """
 
 from typing import Any
@@ -10,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ...statistics import Estimate
-from ..auto.actor import NeuralActor
+from ..auto.actor import LateActor, NeuralActor
 from ..auto.critic import NeuralCritic, NeuralGain
 from ..auto.quadratic import PatchedCritic, QuadraticCritic
 from ..auto.zero_order_hold import ZeroOrderHold
@@ -20,18 +21,17 @@ from ..core.table import Table
 from ..dissertation.critic import SigmoidCritic
 from .splines import SplineCritic, SplineHold
 
-KIND, FORMAT_VERSION = "policy", 8
+KIND, FORMAT_VERSION = "policy", 9
 Names = dict[str, Any]
 
 PLAIN_FIELDS = ("name", "method", "seed", "hold", "stopped", "is_nonnegative")
 """The attributes of `Policy` that are read back as they were saved."""
 DEFAULTS = {"stopped": None, "is_nonnegative": False}
 """For those that early versions lack."""
+_ACTOR = "states", "time", "weights", "critic", "centre", "times", "matrices", "floors", "units"
 LAYOUTS: dict[type, tuple[str, tuple[str, ...]]] = {
-    NeuralActor: (
-        "actor",
-        ("states", "time", "weights", "critic", "centre", "times", "matrices", "floors", "units"),
-    ),
+    LateActor: ("late_actor", (*_ACTOR, "ceilings")),
+    NeuralActor: ("actor", _ACTOR),
     NeuralCritic: ("network", ("states", "time", "weights", "unit", "offsets")),
     NeuralGain: ("gain", ("states", "time", "weights", "components")),
     PatchedCritic: ("patched", ("critic", "quadratic", "plan", "periods", "reach", "tolerance")),
@@ -41,7 +41,7 @@ LAYOUTS: dict[type, tuple[str, tuple[str, ...]]] = {
     ZeroOrderHold: ("hold", ("times", "matrices")),
 }
 """Each model's kind, and the names of its arguments in their order. An array is saved as `kind.name`."""
-NESTING = ("actor", "patched", "table", "network", "quadratic")
+NESTING = ("late_actor", "actor", "patched", "table", "network", "quadratic")
 """A model's `critic` is of the first kind after its own that has arrays."""
 
 
@@ -113,7 +113,7 @@ def _unpack_model(kind: str, arrays: Names, states: StateFeatures) -> Any:
         saved = {name.partition(".")[0] for name in arrays}
         inner = min(saved.intersection(NESTING[NESTING.index(kind) + 1 :]), key=NESTING.index)
         parts["critic"] = critic = _unpack_model(inner, arrays, states)
-    if kind == "actor":
+    if issubclass(model, NeuralActor):
         states = states.extended(parts["matrices"].shape[1])
     if kind == "patched":
         parts["quadratic"] = _unpack_model("quadratic", arrays, states)

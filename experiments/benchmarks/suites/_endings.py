@@ -1,5 +1,7 @@
-"""Problems whose end must be hit far more precisely than the box is wide, with inputs at their limits."""
+"""Problems whose end must be hit far more precisely than the box is wide. None depends on time."""
 
+import math
+from dataclasses import replace
 from typing import Any
 
 from ._model import GRAVITY, Model, squares
@@ -42,4 +44,17 @@ CRANE = Model(
     box=[(0, 12), (-0.5, 0.5), (3, 9), (-0.3, 0.3), (-0.15, 0.15), (-0.15, 0.15)], start=[0, 0, 8, 0, 0, 0],
 )  # fmt: skip
 
-ENDINGS = (DOCKING, CRANE, RENDEZVOUS)
+# A lander touches down. States: height, its rate, and the thrust, which lags and cannot be negative.
+LANDER = Model(
+    name="lander",
+    drift=lambda x, t, m: [x[1], x[2] - 1.62, -2 * x[2]],
+    running_cost=lambda x, t, m: 0.01 * x[1] ** 2,
+    terminal_cost=lambda x, t, m: squares([200, 200], x[:2]),
+    B=[[0], [0], [2]], sigma=0.02, R=[0.2], horizon=8,
+    control_limits=[(0, math.inf)], box=[(5, 30), (-5, 1), (0, 3)], start=[20, -2, 1.62],
+)  # fmt: skip
+
+# The ferry again, with no limit on its engines.
+STRONG_FERRY = replace(DOCKING, name="strong-ferry", control_limits=None)
+
+ENDINGS = (DOCKING, CRANE, RENDEZVOUS, LANDER, STRONG_FERRY)

@@ -1,11 +1,11 @@
 """The critic on applications, each in its natural units, beside IPOPT's optimum or a closed form."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from classical.checks import Floats
-from classical.control import simulate
+from classical.control import Policy, simulate
 
 from ..measurement import Measurement
 from ._control_runs import estimated_gap, missing, train, training_time
@@ -16,12 +16,13 @@ from ._vehicles import VEHICLES
 
 APPLICATIONS = {model.name: model for model in (*VEHICLES, *PLANTS)}
 GUESSES, BOX_STARTS, BOX_GUESSES = 100, 100, 4
+LATE = 0.9
 
 
 def measure(quick: bool) -> Iterator[Measurement]:
     """For one seed: the cost over the optimum from the start, `policy.gap`, and the training time.
 
-    For precise endings, the costs and values from many starts in the box.
+    For precise endings, the costs and values from many starts in the box, at time 0 and late.
     """
     if absent := missing("torch", "casadi"):
         yield from absent
@@ -32,20 +33,25 @@ def measure(quick: bool) -> Iterator[Measurement]:
         (optimum,) = least_costs(model, np.array([model.start]), GUESSES)
         yield from measure_application(model, optimum, time_limit=1 if quick else None)
     for model in () if quick else ENDINGS:
-        yield from measure_box(model, least_costs(model, model.random_states(BOX_STARTS), BOX_GUESSES))
+        (run,) = train(model.problem(), 1)
+        for late in 0, LATE:
+            yield from measure_box(model, run.policy, late, BOX_STARTS)
+        yield training_time(model.name, [run], at_most=None)
 
 
-def measure_box(model: Model, optima: Floats) -> Iterator[Measurement]:
-    """Without noise, from the model's first random states, whose least costs are the `optima`."""
-    problem, x = model.problem(), model.random_states(len(optima))
-    (run,) = train(problem, 1)
-    costs, values = simulate(problem, run.policy, x, noise=False).costs, run.policy.value(x, 0)
-    losses, errors = 100 * (costs / optima - 1), 100 * abs(values / costs - 1)
+def measure_box(model: Model, policy: Policy, share: float, starts: int) -> Iterator[Measurement]:
+    """Without noise, from random states at this share of the horizon. The model must not depend on time."""
+    from ._ipopt import least_costs
+
+    begin, x, name = share * model.horizon, model.random_states(starts), f"{model.name} at {share:.0%}"
+    rest = replace(model, horizon=model.horizon - begin)
+    costs = simulate(rest.problem(), lambda x, t: policy(x, begin + t), x, noise=False).costs
+    losses = 100 * (costs / least_costs(rest, x, BOX_GUESSES) - 1)
+    errors = 100 * abs(policy.value(x, begin) / costs - 1)
     detail = f"{np.sum(losses > 10)} of {len(x)} starts lose over 10%, and the worst {losses.max():.3g}%"
-    yield Measurement(f"{model.name}: median over the optimum", float(np.median(losses)), "%", detail=detail)
+    yield Measurement(f"{name}: median over the optimum", float(np.median(losses)), "%", detail=detail)
     detail = f"the 90th percentile is {np.quantile(errors, 0.9):.2g}%"
-    yield Measurement(f"{model.name}: median value error", float(np.median(errors)), "%", detail=detail)
-    yield training_time(model.name, [run], at_most=None)
+    yield Measurement(f"{name}: median value error", float(np.median(errors)), "%", detail=detail)
 
 
 def measure_application(

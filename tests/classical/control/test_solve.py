@@ -5,11 +5,12 @@ import os
 import re
 import subprocess
 import sys
+import warnings
 
 import numpy as np
 import pytest
 import torch
-from scipy.linalg import solve_discrete_are
+from scipy.linalg import expm, solve_discrete_are
 
 from classical.control import Policy, Problem, examples, linear, simulate, solve, solve_on_grid
 from classical.errors import InputError, RunError
@@ -307,3 +308,19 @@ def test_saving_and_loading_refuse_what_does_not_fit(scalar, tmp_path):
     np.savez(tmp_path / "policy.npz", weights=np.zeros(3))
     with pytest.raises(InputError, match="damaged"):
         Policy.load(tmp_path)
+
+
+@pytest.mark.parametrize("hold", [0.25, 0.5])
+def test_a_hold_far_longer_than_the_closed_loop_allows_costs_little_over_the_best_held_control(hold):
+    A, B, weights = np.array([[0, 1], [4, 0]]), np.array([[0], [1]]), np.diag([1, 0.1, 0.0005])
+    plant = linear.LinearProblem(A=A, B=B, Q=weights[:2, :2], R=1e-3, Qf=1, sigma=0, horizon=3)
+    # Van Loan's integral gives a hold's cost in (x, u), for the discrete Riccati recursion.
+    joint = np.block([[A, B], [np.zeros((1, 3))]])
+    blocks = expm(hold * np.block([[-joint.T, weights], [0 * joint, joint]]))
+    step, P = blocks[3:, 3:], np.eye(2)
+    for _ in range(round(3 / hold)):
+        H = step.T @ blocks[:3, 3:] + step[:2].T @ P @ step[:2]
+        P = H[:2, :2] - np.outer(H[2, :2], H[2, :2]) / H[2, 2]
+    policy = solve(plant.as_problem([(-1, 1)] * 2, start=[1, 0]), seed=0)
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        assert policy.held(hold).cost.mean == pytest.approx(P[0, 0], rel=0.05)

@@ -8,9 +8,10 @@ import torch
 
 from classical.control import Policy, linear, simulate, solve
 from classical.control.auto import training
-from classical.control.auto.actor import NeuralActor
-from qagents.benchmarks.suites._endings import DOCKING
+from classical.control.auto.actor import LateActor, NeuralActor
+from qagents.benchmarks.suites._endings import DOCKING, LANDER
 from qagents.benchmarks.suites._ipopt import least_costs
+from qagents.benchmarks.suites.applications import measure_box
 
 
 def solved_without_a_critic(problem, efforts):
@@ -66,3 +67,30 @@ def test_an_actor_shares_the_work_between_coupled_inputs_as_the_limits_allow():
     policy = solved_without_a_critic(problem, (0.6,))
     assert isinstance(policy.critic, NeuralActor)
     assert policy([[1.5], [-1.0]], 0.0) == pytest.approx(np.array([[-0.5, -1], [0.5, 0.5]]), abs=0.03)
+
+
+@pytest.fixture(scope="module")
+def lander():
+    """The late actor follows the quadratic critic at once, which knows nothing of the limit on thrust."""
+    with pytest.MonkeyPatch.context() as patch, torch.device("meta"):
+        patch.setattr(training, "SETTINGS", dataclasses.replace(training.SETTINGS, tail=(0.1, 1)))
+        patch.setattr(training, "_train_network", lambda *_: None)
+        return solve(LANDER.problem(), seed=0)
+
+
+def test_late_and_far_from_the_goal_values_and_controls_are_right(lander):
+    x = LANDER.random_states(50)
+    assert np.median(abs(lander.value(x, 8) / (200 * (x[:, :2] ** 2).sum(1)) - 1)) < 0.03
+    over, value_error = (each.value for each in measure_box(LANDER, lander, 0.9, 8))
+    assert abs(over) < 0.5
+    assert value_error < 3
+    assert max(each.value for each in measure_box(LANDER, lander.after(1), 0.9, 8)) > 50
+
+
+def test_a_late_actor_leaves_the_paths_from_the_start_to_the_critic(lander):
+    assert isinstance(lander.critic, LateActor)
+    with_it, without = (simulate(lander.problem, law, paths=20, seed=1) for law in (lander, lander.after(1)))
+    assert np.array_equal(with_it.controls, without.controls)
+    x, t = LANDER.random_states(9), np.linspace(0, 8, 9)
+    assert np.array(list(map(lander, x, t))) == pytest.approx(lander(x, t))
+    assert np.array(list(map(lander.value, x, t))) == pytest.approx(lander.value(x, t))

@@ -10,7 +10,7 @@ import torch
 from scipy.integrate import solve_ivp
 
 from classical.control import Policy, Problem, examples, linear, simulate, solve
-from classical.control.auto import fitting, training, zero_order_hold
+from classical.control.auto import fitting, lookahead, training, zero_order_hold
 from classical.errors import InputError, RunError
 from qagents.benchmarks.suites._control_cases import hjb
 from qagents.benchmarks.suites._ipopt import least_costs
@@ -270,11 +270,14 @@ def test_an_unfinished_policy_that_chooses_too_early_shows_the_gap_of_the_closed
     assert 0.2 < truth / 2 < policy.excess.mean < 2 * truth
 
 
-def test_the_gap_of_a_held_policy_counts_what_a_saturated_input_loses(monkeypatch):
-    def train(selection):
-        selection.offer([selection.validation.models.critic()])
+@pytest.fixture
+def poor_hold(monkeypatch):
+    """The quadratic critic, whose hold is fitted to the mean control, which overshoots."""
+    offering(monkeypatch, lambda critic: critic)
+    monkeypatch.setattr(lookahead, "lookahead_controls", lambda system, critic, x, mean, grid: mean)
 
-    monkeypatch.setattr(training, "train", train)
+
+def test_the_gap_of_a_held_policy_counts_what_a_saturated_input_loses(poor_hold):
     problem = Problem(
         drift=lambda x, t: 0 * x, running_cost=lambda x, t: x[:, 0] ** 2, terminal_cost=lambda x: 0 * x[:, 0],
         B=[[1]], sigma=0, R=1e-3, horizon=2, box=[(-1, 1)], control_limits=[(-1, 1)], start=[0.5],
@@ -287,8 +290,7 @@ def test_the_gap_of_a_held_policy_counts_what_a_saturated_input_loses(monkeypatc
     assert held.excess.mean == pytest.approx(lost, rel=0.2)
 
 
-def test_the_gap_of_a_held_policy_counts_a_few_paths_that_are_lost(monkeypatch):
-    offering(monkeypatch, lambda critic: critic)
+def test_the_gap_of_a_held_policy_counts_a_few_paths_that_are_lost(poor_hold):
     problem = Problem(  # Past |x| = 1/4, no control brings a path back.
         drift=lambda x, t: 4 * x, running_cost=lambda x, t: x[:, 0] ** 2, terminal_cost=lambda x: 0 * x[:, 0],
         B=[[1]], sigma=0.05, R=0.1, horizon=4, box=[(-0.1, 0.1)], control_limits=[(-1, 1)], start=[0.05],
@@ -372,3 +374,18 @@ def test_without_a_start_a_wild_corner_does_not_choose_the_fit_of_a_hold():
 
     problem, weak.critic = dataclasses.replace(examples.scalar(), start=None, box=[(-1, 1)]), None
     assert zero_order_hold.cheapest(problem, [weak, wild_in_a_corner], 0.01, seed=0) == 1
+
+
+def test_an_unstable_critic_is_dropped_without_following_its_paths_in_substeps(monkeypatch):
+    calls = []
+
+    def train(selection):
+        critic = training.quadratic_critic(selection.validation, is_exact=True)
+        selection.offer([critic])
+        calls.clear()
+        assert selection.offer([dataclasses.replace(critic, P=1e4 * critic.P)]) is None
+        assert len(calls) < 20 * len(selection.validation.grid)
+
+    monkeypatch.setattr(training, "train", train)
+    problem = dataclasses.replace(examples.scalar(), drift=lambda x, t: calls.append(0) or 0 * x)
+    assert solve(problem, seed=0).gap.mean < 0.001

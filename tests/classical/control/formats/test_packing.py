@@ -1,5 +1,6 @@
 """Saved policies of each format version."""
 
+import dataclasses
 import json
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import pytest
 from classical.control import Policy
 
 SAVED = Path(__file__).parents[3] / "saved"
-PRESENT = ["policy-4-network", "policy-6-graded", "policy-7-patched", "policy-8-actor"]
+PRESENT = ["policy-4-network", "policy-6-graded", "policy-7-patched", "policy-8-actor", "policy-9-late-actor"]
 """Their arrays are those of the present format."""
 
 
@@ -58,6 +59,14 @@ def test_saving_writes_the_names_and_values_of_the_present_format(name, tmp_path
     folder = SAVED / name
     Policy.load(folder).save(tmp_path)
     new, old = (json.loads((each / "policy.json").read_bytes()) for each in (tmp_path, folder))
-    assert new == {"is_nonnegative": False} | old | {"format_version": 8}
+    assert new == {"is_nonnegative": False} | old | {"format_version": 9}
     with np.load(tmp_path / "policy.npz") as written, np.load(folder / "policy.npz") as saved:
         np.testing.assert_equal(dict(written), dict(saved))
+
+
+def test_early_on_a_late_actor_gives_the_controls_of_the_actor_inside_it():
+    policy = Policy.load(SAVED / "policy-9-late-actor")
+    actor, x = policy.critic.critic, np.load(SAVED / "policy-9-late-actor" / "outputs.npz")["x"]
+    inner, innermost = (dataclasses.replace(policy, critic=each) for each in (actor, actor.critic))
+    assert np.array_equal(policy(x, 0.5), inner(x, 0.5))
+    assert policy(x, 0.5) != pytest.approx(innermost(x, 0.5), abs=0.01)
