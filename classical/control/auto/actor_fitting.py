@@ -15,7 +15,7 @@ from .validation import Validation
 
 
 class ActorFit(Descent[NeuralActor]):
-    """An actor that starts with no control, and with the critic's values."""
+    """An actor whose outputs start at zero."""
 
     def __init__(self, validation: Validation, critic: Critic, is_late: bool) -> None:
         system, models = validation.system, validation.models

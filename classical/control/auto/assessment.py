@@ -134,7 +134,8 @@ class Assessment:
         # Late paths from the box can be so wild that substeps would take longer than training.
         controls = closed_loop(system, self.feedback, grid)
         paths = validation.run(controls, system.tensor(x), grid, is_rough=grid[0] > 0)
-        both = np.array([to_numpy(paths.costs_to_go[0]), self.feedback.value(x, grid[0])]) - validation.floor
+        both = np.array([to_numpy(paths.costs_to_go[0]), self.feedback.value(x, grid[0])])
+        both -= validation.floor - validation.least_rate * grid[0]
         shares = np.ptp(both, axis=0) / abs(both).min(0).clip(SETTINGS.value_unit * validation.typical_cost)
         return float((np.nan_to_num(shares, nan=np.inf) - SETTINGS.tail[0]).clip(0, 1).mean())
 

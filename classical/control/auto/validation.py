@@ -30,8 +30,9 @@ class Validation:
         self.models = LocalModels(self.system, plans := _test_plans(planner, deadline.part(0.4)))
         self.grid: Floats = to_numpy(plans.times[:, 0])
         running = self.system.running_cost(plans.states.flatten(0, 1), plans.times.flatten())
-        self.floor = float(running.min() * problem.horizon + plans.costs_to_go[-1].min())
-        """The part of every cost that no control avoids. Shares of the cost leave it out."""
+        self.least_rate = float(running.min())
+        self.floor = self.least_rate * problem.horizon + float(plans.costs_to_go[-1].min())
+        """The part of every cost from time 0 that no control avoids. Shares of the cost leave it out."""
         self.typical_cost = float((self.models.values[0] - self.floor).median()) + 1e-100
         stopwatch, controls = Deadline(), tracking(self.system, plans, self.models.K, plans.controls[:, None])
         tracked = self.run(controls, plans.states[0].repeat(SETTINGS.copies, 1), self.grid, held=True)
@@ -76,9 +77,8 @@ class Validation:
         """Paths over `grid`, under one seed's noise. Final ones have new noise, rough ones no substeps."""
         times = self.system.tensor(grid).expand(len(x), -1).T
         noise = brownian_increments(self.system, times, np.random.default_rng(self.seed + is_final))
-        return roll_out(
-            self.planner.rough_system if is_rough else self.system, controls, x, times, noise, held=held
-        )
+        system = self.planner.rough_system if is_rough else self.system
+        return roll_out(system, controls, x, times, noise, held=held)
 
 
 def total_costs(paths: Rollout) -> Array:

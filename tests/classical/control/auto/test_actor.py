@@ -87,6 +87,15 @@ def test_late_and_far_from_the_goal_values_and_controls_are_right(lander):
     assert max(each.value for each in measure_box(LANDER, lander.after(1), 0.9, 8)) > 50
 
 
+@pytest.mark.parametrize("constant", [0, 1e6])
+def test_wrong_late_values_are_seen_whatever_constant_the_running_cost_has(monkeypatch, constant):
+    asked = []
+    monkeypatch.setattr(training, "_train_network", lambda *_: None)
+    monkeypatch.setattr(training.NetworkTrainer, "act", lambda *_, is_late: asked.append(is_late) or [])
+    solve(dataclasses.replace(LANDER.problem(), running_cost=lambda x, t: constant + 0 * t), seed=0)
+    assert True in asked
+
+
 def test_a_late_actor_leaves_the_paths_from_the_start_to_the_critic(lander):
     assert isinstance(lander.critic, LateActor)
     with_it, without = (simulate(lander.problem, law, paths=20, seed=1) for law in (lander, lander.after(1)))
