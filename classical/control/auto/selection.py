@@ -14,8 +14,9 @@ from ..core.deadline import Deadline, OutOfTime
 from ..core.feedback import Critic, Feedback
 from ..core.limits import Limits
 from ..errors import Diverged
-from .assessment import Assessment, blows_up_everywhere, mean_cost, sample_paths
+from .assessment import Assessment
 from .fitting import fit_gain
+from .measurements import blows_up_everywhere, mean_cost, sample_paths
 from .settings import SETTINGS
 from .validation import Validation
 
