@@ -16,7 +16,7 @@ from ..statistics import Estimate, estimate
 from ..storage import PathLike, load_record, reading_record, save_record
 from ..wording import counted
 from .auto.settings import SETTINGS
-from .auto.zero_order_hold import cheapest, checked_hold, fit_zero_order_hold
+from .auto.zero_order_hold import cheapest, checked_hold, fit_zero_order_holds
 from .core.deadline import Deadline
 from .core.feedback import Critic, Feedback, Time
 from .core.pictures import plot_policy
@@ -135,11 +135,10 @@ class Policy(Feedback):
             )
         require("torch", extra="control")
         hold = checked_hold(hold, self.horizon)
-        fitted = fit_zero_order_hold(problem, self, hold, self.seed)
+        candidates = fit_zero_order_holds(problem, self, hold, self.seed)
         # A loaded policy has no iterates, and its saved figures may be of another problem or start.
         unheld = self if self.iterates else self.evaluated(seed=self.seed)
-        # The fit is linear, so half of its correction, or none, can be better.
-        tried = [replace(unheld, hold=hold, zero_order_hold=fitted.scaled(share)) for share in (1, 0.5, 0)]
+        tried = [replace(unheld, hold=hold, zero_order_hold=each) for each in candidates]
         best = tried[cheapest(problem, tried, hold, self.seed)]
         try:
             paths = best.simulate(paths=PATHS, optimal=self, seed=self.seed)

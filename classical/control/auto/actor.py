@@ -1,4 +1,4 @@
-"""An actor: a network for the control itself, where J is too steep for a critic. It runs on NumPy.
+"""An actor: a network for the control itself, where J is too steep for a critic.
 
 J is that steep past the states from which limits just allow a goal, and under a large terminal weight when
 little time is left. The control, and J on a logarithmic scale, are far easier to fit there.
@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...checks import Floats
-from ..arrays import Array, interpolate, times_vector
+from ..arrays import Array, interpolate, library, like, times_vector
 from ..core.feedback import Actor, Critic, Time
 from .critic import VectorNetwork
 
@@ -34,13 +34,18 @@ class NeuralActor(VectorNetwork, Actor):
 
     reads_slopes = True
 
-    def inputs(self, x: Floats, t: Time) -> Floats:
+    def inputs(self, x: Array, t: Time) -> Array:
         """The network's inputs, (batch, n + k)."""
-        z, matrix, n = x - self.centre, interpolate(self.times, self.matrices, t), len(self.centre)
+        xp, n = library(x), len(self.centre)
+        z, matrix = x - like(self.centre, x), like(interpolate(self.times, self.matrices, t), x)
         if self.states.is_angle is not None:
             radian = self.states.scales[:n]
-            z = np.where(self.states.is_angle[:n], radian * np.sin(z / radian), z)
-        return np.concatenate([x, np.arcsinh(times_vector(matrix[..., :-1], z) + matrix[..., -1])], -1)
+            z = xp.where(self.states.is_angle[:n] > 0, radian * xp.sin(z / radian), z)
+        return xp.concatenate([x, xp.arcsinh(times_vector(matrix[..., :-1], z) + matrix[..., -1])], -1)
+
+    def control(self, outputs: Array) -> Array:
+        """The actor's own free controls, (batch, m), for these outputs of the network."""
+        return library(outputs).sinh(outputs[..., 1:]) * like(self.units[1:], self.states.centre)
 
     def height(self, values: Floats, t: Time) -> Array:
         """Values on the scale of the first output."""
@@ -60,7 +65,7 @@ class NeuralActor(VectorNetwork, Actor):
             free = self.critic.corrected(x, t, free)
         outputs = self.outputs(self.inputs(x, t), t)
         share = self.share(outputs[..., 0], t)[..., None]
-        return (1 - share) * free + share * np.sinh(outputs[..., 1:]) * self.units[1:]
+        return (1 - share) * free + share * self.control(outputs)
 
     def value(self, x: Floats, t: Time) -> Array:
         """J(x, t), (batch,)."""

@@ -9,10 +9,12 @@ import numpy as np
 from ...checks import Floats
 from ..core.deadline import Deadline, OutOfTime
 from ..core.feedback import Critic
+from .actor import NeuralActor
 from .actor_fitting import ActorFit
 from .descent import learning_rates
 from .fitting import CriticFit
 from .imitation import Demonstrations, draw_starts
+from .policy_gradient import PolicyGradient
 from .policy_iteration import sampled_targets
 from .settings import SETTINGS
 from .validation import Validation
@@ -43,6 +45,13 @@ class NetworkTrainer:
             )
 
         return self._rounds(learn, critic, efforts, are_late=is_late)
+
+    def improve(self, actor: NeuralActor) -> Iterator[Critic]:
+        """Lower the cost of an actor's own paths."""
+        deadline, (most, work) = self._allowance(), SETTINGS.gradient_iterations
+        descent = PolicyGradient(self._validation, actor, self._demonstrations.targets())
+        for rates in learning_rates(min(most, work / len(descent.grid)), SETTINGS.gradient_steps, deadline):
+            yield descent.improve(SETTINGS.gradient_rate * rates)
 
     def iterate(self, effort: float) -> Iterator[Critic]:
         """Policy iteration: fit the costs of noisy paths under the critic's own control."""

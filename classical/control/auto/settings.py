@@ -202,11 +202,37 @@ class AutoSettings:
     actor_knee: float = 0.01
     """Below this, an error counts by its square."""
 
+    # The policy gradient
+    gradient_tail: float = 0.015
+    """It is slow, so it is tried only if an actor's paths still miss their values by this mean share."""
+    gradient_iterations: tuple[int, int] = (20, 2600)
+    """The most iterations, and the most iterations times steps in time, which take under a minute."""
+    gradient_steps: int = 10
+    """In an iteration, after which the hard starts have changed."""
+    gradient_paths: int = 96
+    """In a step. More do no better."""
+    gradient_fineness: float = 1.7
+    """On coarser steps, the actor learns the integrator's error, which a large terminal weight makes dear."""
+    gradient_rate: float = 0.15
+    """Its share of the learning rate."""
+    candidate_starts: int = 1024
+    """Those of an iteration, among which about a hundred are hard."""
+    easy_chance: float = 0.03
+    """How often an easy one is drawn, beside one that costs several times its value."""
+    sensitive: float = 0.9
+    """A path whose cost is more sensitive to its start than this quantile counts less."""
+    log_offset: float = 0.1
+    """This share of a typical cost is added before the logarithm, so that cheap paths do not rule."""
+    anchor_paths: int = 192
+    """They give two or three anchors for each one at a target."""
+    anchor_weight: float = 3
+    """With less, the median start loses several tenths of a per cent."""
+
     # The late actor
     late_starts: tuple[float, ...] = (0.8, 0.93, 0.99)
     """Paths set out from the box at these shares of the horizon, to test late values."""
-    late_tail: float = 0.4
-    """It is tried if they miss their values by this mean share. A critic that needs none stays under half."""
+    late_tail: float = 0.25
+    """It is tried if they miss their values by this mean share. Ridges alone give a cart-pole about 0.15."""
     late_weight: float = 0.1
     """Of that share beside the one at time 0, which matters more."""
     late_efforts: tuple[float, ...] = (0.6, 1)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from ..core.deadline import Deadline
 from ..core.feedback import Critic
+from .actor import NeuralActor
 from .assessment import Assessment
 from .local_models import LocalModels
 from .network_trainer import NetworkTrainer
@@ -25,9 +26,7 @@ def train(selection: Selection) -> None:
     if not is_tabulated:
         _train_network(selection, trainer)
     if validation.suits_an_actor:
-        selection.allowance()  # With no time for the stage, its check is left out too.
-        if (best := selection.best) and best.tail > SETTINGS.tail[1]:
-            selection.offer(trainer.act(best.feedback.critic, SETTINGS.actor_efforts, is_late=False))
+        _train_actor(selection, trainer)
     if not is_tabulated and (best := selection.best) and best.late_tail > SETTINGS.late_tail:
         selection.offer(trainer.act(best.feedback.critic, SETTINGS.late_efforts, is_late=True))
 
@@ -49,6 +48,15 @@ def _train_network(selection: Selection, trainer: NetworkTrainer) -> None:
         best = _offer_with_patch(selection, trainer.iterate(effort))
         if best is None or _is_good(best, SETTINGS.good_after_paths):
             return
+
+
+def _train_actor(selection: Selection, trainer: NetworkTrainer) -> None:
+    """While some paths from the box miss their values, offer an actor, and then one with lower costs."""
+    selection.allowance()  # With no time for the stage, its check is left out too.
+    if (best := selection.best) and best.tail > SETTINGS.tail[1]:
+        best = selection.offer(trainer.act(best.feedback.critic, SETTINGS.actor_efforts, is_late=False))
+    if best and isinstance(actor := best.feedback.critic, NeuralActor) and best.tail > SETTINGS.gradient_tail:
+        selection.offer(trainer.improve(actor))
 
 
 def _tabulate(selection: Selection) -> bool:

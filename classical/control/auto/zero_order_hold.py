@@ -4,8 +4,8 @@ The best such control is close to the mean of the optimal control over the hold.
 drifts by −∇Q − (∂f/∂x)ᵀ∇J, and near the path ∇J stands for the state. So that mean is nearly linear in ∇J
 and the control, however sharp J itself is.
 
-Over a hold longer than the closed loop's time constants, the mean overshoots. A quadratic critic is smooth
-enough to be looked ahead to instead.
+Over a hold longer than the closed loop's time constants, the mean overshoots. With a quadratic critic, the
+discrete Riccati recursion is tried too.
 """
 
 import math
@@ -53,12 +53,12 @@ def checked_hold(hold: float, horizon: float) -> float:
     return hold
 
 
-def fit_zero_order_hold(problem: Problem, feedback: Feedback, hold: float, seed: int) -> ZeroOrderHold:
-    """Least squares at some multiples of the hold, on paths from start and box, and all over the region."""
+def fit_zero_order_holds(problem: Problem, feedback: Feedback, hold: float, seed: int) -> list[ZeroOrderHold]:
+    """Candidates, by least squares at some multiples of the hold, on paths and all over the region."""
     from ..core import probing, scaling
     from ..core.rollout import Rollout, brownian_increments, closed_loop, roll_out
     from ..core.system import torch_settings
-    from .lookahead import lookahead_controls
+    from .discrete_riccati import riccati_controls
 
     rng, count, m = np.random.default_rng(seed), SETTINGS.hold_paths + 4 * problem.states, problem.inputs
     with torch_settings():
@@ -69,7 +69,8 @@ def fit_zero_order_hold(problem: Problem, feedback: Feedback, hold: float, seed:
         nodes = steps[np.linspace(0, len(steps) - 1, SETTINGS.hold_nodes).astype(int)]
         periods = np.unique(np.minimum(nodes // hold, periods[-1]))
     times, visited = hold * periods, np.vstack(_starts(problem, feedback, count // 2, rng))
-    unchanged, matrices = np.eye(m + problem.states + 1, m), []
+    unchanged = np.eye(m + problem.states + 1, m)
+    holds: list[tuple[Floats, Floats, Floats]] = []
 
     def antithetic_paths(x: Floats, begin: float, end: float) -> Iterator[tuple[Floats, Rollout]]:
         grid = np.union1d(steps[(begin < steps) & (steps < end)], [begin, end])
@@ -78,6 +79,13 @@ def fit_zero_order_hold(problem: Problem, feedback: Feedback, hold: float, seed:
         for each in [None] if noise is None else [noise, -noise]:
             yield grid, roll_out(system, controls, system.tensor(x), window, each)
 
+    def fitted(controls: list[Floats]) -> ZeroOrderHold:
+        matrices = []
+        for (grid, x, _), wanted in zip(holds, controls, strict=True):
+            inputs = _regressors(feedback, x, float(grid[0]))
+            matrices.append(unchanged + _least_squares(inputs, wanted - inputs[:, :m], problem.R))
+        return ZeroOrderHold(np.append(times, problem.horizon), np.array([*matrices, unchanged]))
+
     with torch_settings():
         for t, next_node in pairwise([*times.tolist(), problem.horizon]):
             anywhere = scaling.uniform(feedback.region, len(visited), rng)
@@ -85,12 +93,13 @@ def fit_zero_order_hold(problem: Problem, feedback: Feedback, hold: float, seed:
             for grid, paths in antithetic_paths(x, t, min(t + hold, problem.horizon)):
                 free = map(feedback.free_control, map(to_numpy, paths.observed), (grid[1:] + grid[:-1]) / 2)
                 means.append(np.average(list(free), 0, np.diff(grid)))
-            inputs, wanted = _regressors(feedback, x, t), np.mean(means, 0)
-            if isinstance(feedback.critic, QuadraticCritic):
-                wanted = lookahead_controls(system, feedback.critic, x, wanted, grid)
-            matrices.append(unchanged + _least_squares(inputs, wanted - inputs[:, :m], problem.R))
+            holds.append((grid, x, np.mean(means, 0)))
             visited = to_numpy(next(antithetic_paths(visited, t, next_node))[1].states[-1])
-    return ZeroOrderHold(np.append(times, problem.horizon), np.array([*matrices, unchanged]))
+        # The fit is linear, so half of its correction, or none, can be better.
+        candidates = list(map(fitted([mean for _, _, mean in holds]).scaled, (1, 0.5, 0)))
+        if isinstance(feedback.critic, QuadraticCritic):
+            candidates.append(fitted(riccati_controls(system, feedback.critic, holds)))
+    return candidates
 
 
 def cheapest(problem: Problem, laws: Sequence[Feedback], hold: float, seed: int) -> int:

@@ -310,17 +310,21 @@ def test_saving_and_loading_refuse_what_does_not_fit(scalar, tmp_path):
         Policy.load(tmp_path)
 
 
-@pytest.mark.parametrize("hold", [0.25, 0.5])
-def test_a_hold_far_longer_than_the_closed_loop_allows_costs_little_over_the_best_held_control(hold):
-    A, B, weights = np.array([[0, 1], [4, 0]]), np.array([[0], [1]]), np.diag([1, 0.1, 0.0005])
-    plant = linear.LinearProblem(A=A, B=B, Q=weights[:2, :2], R=1e-3, Qf=1, sigma=0, horizon=3)
+@pytest.mark.parametrize(
+    ("A", "Qf", "hold"),
+    [([[0, 1], [4, 0]], 1, 1.0), (np.eye(3, k=1), 1000, 0.5), (np.eye(3, k=1), 1000, 0.02)],
+)
+def test_a_held_linear_quadratic_policy_is_the_best_held_control(A, Qf, hold):
+    n = len(A)
+    B, weights, start = np.eye(n)[:, -1:], np.diag([1] * n + [0.01]), np.full(n, 0.7)
+    plant = linear.LinearProblem(A=A, B=B, Q=1, R=0.02, Qf=Qf, sigma=0, horizon=2)
     # Van Loan's integral gives a hold's cost in (x, u), for the discrete Riccati recursion.
-    joint = np.block([[A, B], [np.zeros((1, 3))]])
+    joint = np.vstack([np.c_[A, B], np.zeros(n + 1)])
     blocks = expm(hold * np.block([[-joint.T, weights], [0 * joint, joint]]))
-    step, P = blocks[3:, 3:], np.eye(2)
-    for _ in range(round(3 / hold)):
-        H = step.T @ blocks[:3, 3:] + step[:2].T @ P @ step[:2]
-        P = H[:2, :2] - np.outer(H[2, :2], H[2, :2]) / H[2, 2]
-    policy = solve(plant.as_problem([(-1, 1)] * 2, start=[1, 0]), seed=0)
+    step, P = blocks[n + 1 :, n + 1 :], Qf * np.eye(n)
+    for _ in range(round(2 / hold)):
+        H = step.T @ blocks[: n + 1, n + 1 :] + step[:n].T @ P @ step[:n]
+        P = H[:n, :n] - np.outer(H[n, :n], H[n, :n]) / H[n, n]
+    policy = solve(plant.as_problem([(-1, 1)] * n, start=start), seed=0)
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-        assert policy.held(hold).cost.mean == pytest.approx(P[0, 0], rel=0.05)
+        assert policy.held(hold).cost.mean == pytest.approx(start @ P @ start, rel=0.002)

@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from classical.control import Policy, linear, simulate, solve
-from classical.control.auto import training
+from classical.control.auto import network_trainer, training
 from classical.control.auto.actor import LateActor, NeuralActor
 from qagents.benchmarks.suites._endings import DOCKING, LANDER
 from qagents.benchmarks.suites._ipopt import least_costs
@@ -17,7 +17,8 @@ from qagents.benchmarks.suites.applications import measure_box
 def solved_without_a_critic(problem, efforts):
     """The actor follows the quadratic critic at once, which saves the time of tables and networks."""
     with pytest.MonkeyPatch.context() as patch, torch.device("meta"):
-        patch.setattr(training, "SETTINGS", dataclasses.replace(training.SETTINGS, actor_efforts=efforts))
+        settings = dataclasses.replace(training.SETTINGS, actor_efforts=efforts, gradient_tail=1)
+        patch.setattr(training, "SETTINGS", settings)
         patch.setattr(training, "_tabulate", lambda _: True)
         return solve(problem, seed=0)
 
@@ -58,6 +59,21 @@ def test_the_gap_of_an_actor_counts_its_own_errors(ferry):
     lost = cost.mean - ferry.cost.mean
     assert lost > 0.005 * ferry.cost.mean
     assert lost / 2 < dataclasses.replace(worse, cost=cost).evaluated(seed=1).excess.mean < 2 * lost
+
+
+def test_the_policy_gradient_mends_an_actor_that_brakes_too_weakly(ferry, monkeypatch):
+    weak = dataclasses.replace(ferry.critic, units=ferry.critic.units * [1, 0.7])
+    brief = dataclasses.replace(training.SETTINGS, gradient_iterations=(4, np.inf))
+    monkeypatch.setattr(network_trainer, "SETTINGS", brief)
+    monkeypatch.setattr(training, "_tabulate", lambda _: True)
+    monkeypatch.setattr(training, "quadratic_critic", lambda *_: weak)
+    monkeypatch.setattr(training, "SETTINGS", dataclasses.replace(training.SETTINGS, tail=(0.1, 1)))
+    with torch.device("meta"):
+        mended = solve(ferry.problem, seed=0)
+    x, laws = DOCKING.random_states(100), (ferry, dataclasses.replace(ferry, critic=weak), mended)
+    good, before, after = (np.log(simulate(ferry.problem, law, x, noise=False).costs).mean() for law in laws)
+    assert before - good > 0.1
+    assert after - good < (before - good) / 3
 
 
 def test_an_actor_shares_the_work_between_coupled_inputs_as_the_limits_allow():

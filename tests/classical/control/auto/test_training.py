@@ -10,7 +10,7 @@ import torch
 from scipy.integrate import solve_ivp
 
 from classical.control import Policy, Problem, examples, linear, simulate, solve
-from classical.control.auto import fitting, lookahead, training, zero_order_hold
+from classical.control.auto import discrete_riccati, fitting, training, zero_order_hold
 from classical.errors import InputError, RunError
 from qagents.benchmarks.suites._control_cases import hjb
 from qagents.benchmarks.suites._ipopt import least_costs
@@ -274,7 +274,7 @@ def test_an_unfinished_policy_that_chooses_too_early_shows_the_gap_of_the_closed
 def poor_hold(monkeypatch):
     """The quadratic critic, whose hold is fitted to the mean control, which overshoots."""
     offering(monkeypatch, lambda critic: critic)
-    monkeypatch.setattr(lookahead, "lookahead_controls", lambda system, critic, x, mean, grid: mean)
+    monkeypatch.setattr(discrete_riccati, "riccati_controls", lambda _, __, holds: [u for *_, u in holds])
 
 
 def test_the_gap_of_a_held_policy_counts_what_a_saturated_input_loses(poor_hold):
