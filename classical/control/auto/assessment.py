@@ -16,7 +16,7 @@ from .measurements import (
     UNBOUNDED,
     compare_with_plans,
     mean_cost,
-    missed_share,
+    missed_shares,
     path_integral_optimum,
     policy_iteration_saving,
     sample_paths,
@@ -92,15 +92,18 @@ class Assessment:
 
     @cached_property
     def tail(self) -> float:
-        """The share by which paths from the box miss their values, if they set out at time 0."""
-        return missed_share(self.feedback, self._validation, self._validation.grid, 2 * SETTINGS.test_paths)
+        """The mean share, up to 1, by which a path from the box misses its value by more than a little."""
+        shares = missed_shares(
+            self.feedback, self._validation, self._validation.grid, 2 * SETTINGS.test_paths
+        )
+        return float((shares - SETTINGS.tail[0]).clip(0, 1).mean())
 
     @cached_property
-    def late_tail(self) -> float:
-        """The same, if they set out shortly before the horizon."""
-        grid, missed = self._validation.grid, partial(missed_share, self.feedback, self._validation)
+    def late_miss(self) -> float:
+        """The median share, up to 1, for paths that set out shortly before the horizon."""
+        grid, missed = self._validation.grid, partial(missed_shares, self.feedback, self._validation)
         firsts = grid[:-2].searchsorted(grid[-1] * np.array(SETTINGS.late_starts))
-        return float(np.mean([missed(grid[first:], SETTINGS.test_paths // 4) for first in firsts]))
+        return min(1, float(np.median([missed(grid[first:], SETTINGS.test_paths // 2) for first in firsts])))
 
     def beats(self, other: "Assessment") -> bool:
         """Whether this law is the better one, by the start first, and then by the box's costs and values."""
@@ -110,7 +113,7 @@ class Assessment:
         ours, theirs = (errors / (1 + abs(errors) / cap)).mean(1)
         in_tail = 0.0
         if isinstance(self.feedback.critic, Actor):
-            in_tail = other.tail - self.tail + SETTINGS.late_weight * (other.late_tail - self.late_tail)
+            in_tail = other.tail - self.tail + SETTINGS.late_weight * (other.late_miss - self.late_miss)
         return bool(saved + weight * (theirs - ours + in_tail) > 0)
 
     @cached_property

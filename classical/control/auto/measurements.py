@@ -74,8 +74,8 @@ def compare_with_plans(feedback: Feedback, validation: Validation, cost: Estimat
     return Comparison(losses, costs.mean(0) - to_numpy(plans.costs), scales, value_errors)
 
 
-def missed_share(feedback: Feedback, validation: Validation, grid: Floats, count: int) -> float:
-    """The mean share, up to 1, by which a path from the box misses its value by more than a little.
+def missed_shares(feedback: Feedback, validation: Validation, grid: Floats, count: int) -> Floats:
+    """The share by which each of `count` paths from the box, over the times `grid`, misses its value.
 
     It needs no plans, so it can afford enough states to meet the few from which the law misses its goal.
     """
@@ -87,7 +87,7 @@ def missed_share(feedback: Feedback, validation: Validation, grid: Floats, count
     both = np.array([to_numpy(paths.costs_to_go[0]), feedback.value(x, grid[0])])
     both -= validation.floor - validation.least_rate * grid[0]
     shares = np.ptp(both, axis=0) / abs(both).min(0).clip(SETTINGS.value_unit * validation.typical_cost)
-    return float((np.nan_to_num(shares, nan=np.inf) - SETTINGS.tail[0]).clip(0, 1).mean())
+    return np.where(np.isnan(shares), np.inf, shares)
 
 
 def path_integral_optimum(validation: Validation, own: Rollout, temperature: float) -> float:

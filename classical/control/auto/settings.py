@@ -231,10 +231,10 @@ class AutoSettings:
     # The late actor
     late_starts: tuple[float, ...] = (0.8, 0.93, 0.99)
     """Paths set out from the box at these shares of the horizon, to test late values."""
-    late_tail: float = 0.25
-    """It is tried if they miss their values by this mean share. Ridges alone give a cart-pole about 0.15."""
+    late_miss: float = 0.17
+    """It is tried if the median one misses its value by this share. It could gain little on less."""
     late_weight: float = 0.1
-    """Of that share beside the one at time 0, which matters more."""
+    """Of that share beside the tail at time 0, which matters more."""
     late_efforts: tuple[float, ...] = (0.6, 1)
     """Its rounds of imitation. Values on a logarithmic scale are smooth, and soon learnt."""
     lateness: float = 3

@@ -27,7 +27,7 @@ def train(selection: Selection) -> None:
         _train_network(selection, trainer)
     if validation.suits_an_actor:
         _train_actor(selection, trainer)
-    if not is_tabulated and (best := selection.best) and best.late_tail > SETTINGS.late_tail:
+    if not is_tabulated and (best := selection.best) and best.late_miss > SETTINGS.late_miss:
         selection.offer(trainer.act(best.feedback.critic, SETTINGS.late_efforts, is_late=True))
 
 

@@ -11,7 +11,7 @@ from classical.control.auto import training
 @pytest.fixture
 def brief_networks(monkeypatch):
     """For a result that an earlier stage gives. The network's stages still run, but not for long."""
-    brief = dict.fromkeys(["efforts", "path_efforts", "actor_efforts"], (0.1,))
+    brief = dict.fromkeys(["efforts", "path_efforts", "actor_efforts", "late_efforts"], (0.1,))
     settings = dataclasses.replace(training.SETTINGS, **brief)
     monkeypatch.setattr(training, "SETTINGS", settings)
 

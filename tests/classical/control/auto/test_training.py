@@ -26,7 +26,7 @@ def over_optimum(policy, model, starts, guesses=8):
 def cart_pole():
     """With the first stage of training only."""
     with pytest.MonkeyPatch.context() as patch, torch.device("meta"):
-        patch.setattr(training, "SETTINGS", dataclasses.replace(training.SETTINGS, efforts=(1,)))
+        patch.setattr(training, "SETTINGS", dataclasses.replace(training.SETTINGS, efforts=(1,), late_miss=1))
         return solve(ROBOTS["cart-pole"].problem(), seed=0)
 
 
