@@ -45,5 +45,6 @@ def riccati_controls(
         held = to_numpy(expansion[:n, : 1 + n] + expansion[:n, 1 + n :] @ gains)
         P = (held[:, 1:] + held[:, 1:].T) / 2 - interpolate(critic.times, critic.P, t)
         b = held[:, 0] - critic.gradient(x[0], t) - P @ x[0]
-        found.append(u[0] + np.c_[np.ones(len(x)), x - x[0]] @ to_numpy(gains.nan_to_num(0, 0, 0)).T)
+        best = u[0] + np.c_[np.ones(len(x)), x - x[0]] @ to_numpy(gains).T
+        found.append(np.where(np.isfinite(best), best, u))
     return found[::-1]

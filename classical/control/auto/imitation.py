@@ -26,7 +26,10 @@ class Demonstrations:
         self._rise = SETTINGS.rise * validation.typical_cost
 
     def add(self, guide: Critic | None, deadline: Deadline, are_late: bool = False) -> None:
-        """Plan from random states. A `guide`'s own paths are optimised (Levine and Koltun, 2013)."""
+        """Plan from random states. A `guide`'s own paths are optimised (Levine and Koltun, 2013).
+
+        Plans that `are_late` mostly set out shortly before the horizon.
+        """
         planner, guesses = self._planner, min(SETTINGS.guesses[1], self._planner.affordable)
         count = max(2, int(self._share * planner.affordable / guesses))
         x, t = draw_starts(planner, guesses * count if guide else count)

@@ -1,4 +1,4 @@
-"""Trains a neural critic on plans and on noisy paths, and an actor on plans."""
+"""Trains a neural critic on plans and on noisy paths, and an actor on plans and on its own paths."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -40,9 +40,8 @@ class NetworkTrainer:
         fit = ActorFit(self._validation, critic, is_late)
 
         def learn(rates: Floats) -> Critic:
-            return fit.fit(
-                self._demonstrations.targets(SETTINGS.room * fit.sizes), SETTINGS.actor_rate * rates
-            )
+            targets = self._demonstrations.targets(SETTINGS.room * fit.sizes)
+            return fit.fit(targets, SETTINGS.actor_rate * rates)
 
         return self._rounds(learn, critic, efforts, are_late=is_late)
 

@@ -35,9 +35,8 @@ class PolicyGradient(Descent[NeuralActor]):
         excesses, along = self._excesses(x)
         good = torch.stack(along)[:, system.tensor(excesses) < SETTINGS.tail[0] / 2]
         states, times, _, _ = targets.finite()
-        inputs = torch.cat(
-            [good.flatten(0, 1), system.tensor(actor.inputs(to_numpy(states), to_numpy(times)))]
-        )
+        at_targets = system.tensor(actor.inputs(to_numpy(states), to_numpy(times)))
+        inputs = torch.cat([good.flatten(0, 1), at_targets])
         t = torch.cat([self._middles.repeat_interleave(good.shape[1]), times])
         self._anchors = inputs, t, self.network.outputs(inputs, t)
 
@@ -80,7 +79,6 @@ class PolicyGradient(Descent[NeuralActor]):
         # A few paths along an edge are so sensitive that they would swamp all the others.
         sensitivity = (in_start * self._system.half_widths).norm(dim=1, keepdim=True)
         slopes = torch.stack(in_controls) / (1 + sensitivity / sensitivity.nanquantile(SETTINGS.sensitive))
-        u = actor.control(
-            actor.outputs(torch.cat(inputs).detach().nan_to_num(), self._middles.repeat_interleave(len(x)))
-        )
+        visited, t = torch.cat(inputs).detach().nan_to_num(), self._middles.repeat_interleave(len(x))
+        u = actor.control(actor.outputs(visited, t))
         return (slopes.flatten(0, 1).nan_to_num(0, 0, 0) * u).sum() / len(x)
