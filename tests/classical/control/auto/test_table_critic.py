@@ -119,7 +119,8 @@ def test_a_goal_on_flat_ground_is_found(cost, tolerance):
 def test_a_saturated_input_under_little_noise_gets_right_values_and_reaches_its_goal(
     mountain_car, monkeypatch
 ):
-    monkeypatch.setattr(training, "SETTINGS", dataclasses.replace(training.SETTINGS, actor_efforts=(0.1,)))
+    brief = dataclasses.replace(training.SETTINGS, actor_efforts=(0.1,), late_efforts=(0.1,))
+    monkeypatch.setattr(training, "SETTINGS", brief)
     policy = solve(mountain_car, seed=4)
     assert 3.39 < policy.cost.mean < 1.06 * 3.39
     x = np.random.default_rng(0).uniform([-0.8, -1.5], [0.4, 1.5], (9, 2))

@@ -224,8 +224,7 @@ def test_a_plan_that_passes_beside_an_ignition_is_tracked_at_its_true_cost(react
     assert (policy.cost.mean, policy.simulate(seed=1).cost.mean) == pytest.approx([14.99] * 2, rel=0.002)
 
 
-def test_a_hold_is_fitted_near_the_plan_when_training_got_no_further(monkeypatch):
-    offering(monkeypatch, lambda critic: critic)
+def test_a_hold_is_fitted_near_the_plan_when_training_got_no_further(monkeypatch, mean_hold):
     monkeypatch.setattr(fitting, "SETTINGS", dataclasses.replace(fitting.SETTINGS, gain_iterations=5))
     policy = solve(ROBOTS["cart-pole"].problem(), seed=0)
     plain, fitted = (each.simulate(hold=0.05, seed=1).cost.mean for each in (policy, policy.held(0.05)))
@@ -271,13 +270,13 @@ def test_an_unfinished_policy_that_chooses_too_early_shows_the_gap_of_the_closed
 
 
 @pytest.fixture
-def poor_hold(monkeypatch):
-    """The quadratic critic, whose hold is fitted to the mean control, which overshoots."""
+def mean_hold(monkeypatch):
+    """The quadratic critic, with its hold fitted only to the mean control, which overshoots on a long one."""
     offering(monkeypatch, lambda critic: critic)
     monkeypatch.setattr(discrete_riccati, "riccati_controls", lambda _, __, holds: [u for *_, u in holds])
 
 
-def test_the_gap_of_a_held_policy_counts_what_a_saturated_input_loses(poor_hold):
+def test_the_gap_of_a_held_policy_counts_what_a_saturated_input_loses(mean_hold):
     problem = Problem(
         drift=lambda x, t: 0 * x, running_cost=lambda x, t: x[:, 0] ** 2, terminal_cost=lambda x: 0 * x[:, 0],
         B=[[1]], sigma=0, R=1e-3, horizon=2, box=[(-1, 1)], control_limits=[(-1, 1)], start=[0.5],
@@ -290,7 +289,7 @@ def test_the_gap_of_a_held_policy_counts_what_a_saturated_input_loses(poor_hold)
     assert held.excess.mean == pytest.approx(lost, rel=0.2)
 
 
-def test_the_gap_of_a_held_policy_counts_a_few_paths_that_are_lost(poor_hold):
+def test_the_gap_of_a_held_policy_counts_a_few_paths_that_are_lost(mean_hold):
     problem = Problem(  # Past |x| = 1/4, no control brings a path back.
         drift=lambda x, t: 4 * x, running_cost=lambda x, t: x[:, 0] ** 2, terminal_cost=lambda x: 0 * x[:, 0],
         B=[[1]], sigma=0.05, R=0.1, horizon=4, box=[(-0.1, 0.1)], control_limits=[(-1, 1)], start=[0.05],
