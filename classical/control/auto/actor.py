@@ -61,22 +61,18 @@ class NeuralActor(VectorNetwork, Actor):
 
     def corrected(self, x: Floats, t: Time, free: Floats) -> Array:
         """The controls before any limits, (batch, m), where those of Eq. 53 are `free`."""
-        if isinstance(self.critic, Actor):
-            free = self.critic.corrected(x, t, free)
-        outputs = self.outputs(self.inputs(x, t), t)
-        share = self.share(outputs[..., 0], t)[..., None]
-        return (1 - share) * free + share * self.control(outputs)
+        return self.control(self.outputs(self.inputs(x, t), t))
 
     def value(self, x: Floats, t: Time) -> Array:
         """J(x, t), (batch,)."""
-        first = self.outputs(self.inputs(x, t), t)[..., 0]
-        own = np.sinh(self.baseline(x, t) + first) * self.units[0] + np.interp(t, self.times, self.floors)
-        share = self.share(first, t)
-        return (1 - share) * self.critic.value(x, t) + share * own
+        return self._value_at(self.baseline(x, t) + self.outputs(self.inputs(x, t), t)[..., 0], t)
 
     def gradient(self, x: Floats, t: Time) -> Floats:
         """The critic's ∇J(x, t), (batch, n)."""
         return self.critic.gradient(x, t)
+
+    def _value_at(self, heights: Floats, t: Time) -> Array:
+        return np.sinh(heights) * self.units[0] + np.interp(t, self.times, self.floors)
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,3 +92,16 @@ class LateActor(NeuralActor):
     def share(self, first_outputs: Floats, t: Time) -> Array:
         """It rises from 0 at the ceiling to 1 a little above, so that the control has no jump."""
         return (2 * (first_outputs - np.interp(t, self.times, self.ceilings))).clip(0, 1)
+
+    def corrected(self, x: Floats, t: Time, free: Floats) -> Array:
+        """Its own controls, mixed by its share with the critic's, which may be an actor too."""
+        if isinstance(self.critic, Actor):
+            free = self.critic.corrected(x, t, free)
+        outputs = self.outputs(self.inputs(x, t), t)
+        share = self.share(outputs[..., 0], t)[..., None]
+        return (1 - share) * free + share * self.control(outputs)
+
+    def value(self, x: Floats, t: Time) -> Array:
+        """Its own values, mixed with the critic's in the same way."""
+        share = self.share(heights := self.outputs(self.inputs(x, t), t)[..., 0], t)
+        return (1 - share) * self.critic.value(x, t) + share * self._value_at(heights, t)
